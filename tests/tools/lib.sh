@@ -1,0 +1,96 @@
+# shellcheck shell=bash
+# What the scripts in this directory share. Sourced, not run.
+
+TOOLS=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
+CHECKOUT=${TOOLS%/tests/tools}
+REDOUBT_CACHE=${REDOUBT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/redoubt}
+REDOUBT=${REDOUBT:-$CHECKOUT/build/redoubt}
+
+# The names under which engines know the runtime, one for each built-in policy.
+# shellcheck disable=SC2034
+RUNTIME_NAMES=(redoubt redoubt-compat redoubt-ephemeral redoubt-untrusted)
+
+# die MESSAGE: exits with 125, which tells a tool's failure from its command's.
+die() {
+	echo "${0##*/}: $*" >&2
+	exit 125
+}
+
+# Prints the calling script's header comment and exits.
+usage() {
+	sed -n '2,/^[^#]/s/^# \?//p' "$0" >&2
+	exit 2
+}
+
+# enter_box ARG...: starts the calling script again in a box, unless it is in one.
+enter_box() {
+	[ "${REDOUBT_BOX:-}" = 1 ] || exec "$TOOLS/box" "$0" "$@"
+}
+
+# await SECONDS COMMAND...: repeats COMMAND until it succeeds, or fails after SECONDS.
+await() {
+	local end=$((SECONDS + $1))
+	shift
+	until "$@" >/dev/null 2>&1; do
+		[ "$SECONDS" -lt "$end" ] || return 1
+		sleep 0.1
+	done
+}
+
+# cached NAME RECIPE BUILDER...: prints the path of a directory in the cache,
+# which "BUILDER... DIRECTORY" fills the first time. RECIPE is any text that
+# determines the contents; a new one gives a new directory. Callers may race, and
+# a build that was cut short starts again. Call it as dir=$(cached ...), since a
+# condition around it would switch off the builder's "set -e".
+cached() (
+	set -e
+	local dir
+	dir=$REDOUBT_CACHE/$1-$(sha256sum <<<"$2" | cut -c-8)
+	shift 2
+	if [ ! -e "$dir.done" ]; then
+		mkdir -p "$REDOUBT_CACHE"
+		exec 9>"$dir.lock"
+		flock 9
+	fi
+	if [ ! -e "$dir.done" ]; then
+		rm -rf --one-file-system "$dir"
+		mkdir "$dir"
+		"$@" "$dir" >&2 </dev/null
+		touch "$dir.done"
+	fi
+	echo "$dir"
+)
+
+# unpack_debs PACKAGE... DIRECTORY: the packages' files, without installing them.
+# No maintainer script runs, so no daemon starts and nothing is replaced.
+unpack_debs() {
+	local dir=${*: -1} deb
+	(cd "$dir" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "${@:1:$#-1}")
+	for deb in "$dir"/*.deb; do
+		dpkg-deb --extract "$deb" "$dir"
+		rm "$deb"
+	done
+}
+
+# conda_packages PACKAGE... DIRECTORY: an environment from conda-forge.
+conda_packages() {
+	local dir=${*: -1}
+	command -v micromamba >/dev/null || die "micromamba is needed to fetch ${*:1:$#-1}"
+	rmdir "$dir"
+	micromamba create --yes --quiet --override-channels --channel conda-forge \
+		--prefix "$dir" "${@:1:$#-1}"
+}
+
+# debian_tree PACKAGE... DIRECTORY: a Debian 12 system in DIRECTORY/rootfs.
+debian_tree() {
+	local dir=${*: -1} packages=("${@:1:$#-1}")
+	# The machine's apt settings are copied in because they may name a proxy.
+	# shellcheck disable=SC2016
+	unshare --mount --pid --fork --kill-child --mount-proc \
+		mmdebstrap --quiet --variant=essential --skip=chroot/mount/dev,chroot/mount/sys \
+		--setup-hook='apt-config dump Acquire >"$1/etc/apt/apt.conf.d/00machine"' \
+		--customize-hook='rm "$1/etc/apt/apt.conf.d/00machine"' \
+		--dpkgopt=force-unsafe-io \
+		--dpkgopt='path-exclude=/usr/share/'{doc,info,locale}'/*' \
+		--include="${packages[*]}" bookworm "$dir/rootfs"
+}
