@@ -6,10 +6,6 @@ CHECKOUT=${TOOLS%/tests/tools}
 REDOUBT_CACHE=${REDOUBT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/redoubt}
 REDOUBT=${REDOUBT:-$CHECKOUT/build/redoubt}
 
-# The names under which engines know the runtime, one for each built-in policy.
-# shellcheck disable=SC2034
-RUNTIME_NAMES=(redoubt redoubt-compat redoubt-ephemeral redoubt-untrusted)
-
 # die MESSAGE: exits with 125, which tells a tool's failure from its command's.
 die() {
 	echo "${0##*/}: $*" >&2
@@ -20,11 +16,6 @@ die() {
 usage() {
 	sed -n '2,/^[^#]/s/^# \?//p' "$0" >&2
 	exit 2
-}
-
-# enter_box ARG...: starts the calling script again in a box, unless it is in one.
-enter_box() {
-	[ "${REDOUBT_BOX:-}" = 1 ] || exec "$TOOLS/box" "$0" "$@"
 }
 
 # await SECONDS COMMAND...: repeats COMMAND until it succeeds, or fails after SECONDS.
