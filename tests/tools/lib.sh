@@ -56,11 +56,26 @@ cached() (
 # No maintainer script runs, so no daemon starts and nothing is replaced.
 unpack_debs() {
 	local dir=${*: -1} deb
-	(cd "$dir" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "${@:1:$#-1}")
+	local download=(env -C "$dir" apt-get -qq -o APT::Sandbox::User="$(id -un)" download "${@:1:$#-1}")
+	if ! "${download[@]}"; then
+		apt-get -qq update || true
+		"${download[@]}"
+	fi
 	for deb in "$dir"/*.deb; do
 		dpkg-deb --extract "$deb" "$dir"
 		rm "$deb"
 	done
+}
+
+# Prints the path of a static busybox. Installing one would replace the dynamic
+# busybox that many machines boot with.
+static_busybox() {
+	local dir
+	if [ -x /bin/busybox ] && ! ldd /bin/busybox >/dev/null 2>&1; then
+		echo /bin/busybox
+	else
+		dir=$("$TOOLS/programs" busybox) && PATH=$dir/bin:$dir/usr/bin type -P busybox
+	fi
 }
 
 # conda_packages PACKAGE... DIRECTORY: an environment from conda-forge.

@@ -1,0 +1,117 @@
+# Everything that the tests look at. It is applied at once, so the waits overlap.
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: config}
+data: {greeting: hello}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: secret}
+stringData: {word: dummy}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: demo}
+spec:
+  runtimeClassName: redoubt
+  securityContext: {fsGroup: 2000}
+  volumes:
+  - {name: data, emptyDir: {}}
+  - {name: config, configMap: {name: config}}
+  - {name: secret, secret: {secretName: secret, defaultMode: 0440}}
+  initContainers:
+  - name: init
+    image: localhost/busybox:test
+    command: [sh, -c, 'echo prepared >/data/init']
+    volumeMounts: [{name: data, mountPath: /data}]
+  containers:
+  - name: restricted
+    image: localhost/busybox:test
+    command: [sh, -c, 'id -u; cat /config/greeting; echo; touch /data/ready; exec sleep 9999']
+    securityContext:
+      runAsUser: 1000
+      runAsGroup: 1000
+      allowPrivilegeEscalation: false
+      readOnlyRootFilesystem: true
+      capabilities: {drop: [ALL]}
+      seccompProfile: {type: RuntimeDefault}
+    resources: {requests: {cpu: 100m, memory: 32Mi}, limits: {cpu: 500m, memory: 64Mi}}
+    readinessProbe: {exec: {command: [test, -e, /data/ready]}, periodSeconds: 2, timeoutSeconds: 20}
+    volumeMounts:
+    - {name: data, mountPath: /data}
+    - {name: config, mountPath: /config}
+    - {name: secret, mountPath: /secret}
+  - name: plain
+    image: localhost/busybox:test
+    command: [sleep, "9999"]
+    resources: {requests: {cpu: 50m}, limits: {cpu: 200m, memory: 64Mi}}
+    volumeMounts:
+    - {name: data, mountPath: /data}
+    - {name: config, mountPath: /etc/greeting, subPath: greeting}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: shared}
+spec:
+  runtimeClassName: redoubt
+  shareProcessNamespace: true
+  volumes: [{name: data, emptyDir: {}}]
+  containers:
+  - name: web
+    image: localhost/busybox:test
+    command: [sh, -c, 'echo hello >/tmp/index.html; exec httpd -f -h /tmp -p 80']
+    readinessProbe: {httpGet: {port: 80}, periodSeconds: 1}
+    livenessProbe: {tcpSocket: {port: 80}, initialDelaySeconds: 5}
+  - name: sibling
+    image: localhost/busybox:test
+    command: [sleep, "9999"]
+  - name: large
+    image: localhost/busybox:test
+    command: [sleep, "9999"]
+    securityContext: {runAsUser: 1000680000, runAsGroup: 1000680000}
+    volumeMounts: [{name: data, mountPath: /data}]
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: restarting}
+spec:
+  runtimeClassName: redoubt
+  terminationGracePeriodSeconds: 1
+  volumes: [{name: data, emptyDir: {}}]
+  containers:
+  - name: main
+    image: localhost/busybox:test
+    # It is alive only from its second start on.
+    command: [sh, -c, 'echo start >>/data/starts; exec sleep 9999']
+    livenessProbe:
+      exec: {command: [sh, -c, '[ $(wc -l </data/starts) -gt 1 ]']}
+      periodSeconds: 2
+      timeoutSeconds: 20
+      failureThreshold: 1
+    volumeMounts: [{name: data, mountPath: /data}]
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: hog}
+spec:
+  runtimeClassName: redoubt
+  restartPolicy: Never
+  containers:
+  - name: main
+    image: localhost/busybox:test
+    command: [sh, -c, 'sleep 2; dd if=/dev/zero of=/dev/null bs=200M count=1']
+    resources: {limits: {memory: 32Mi}}
+---
+apiVersion: batch/v1
+kind: Job
+metadata: {name: endless}
+spec:
+  backoffLimit: 0
+  template:
+    spec:
+      runtimeClassName: redoubt-untrusted
+      restartPolicy: Never
+      containers:
+      - name: main
+        image: localhost/busybox:test
+        command: [sh, -c, 'trap "" TERM; id -u; sleep 9999; true']
