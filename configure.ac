@@ -1,0 +1,39 @@
+AC_INIT([redoubt], [0.1.0])
+AC_CONFIG_SRCDIR([libcontainer/base/error.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-pax -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+: ${AR_FLAGS=cr}
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_PROG_LN_S
+AC_SYS_LARGEFILE
+
+# yajl and libcap are linked. The others are loaded on need, so only their headers are used here.
+PKG_CHECK_MODULES([YAJL], [yajl >= 2.0])
+PKG_CHECK_MODULES([CAP], [libcap])
+PKG_CHECK_MODULES([SECCOMP], [libseccomp >= 2.5])
+PKG_CHECK_MODULES([SELINUX], [libselinux])
+PKG_CHECK_MODULES([APPARMOR], [libapparmor])
+PKG_CHECK_MODULES([SYSTEMD], [libsystemd])
+AC_CHECK_FUNCS([fsopen pidfd_open], [], [AC_MSG_ERROR([glibc 2.36 or later is needed])])
+
+# Only redoubt-serve links these.
+PKG_CHECK_MODULES([SERVE], [libmicrohttpd sqlite3], [have_serve=yes],
+	[AC_MSG_WARN([without libmicrohttpd and sqlite3, redoubt-serve is not built])])
+AM_CONDITIONAL([HAVE_SERVE], [test "$have_serve" = yes])
+
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes],
+	[AC_MSG_WARN([without cmocka, "make check" cannot run])])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+
+AC_ARG_ENABLE([werror], AS_HELP_STRING([--enable-werror], [make warnings errors]))
+AC_ARG_ENABLE([sanitizers], AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan]))
+AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
+AM_CONDITIONAL([SANITIZERS], [test "$enable_sanitizers" = yes])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

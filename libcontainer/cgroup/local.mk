@@ -1,0 +1,1 @@
+libcontainer_a_SOURCES += libcontainer/cgroup/cgroup.h

@@ -1,0 +1,57 @@
+/*
+ * What a process gives up before it becomes the workload. `create` and `exec` share all of it.
+ *
+ * confine_prepare() runs in the runtime, on the host: it compiles, loads and looks up. The other
+ * steps run in the child, in the order in which they stand here, and open no file by path.
+ */
+#pragma once
+
+#include "base/host.h"
+#include "policy/hardening.h"
+
+struct confine_request {
+	const char *id;
+	const struct spec *spec;       /* hardened */
+	const struct process *process; /* the spec's, or that of exec */
+	const struct syscall_policy *syscalls;
+	bool is_exec;
+	bool user_namespace; /* the child enters one, where it can hold every capability */
+	bool new_keyring;
+	bool report_denials; /* our filter asks a listener, which gives the same errors */
+};
+
+struct confinement;
+
+struct confinement *confine_prepare(struct arena *arena, struct host *host,
+				    const struct confine_request *request, struct error *err);
+
+/* With the host's privilege, before the cgroup: OOM score, higher hard limits, first affinity. */
+int confine_raise(const struct confinement *confinement, int proc, struct error *err);
+
+/* Inside the cgroup: CPU affinity, I/O priority, memory policy, personality. */
+int confine_place(const struct confinement *confinement, struct error *err);
+
+/* The scheduler, as late as privilege allows, since a process under SCHED_DEADLINE cannot fork. */
+int confine_schedule(const struct confinement *confinement, struct error *err);
+
+/* The AppArmor profile and the SELinux label, which take effect at exec. */
+int confine_label(const struct confinement *confinement, int proc, struct error *err);
+
+/* As the container's root: its session keyring. */
+int confine_keyring(const struct confinement *confinement, int proc, struct error *err);
+
+/* Resource limits, umask and no_new_privs. */
+int confine_limit(const struct confinement *confinement, struct error *err);
+
+/* The filters' listeners, or -1. */
+struct filter_listeners {
+	int agent;   /* for the config's listenerPath */
+	int denials; /* for report_denials */
+};
+
+/* Loads the config's filter, then ours. Without no_new_privs, call it before the credentials. */
+int confine_filter(const struct confinement *confinement, struct filter_listeners *listeners,
+		   struct error *err);
+
+/* Groups, gid, uid and all five capability sets, exactly. */
+int confine_credentials(const struct confinement *confinement, struct error *err);

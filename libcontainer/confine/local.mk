@@ -1,0 +1,1 @@
+libcontainer_a_SOURCES += libcontainer/confine/confine.h libcontainer/confine/passwd.h

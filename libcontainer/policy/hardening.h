@@ -1,0 +1,62 @@
+/*
+ * The layers that a policy adds and that the OCI config has no words for. harden() fills this in
+ * beside the changed spec; the later stages read it and know nothing else of policies.
+ */
+#pragma once
+
+#include "spec/spec.h"
+
+enum rootfs_mode {
+	ROOTFS_AS_CONFIGURED,
+	ROOTFS_READ_ONLY, /* and nosuid, with scratch space */
+	ROOTFS_EPHEMERAL, /* writes go to scratch space */
+};
+
+/* Our own seccomp filter, which is loaded after the config's. */
+struct syscall_policy {
+	const char *profile; /* a name in seccomp-profiles/; NULL for no filter */
+	struct strings allow;
+	bool allow_32bit;
+	bool allow_set_id; /* modes with the set-uid or set-gid bit */
+};
+
+struct traffic_rule {
+	int family; /* AF_INET or AF_INET6 */
+	uint8_t address[16];
+	uint32_t prefix_length;
+	uint32_t first_port, last_port;
+};
+
+/* When `filtered`, only loopback and the rules' remote addresses and ports pass, either way. */
+struct traffic_policy {
+	bool filtered;
+	struct {
+		LIST_OF(struct traffic_rule);
+	} allow;
+};
+
+struct hardening {
+	int rootfs; /* enum rootfs_mode */
+	uint64_t scratch_bytes;
+	struct strings scratch_paths; /* without those that the config mounts something on */
+	bool remap;		      /* lease ids, and enter the user namespace last */
+	bool forbid_namespaces;	      /* zero the user.max_* limits of a user namespace we made */
+	struct syscall_policy syscalls;
+	struct traffic_policy traffic;
+	uint64_t deadline_ms; /* 0 for none */
+};
+
+extern const struct json_type hardening_type;
+
+/* One thing that was done to a config, or refused. */
+struct change {
+	const char *setting; /* the policy's key */
+	const char *text;    /* one sentence: what, and why */
+	bool refused;
+};
+
+struct changes {
+	LIST_OF(struct change);
+};
+
+extern const struct json_type changes_type;

@@ -1,0 +1,1 @@
+libcontainer_a_SOURCES += libcontainer/policy/hardening.h libcontainer/policy/policy.h
