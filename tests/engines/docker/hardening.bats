@@ -2,6 +2,9 @@
 # What "docker run --runtime=redoubt" adds, with no other flag. Where a guard is
 # checked, the same container under redoubt-compat shows that the check can fail.
 
+# Scripts in single quotes are for another shell.
+# shellcheck disable=SC2016
+
 load helpers
 
 host_uid() {
@@ -94,8 +97,8 @@ show(libc.ptrace(PTRACE_TRACEME, 0, 0, 0))'
 }
 
 @test "untrusted: the workload is nobody, within the policy's ceilings" {
-	RUNTIME=redoubt-untrusted
-	prints $'65534\n64\n268435456' once "$BUSYBOX" sh -c "id -u; $SHOW_PIDS_LIMIT; $SHOW_MEMORY_LIMIT"
+	RUNTIME=redoubt-untrusted prints $'65534\n64\n268435456' \
+		once "$BUSYBOX" sh -c "id -u; $SHOW_PIDS_LIMIT; $SHOW_MEMORY_LIMIT"
 }
 
 @test "untrusted: a container on the same bridge is out of reach" {
@@ -106,8 +109,7 @@ show(libc.ptrace(PTRACE_TRACEME, 0, 0, 0))'
 }
 
 @test "untrusted: the deadline ends a workload that ignores SIGTERM" {
-	RUNTIME=redoubt-untrusted
 	local begin=$SECONDS
-	run -137 once "$BUSYBOX" sh -c 'trap "" TERM; sleep 40; true'
+	RUNTIME=redoubt-untrusted run -137 once "$BUSYBOX" sh -c 'trap "" TERM; sleep 40; true'
 	((SECONDS - begin >= 9))
 }

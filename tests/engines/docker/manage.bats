@@ -1,6 +1,9 @@
 #!/usr/bin/env bats
 # Docker's commands on a container that exists, under the hardened policy.
 
+# Scripts in single quotes are for another shell.
+# shellcheck disable=SC2016
+
 load helpers
 
 @test "exec passes on stdin, the environment, the directory and the exit code" {

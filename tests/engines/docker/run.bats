@@ -1,6 +1,9 @@
 #!/usr/bin/env bats
 # The flags of "docker run", and what is built on it, under the hardened policy.
 
+# Scripts in single quotes are for another shell.
+# shellcheck disable=SC2016
+
 load helpers
 
 @test "exit codes, stdin, stdout and stderr are passed on" {

@@ -1,6 +1,9 @@
 #!/usr/bin/env bats
 # Debian's own software runs unmodified under the hardened policy.
 
+# Scripts in single quotes are for another shell.
+# shellcheck disable=SC2016
+
 load helpers
 
 @test "nginx serves a page" {
@@ -124,8 +127,7 @@ asyncio.run(main())'
 }
 
 @test "ephemeral: dpkg installs a set-uid file, useradd works, and nothing lasts" {
-	RUNTIME=redoubt-ephemeral
-	start agent "$DEBIAN" sleep 1000
+	RUNTIME=redoubt-ephemeral start agent "$DEBIAN" sleep 1000
 	prints $'4755 root\nalice' docker exec agent bash -euc '
 		mkdir -p /tmp/package/{DEBIAN,usr/bin}
 		printf "%s\n" "Package: sample" "Version: 1" "Architecture: all" \

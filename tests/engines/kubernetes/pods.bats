@@ -1,6 +1,9 @@
 #!/usr/bin/env bats
 # A real kubelet and API server run the pods of pods.yaml.
 
+# Scripts in single quotes are for another shell.
+# shellcheck disable=SC2016
+
 load helpers
 
 setup_file() {
@@ -59,7 +62,7 @@ setup_file() {
 @test "shareProcessNamespace lets a container see and signal its siblings" {
 	ready shared
 	prints pause inside shared sibling cat /proc/1/comm
-	inside shared sibling sh -c 'kill -0 $(pgrep -f "^httpd")'
+	inside shared sibling sh -c 'kill -0 $(pidof httpd)'
 }
 
 @test "a large runAsUser runs, and owns what it writes" {
