@@ -13,13 +13,99 @@ struct settings {
 /* A missing file gives empty settings. */
 int settings_load(struct arena *arena, struct settings *settings, struct error *err);
 
+#define POLICY_FORMAT_VERSION 1
+#define MILLICPUS_PER_CPU 1000
+
+enum apparmor_mode { APPARMOR_AS_CONFIGURED, APPARMOR_IF_AVAILABLE, APPARMOR_REQUIRED };
+
+/* A limit. 0 is none. Without a fallback, a config that sets no limit gets the ceiling. */
+struct ceiling {
+	uint64_t fallback; /* "default": where the config sets none */
+	uint64_t max;
+};
+
+/* Bytes, or where those are 0, a share of the host's memory. */
+struct memory_amount {
+	uint64_t bytes;
+	uint64_t percent;
+};
+
+/* Usage from which a container's audit record is an alert. 0 turns a threshold off. */
+struct audit_policy {
+	uint64_t millicpus;    /* on average, over a life of at least... */
+	uint64_t sustained_ms; /* ...this long */
+	uint64_t memory_bytes; /* at the peak */
+	uint64_t denied_calls;
+};
+
+/*
+ * All zeroes changes and refuses nothing. Each member works alone, so a caller that is the
+ * administrator may load any policy and then set some of them. docs/policies.md is the reference.
+ */
 struct policy {
+	uint32_t version;
 	const char *name;
+	const char *description;
+	int rootfs; /* enum rootfs_mode */
+	struct {
+		uint64_t bytes;
+		struct strings paths, extra_paths;
+	} scratch;
 	bool remap;
+	bool non_root; /* uid and gid 0 run as 65534 */
+	bool no_new_privs;
+	int apparmor; /* enum apparmor_mode */
+	struct ceiling pids;
+	struct {
+		struct memory_amount fallback, max;
+		bool no_swap;
+	} memory;
+	struct ceiling millicpus;
+	uint64_t deadline_ms; /* 0 for none */
+	struct syscall_policy syscalls;
+	struct traffic_policy traffic;
+
+	/* In each group, `restricted` turns the refusals on, and the rest makes exceptions. */
+	struct {
+		bool restricted;
+		struct strings allow;
+	} capabilities;
+	struct {
+		bool restricted;
+		struct strings allow; /* "c 10:229", "b 8:*" */
+		struct strings allow_network;
+	} devices;
+	struct {
+		bool restricted;
+		struct constants allow_host; /* CLONE_NEW* */
+	} namespaces;
+	struct {
+		bool restricted;
+		struct strings allow_read_only, allow_writable; /* sources, and all below them */
+		struct strings allow_types;
+		bool allow_shared;
+		bool allow_unmasked;
+	} mounts;
+	struct {
+		bool restricted;
+		bool allow_realtime;
+		bool allow_seccomp_listener;
+		struct strings allow_sysctls, allow_cgroup_files, allow_systemd_properties;
+	} kernel;
+
+	struct strings open_annotations; /* settings that an annotation may also loosen */
+	struct audit_policy audit;
 };
 
 /* A whole policy, with nothing left to look up: how it is saved with a container. */
 extern const struct json_type policy_type;
+
+/*
+ * A built-in policy, one of /etc/redoubt/policies, or, where the name has a slash or ends in
+ * ".json", a file. Errors name the file and the key.
+ */
+int policy_load(struct arena *arena, const char *name_or_file, struct policy *policy,
+		struct error *err);
 
 /* By `flag` (a name or a file; may be NULL), else the program's name, else the settings. */
 int policy_select(struct arena *arena, const char *flag, const char *program,
