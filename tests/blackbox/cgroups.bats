@@ -1,0 +1,139 @@
+#!/usr/bin/env bats
+# Where a container's cgroup is, and the limits that the config puts on it.
+
+load helpers
+
+# Removes a cgroup that the test made or had made, from every hierarchy that has it.
+remove_cgroup() {
+	find /sys/fs/cgroup -depth -type d -path "*/$1*" -delete
+}
+
+@test "the config's limits reach the cgroup" {
+	while next_policy; do
+		config 'limits({pids: {limit: 77}, memory: {limit: 67108864, swap: 100663296},
+			cpu: {shares: 1024, quota: 50000, period: 200000, burst: 1000, cpus: "0", mems: "0"}})'
+		launch
+		expect_limits pids.max=77 memory=67108864 swap=100663296 cpu=50000/200000 burst=1000 \
+			cpuset.cpus=0 cpuset.mems=0
+		if have v1; then
+			config 'limits({cpu: {shares: 262144}, memory: {swappiness: 7}})'
+			launch "$ID-b"
+			expect_cgroup cpu.shares=262144 memory.swappiness=7
+		else
+			expect_cgroup cpu.weight=100
+			config 'limits({cpu: {shares: 262144}, memory: {reservation: 8388608}})'
+			launch "$ID-b"
+			expect_cgroup cpu.weight=10000 memory.low=8388608
+		fi
+	done
+}
+
+@test "zero means unset and -1 unlimited, except that a pid limit of 0 is 1" {
+	config 'limits({pids: {limit: -1}, memory: {limit: -1, swap: -1}, cpu: {shares: 0, quota: -1, period: 50000},
+		blockIO: {weight: 0}})'
+	launch
+	expect_limits pids.max=max memory=max swap=max cpu=max/50000
+	config 'limits({pids: {limit: 0}, memory: {limit: 0}, cpu: {quota: 5000, period: 0, idle: 1}})'
+	launch "$ID-b"
+	expect_limits pids.max=1 memory=max cpu=5000/100000 cpu.idle=1
+}
+
+@test "the pid and memory limits bind the process" {
+	while next_policy; do
+		config 'limits({pids: {limit: 20}, memory: {limit: 33554432, swap: 33554432}})'
+		run_script 'probe allocate 4; probe allocate 64 || echo $?; exec probe fork 50'
+		expect_lines allocated 137 19
+	done
+}
+
+@test "an absolute cgroupsPath is used in every hierarchy, and only its last part is removed" {
+	local line
+	while next_policy; do
+		defer remove_cgroup "parent-$ID"
+		config ".linux.cgroupsPath = \"/parent-$ID/a/b\""
+		launch
+		while read -r line; do
+			expect "${line##*:}" "/parent-$ID/a/b"
+		done <"/proc/$PID/cgroup"
+		cgroup_of pids
+		mkdir -p "$CGROUP/made/inside"
+		echo "$PID" >"$CGROUP/made/inside/cgroup.procs"
+		rt delete --force "$ID"
+		[ ! -e "$CGROUP" ]
+		[ -d "${CGROUP%/b}" ]
+	done
+}
+
+@test "a relative cgroupsPath works, and the default is named after the container" {
+	launch
+	cgroup_of pids
+	expect "${CGROUP##*/}" "$ID"
+	local parent=${CGROUP%/*}
+	config ".linux.cgroupsPath = \"chosen-$ID\""
+	launch "$ID-b"
+	cgroup_of pids
+	expect "$CGROUP" "$parent/chosen-$ID"
+}
+
+@test "an occupied cgroup is refused, and its container is not harmed" {
+	while next_policy; do
+		config ".linux.cgroupsPath = \"/$ID\" | limits({pids: {limit: 77}})"
+		launch
+		config ".linux.cgroupsPath = \"/$ID\" | limits({pids: {limit: 5}})"
+		rt_fails 1 "container's cgroup is not empty" create "$ID-b"
+		rt delete --force "$ID-b"
+		expect_state running
+		expect_cgroup pids.max=77
+	done
+}
+
+@test "a frozen cgroup is refused, and left as it was" {
+	local frozen=/sys/fs/cgroup/$ID/cgroup.freeze value=1
+	have v2 || frozen=/sys/fs/cgroup/freezer/$ID/freezer.state value=FROZEN
+	mkdir "${frozen%/*}"
+	defer rmdir "${frozen%/*}"
+	echo "$value" >"$frozen"
+	config ".linux.cgroupsPath = \"/$ID\""
+	rt_fails 1 "container's cgroup unexpectedly frozen" create "$ID"
+	expect_file "$frozen" "$value"
+}
+
+@test "unified sets cgroup v2 files, over the typed limits" {
+	require v2
+	while next_policy; do
+		config 'limits({pids: {limit: 77}, unified: {"pids.max": "88", "memory.high": "67108864",
+			"cpu.max": "5000 50000"}})'
+		launch
+		expect_cgroup pids.max=88 memory.high=67108864 "cpu.max=5000 50000"
+	done
+}
+
+@test "I/O limits and huge page limits reach the cgroup" {
+	require v2 vm
+	local disk
+	slurp disk /sys/block/vda/dev
+	config --arg disk "$disk" '($disk | split(":") | {major: (.[0] | tonumber), minor: (.[1] | tonumber)}) as $device
+		| limits({hugepageLimits: [{pageSize: "2MB", limit: 4194304}], blockIO: {weight: 1000,
+			throttleReadBpsDevice: [$device + {rate: 104857600}], throttleWriteIOPSDevice: [$device + {rate: 9000}]}})'
+	launch
+	expect_cgroup hugetlb.2MB.max=4194304 "io.weight=default 10000" \
+		"io.max=$disk rbps=104857600 wbps=max riops=max wiops=9000"
+}
+
+@test "a limit that cannot be set fails create and leaves nothing" {
+	while next_policy; do
+		expect_refusals <<-'EOF'
+			limits({cpu: {period: 100}}) => cpu
+			limits({cpu: {cpus: "4000"}}) => cpus
+			limits({memory: {limit: 67108864, swap: 33554432}}) => memory
+		EOF
+	done
+	if have v1; then
+		expect_refusals <<<'limits({unified: {"memory.high": "max"}}) => invalid configuration'
+	else
+		expect_refusals <<-'EOF'
+			limits({unified: {"memory.no_such_file": "1"}}) => memory.no_such_file
+			limits({unified: {"../no_such_file": "1"}}) => ../no_such_file
+		EOF
+	fi
+}

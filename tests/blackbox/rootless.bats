@@ -1,0 +1,102 @@
+#!/usr/bin/env bats
+# An ordinary user, "nobody", runs a bundle.
+
+load helpers
+
+NOBODY=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+
+# Gives the bundle to nobody, with the config of `spec --rootless`, and runs the runtime as nobody.
+become_nobody() {
+	"${NOBODY[@]}" unshare --user true || skip "ordinary users cannot make user namespaces here"
+	# The checkout may be where nobody cannot reach.
+	cp "$REDOUBT" redoubt
+	rm config.json
+	chown 65534:65534 . state rootfs rootfs/{home,run,tmp}
+	RT=("$@" "${NOBODY[@]}" "$WORK/redoubt" "${RT[@]:1}")
+	rt spec --rootless
+	slurp BASE_CONFIG config.json
+}
+
+rootless_config() {
+	config '.process += {terminal: false, args: ["/bin/sh", "-e", "/main.sh"]} | '"$1"
+}
+
+# Makes the cgroup /user-$ID nobody's, with a child for the caller, as a service manager would.
+delegate_cgroup() {
+	local root roots=(/sys/fs/cgroup/*/) controller
+	have v1 || roots=(/sys/fs/cgroup/)
+	DELEGATED=()
+	for root in "${roots[@]}"; do
+		[ -L "${root%/}" ] || DELEGATED+=("${root}user-$ID")
+	done
+	[ ! -e /sys/fs/cgroup/cpuset/tasks ] || echo 1 >/sys/fs/cgroup/cpuset/cgroup.clone_children
+	mkdir -p "${DELEGATED[@]/%//caller}"
+	defer find "${DELEGATED[@]}" -depth -type d -delete
+	if have v2; then
+		for controller in pids memory cpu; do
+			echo "+$controller" >/sys/fs/cgroup/cgroup.subtree_control
+			echo "+$controller" >"${DELEGATED[0]}/cgroup.subtree_control"
+		done
+	fi
+	chown -R 65534:65534 "${DELEGATED[@]}"
+}
+
+in_delegated_cgroup() {
+	local dir
+	for dir in "${DELEGATED[@]}"; do echo 0 >"$dir/caller/cgroup.procs"; done
+	exec "$@"
+}
+
+@test "rootless: a user with no cgroup runs, enters and deletes a container, as root only inside" {
+	become_nobody
+	rootless_config 'share'
+	main 'id -u; xargs </proc/self/uid_map; touch /shared/file; exec probe idle'
+	launch
+	expect_file "$LOG" $'0\n0 65534 1\nready'
+	expect "$(stat -c %u shared/file)" 65534
+	exec_script 'cat /proc/1/comm; echo >/dev/null'
+	expect_lines probe
+	rt list
+	expect_match "${lines[1]}" "^$ID +$PID +running .* nobody$"
+	rt kill "$ID" KILL
+	wait_until gone "$PID"
+	rt delete "$ID"
+}
+
+@test "rootless: ranges from /etc/subuid are mapped through newuidmap, and others refused" {
+	echo nobody:500000:1000 >subids
+	host_mount --bind subids /etc/subuid
+	host_mount --bind subids /etc/subgid
+	become_nobody
+	rootless_config 'share | user(7; 8) | .linux.uidMappings += id_map(1; 500000; 1000)
+		| .linux.gidMappings += id_map(1; 500000; 1000)'
+	run_script 'touch /shared/file'
+	expect "$(stat -c %u:%g shared/file)" 500006:500007
+	rootless_config '.linux.uidMappings += id_map(1; 600000; 1000)'
+	rt_fails 1 map run "$ID"
+}
+
+@test "rootless: limits hold in a delegated cgroup" {
+	while next_policy; do
+		delegate_cgroup
+		become_nobody in_delegated_cgroup
+		rootless_config ".linux.cgroupsPath = \"/user-$ID/container\" | .linux.resources.pids.limit = 77"
+		launch
+		expect_cgroup pids.max=77
+		rt update --pids-limit 55 "$ID"
+		expect_cgroup pids.max=55
+		rt pause "$ID"
+		expect_state paused
+		rt delete --force "$ID"
+		[ ! -e "$CGROUP" ]
+	done
+}
+
+@test "rootless: a limit without a cgroup to hold it is an error" {
+	while next_policy; do
+		become_nobody
+		rootless_config '.linux.resources.pids.limit = 77'
+		rt_fails 1 cgroup run "$ID"
+		expect_nothing_left
+	done
+}
