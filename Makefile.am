@@ -32,11 +32,15 @@ dist_man_MANS =
 CLEANFILES =
 EXTRA_DIST = LICENSE
 
+include src/local.mk
 include libcontainer/local.mk
 include libcontainer/policy/local.mk
 include libcontainer/cgroup/local.mk
 include libcontainer/confine/local.mk
-include src/local.mk
+include libcontainer/sandbox/local.mk
+include src/serve/local.mk
+include src/setup/local.mk
+include bench/local.mk
 include deploy/local.mk
 include tests/local.mk
 include tests/blackbox/local.mk

@@ -26,4 +26,7 @@ libcontainer_a_SOURCES += \
 	libcontainer/spec/resources.c libcontainer/spec/resources.h \
 	libcontainer/spec/seccomp.c libcontainer/spec/seccomp.h \
 	libcontainer/spec/settle.c libcontainer/spec/spec.c \
-	libcontainer/spec/spec.h libcontainer/spec/sysctl.c
+	libcontainer/spec/spec.h libcontainer/spec/sysctl.c \
+	libcontainer/launch/binary.h libcontainer/launch/workload.h \
+	libcontainer/container/audit.h libcontainer/container/container.h \
+	libcontainer/container/record.h

@@ -1,10 +1,10 @@
 #include "spec/spec.h"
 
-#include <fcntl.h>
 #include <linux/mempolicy.h>
 #include <linux/sched.h>
 #include <sys/personality.h>
 
+#include "base/file.h"
 #include "spec/mount_options.h"
 
 /* clang-format off */
@@ -215,13 +215,16 @@ const char *hook_kind_name(enum hook_kind kind)
 int spec_load(struct arena *arena, const char *bundle, struct spec *spec, struct error *err)
 {
 	const char *path = arena_printf(arena, "%s/config.json", bundle);
-	struct spec loaded = {0};
+	struct spec loaded = {.source.arena = arena};
+	struct text *source = &loaded.source;
 
-	if (json_decode_file(arena, AT_FDCWD, path, &spec_type, &loaded, err) < 0)
-		return err->code == ENOENT ? fail_code(err, ENOENT,
-						       "JSON specification file %s not found", path)
-					   : -1;
-	if (spec_settle(arena, bundle, &loaded, err) < 0)
+	if (file_read(AT_FDCWD, path, JSON_MAX_BYTES, source, err) < 0) {
+		if (err->code == ENOENT)
+			error_set(err, ENOENT, "JSON specification file %s not found", path);
+		return -1;
+	}
+	if (json_decode_text(arena, source->data, source->length, &spec_type, &loaded, err) < 0 ||
+	    spec_settle(arena, bundle, &loaded, err) < 0)
 		return fail_context(err, "%s", path);
 	*spec = loaded;
 	return 0;

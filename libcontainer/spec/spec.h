@@ -166,6 +166,7 @@ struct spec {
 	struct hook_lists hooks;
 	struct pairs annotations;
 	struct platform platform;
+	struct text source; /* not JSON: the bytes that spec_load() read */
 };
 
 extern const struct json_type spec_type, id_mappings_type, intel_rdt_type;

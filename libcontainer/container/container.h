@@ -1,0 +1,143 @@
+/*
+ * A container's life: create, start, exec, signal, pause, update, delete. Every program of ours
+ * goes through here. The caller must be single-threaded, and must not ignore SIGCHLD.
+ */
+#pragma once
+
+#include "container/record.h"
+#include "launch/workload.h"
+
+/* What holds for every container that one caller handles. */
+struct runtime {
+	struct arena *arena;
+	struct host host;
+	const char *root; /* absolute; holds a directory for each container */
+	const char *audit_log;
+	bool systemd_cgroup;
+	bool rootless_cgroups; /* see struct cgroup_request */
+};
+
+/* With the defaults for this caller. */
+int runtime_init(struct arena *arena, struct runtime *runtime, struct error *err);
+
+enum container_status {
+	CONTAINER_CREATING,
+	CONTAINER_CREATED,
+	CONTAINER_RUNNING,
+	CONTAINER_PAUSED,
+	CONTAINER_STOPPED,
+};
+
+const char *container_status_name(enum container_status status);
+
+struct container {
+	struct runtime *runtime;
+	const char *id;
+	int dir;     /* its directory under the root */
+	bool locked; /* against other commands that change it */
+	struct summary summary;
+	const char *damage;  /* why the summary could not be read, or NULL */
+	struct setup *setup; /* NULL until container_setup() */
+
+	/* For the process that created it; others get only init.pidfd, from container_status(). */
+	struct workload init;
+	struct optional_u32 wait_status;
+	struct audit_details *audit; /* see container/audit.h; may be NULL */
+};
+
+#define CONTAINER_NONE ((struct container){.dir = -1, .init = WORKLOAD_NONE})
+
+/* Lets go of the handle; the container stays. */
+void container_close(struct container *container);
+
+#define AUTO_CONTAINER __attribute__((cleanup(container_close)))
+
+struct container_request {
+	const char *id;
+	const char *bundle;    /* absolute */
+	struct spec *spec;     /* settled; hardened in place */
+	struct policy *policy; /* tightened in place */
+	struct workload_options workload;
+	struct audit_details *audit;
+	bool no_pivot;
+	bool no_new_keyring;
+	bool notify_socket; /* bind the directory "notify" of the container's on /run/notify */
+
+	/* This process calls container_start() itself; no other can. It stays locked until then. */
+	bool started_by_caller;
+
+	/* The caller enforces the deadline and deletes the container; see container_sweep(). */
+	bool transient;
+};
+
+/*
+ * Hardens, plans and builds the container, up to the last step before its program. A failure
+ * leaves nothing behind. Where the program cannot be found or run, the code is ENOENT or EACCES
+ * and the text begins with "exec: ".
+ */
+int container_create(struct runtime *runtime, const struct container_request *request,
+		     struct container *container, struct error *err);
+
+/* What container_create() would change or refuse. Makes nothing. A refusal is the error EPERM. */
+int container_explain(struct runtime *runtime, const struct container_request *request,
+		      struct hardening *hardening, struct changes *changes, struct error *err);
+
+/* Undoes the container_create() under way, if any: for a program that is out of memory. */
+void container_abandon(void);
+
+enum container_access { CONTAINER_READ, CONTAINER_CHANGE /* waits for the lock */ };
+
+/* The error for an unknown id is ENOENT. A damaged record is no error: see `damage`. */
+int container_open(struct runtime *runtime, const char *id, enum container_access access,
+		   struct container *container, struct error *err);
+
+int container_lock(struct container *container, struct error *err);
+void container_unlock(struct container *container);
+
+/* The ids under the root, sorted. */
+int container_list(struct runtime *runtime, struct strings *ids, struct error *err);
+
+/* Reads the rest of the record, once. */
+struct setup *container_setup(struct container *container, struct error *err);
+
+/* An enum container_status, as it is now. */
+int container_status(struct container *container, struct error *err);
+
+/* The OCI state as hooks get it. */
+void container_put_state(struct json_writer *out, const char *key,
+			 const struct container *container, enum container_status status);
+
+/* Lets a created container run its program, unlocks it, and runs the poststart hooks. */
+int container_start(struct container *container, struct error *err);
+
+struct exec_request {
+	struct process *process; /* validated; hardened in place */
+	struct workload_options workload;
+	struct strings subgroups;
+	bool ignore_paused;
+};
+
+/* Runs another process in the container, under the saved policy, and unlocks the container. */
+int container_exec(struct container *container, const struct exec_request *request,
+		   struct workload *workload, struct error *err);
+
+/* To init, or with `all` to every process. */
+int container_signal(struct container *container, int signal, bool all, struct error *err);
+
+int container_pause(struct container *container, struct error *err);
+int container_resume(struct container *container, struct error *err);
+
+/* Changes the limits that `update` names, under the saved policy. */
+int container_update(struct container *container, struct resources *update, struct error *err);
+
+/* For its creator: reaps init, and returns the program's wait status. */
+int container_wait(struct container *container, struct error *err);
+
+/*
+ * Removes every trace of it, and runs the poststop hooks. Without `force`, a running or paused
+ * container is an error. Where something cannot be removed, the record stays for another try.
+ */
+int container_delete(struct container *container, bool force, struct error *err);
+
+/* Deletes the transient containers under the root whose creators have gone. */
+int container_sweep(struct runtime *runtime, struct error *err);

@@ -1,0 +1,50 @@
+/*
+ * What is stored of a container, in its directory under --root. Both files are written once:
+ *
+ *     setup.json   before the first side effect: all that undoing, `exec` and `update` need
+ *     state.json   when `create` has succeeded: the few facts that `state` and `kill` need
+ *
+ * Each holds the summary, so that either lets a container with the other damaged be removed.
+ */
+#pragma once
+
+#include "cgroup/cgroup.h"
+#include "policy/policy.h"
+
+#define RECORD_VERSION 1
+
+struct summary {
+	const char *bundle;
+	const char *rootfs;
+	const char *created; /* RFC 3339 */
+	const char *policy;
+	struct pairs annotations;
+	struct cgroup cgroup;
+	int32_t pid; /* 0 until `create` has succeeded */
+	uint64_t start_time;
+	bool own_pid_namespace; /* so all its processes end with init */
+	struct changes notes;	/* what only building the container found out */
+};
+
+struct setup {
+	struct spec spec; /* hardened */
+	struct policy policy;
+	struct hardening hardening;
+	struct changes changes;
+	struct id_mappings uid_mappings, gid_mappings; /* in force: the remap's, or the config's */
+	const char *audit_log;
+	bool no_new_keyring;
+	bool transient; /* of no use once its creator has gone */
+};
+
+int record_write_setup(int dir, const struct summary *summary, const struct setup *setup,
+		       struct error *err);
+int record_write_state(int dir, const struct summary *summary, struct error *err);
+
+/* From state.json, or else from setup.json. A file of a later version is the error ENOTSUP. */
+int record_read_summary(struct arena *arena, int dir, struct summary *summary, struct error *err);
+int record_read_setup(struct arena *arena, int dir, struct setup *setup, struct error *err);
+
+/* What both are built on: either file's text. `setup` may be NULL. */
+int record_parse(struct arena *arena, const struct text *text, struct summary *summary,
+		 struct setup *setup, struct error *err);

@@ -1,0 +1,38 @@
+/* What the caller gives a process that is about to run in a container, and what it gets back. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct workload_options {
+	const int *stdio;	    /* three descriptors; NULL passes on the caller's own */
+	uint32_t extra_fds;	    /* how many from 3 up are passed on too */
+	const char *console_socket; /* gets the terminal's master; else the caller does */
+	const char *pidfd_socket;
+	const char *pid_file;
+	bool dies_with_caller;
+	bool report_denials; /* see confine/denials.h */
+
+	/*
+	 * Pid 1 stays behind to reap orphans and pass signals on, and the program runs as an
+	 * ordinary process below it. A program that cannot be executed then exits with 126 or 127.
+	 */
+	bool under_reaper;
+};
+
+/* Descriptors are -1 where they do not apply. */
+struct workload {
+	pid_t pid; /* the caller's child */
+	int pidfd;
+	int terminal; /* the master */
+	int denials;  /* the listener for report_denials */
+	int channel;  /* launch's own */
+};
+
+#define WORKLOAD_NONE ((struct workload){.pidfd = -1, .terminal = -1, .denials = -1, .channel = -1})
+
+/* Waits for it to end and reaps it. Returns the program's wait status, or -1 with errno. */
+int workload_wait(struct workload *workload);
+
+void workload_close(struct workload *workload);
