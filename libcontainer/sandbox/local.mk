@@ -1,1 +1,3 @@
-# This folder's files.
+libcontainer_a_SOURCES += \
+	libcontainer/sandbox/job.h \
+	libcontainer/sandbox/result.h

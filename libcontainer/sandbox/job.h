@@ -1,0 +1,112 @@
+/*
+ * One program, run once in a fresh container that is built from a few settings, and a verdict on
+ * how it ended.
+ *
+ *     job_prepare()  ->  job_tighten(), job_put_file()  ->  job_run()  ->  job_get_file()
+ *     ->  job_destroy()
+ *
+ * The process that prepares a job is its watcher: it must be single-threaded, must block or ignore
+ * SIGPIPE, and takes the job with it if it dies. All that a job needs lives in the runtime's arena.
+ */
+#pragma once
+
+#include "container/container.h"
+#include "sandbox/result.h"
+
+#define JOB_WORK_DIRECTORY "/work"
+#define JOB_DEFAULT_POLICY "untrusted"
+
+/* 0 stands for the default: the policy's own limit, 16 MiB of output, and any CPU time. */
+struct job_limits {
+	uint64_t wall_ms;
+	uint64_t cpu_ms;
+	uint64_t memory_bytes;
+	uint64_t millicpus;
+	uint64_t pids;
+	uint64_t scratch_bytes;
+	uint64_t output_bytes; /* stdout and stderr together */
+};
+
+struct job_bind {
+	const char *source, *destination; /* both absolute */
+	bool writable;
+};
+
+struct job_description {
+	const struct policy *policy;
+	struct job_limits limits; /* an administrator's: they replace the policy's, up or down */
+	const char *rootfs;	  /* absolute; NULL for a view of the host's /usr */
+	struct strings args;
+	struct strings env;  /* NAME=VALUE, on top of PATH, HOME and LANG */
+	const char *workdir; /* NULL for /work */
+	struct {
+		LIST_OF(struct job_bind);
+	} binds;
+
+	/*
+	 * Stay the caller's, and are first touched by job_run(), which copies between them and the
+	 * job's own pipes from their offsets on. A memfd will do. An input of -1 is empty.
+	 */
+	int input, output, errors;
+};
+
+struct job;
+
+/*
+ * Gives the runtime the state directory of jobs, which no engine's containers share, unless
+ * `keep_root`. Then clears away the jobs there whose watchers were killed.
+ */
+int job_runtime_init(struct runtime *runtime, bool keep_root, struct error *err);
+
+/* What a job without limits of its own gets under the policy. Here 0 is no limit. */
+struct job_limits job_default_limits(const struct policy *policy);
+
+/*
+ * Builds and confines the container, up to the last step before the program. No clock runs yet.
+ * A failure leaves nothing behind. See container_create() for a program that cannot be run.
+ */
+struct job *job_prepare(struct runtime *runtime, const struct job_description *description,
+			struct error *err);
+
+/* A pidfd, which stays the job's. It turns readable if a prepared job's container dies. */
+int job_pidfd(const struct job *job);
+
+/*
+ * Lowers the limits that are not 0, before job_run(). One above the limit in force is the error
+ * EPERM. Scratch space cannot change any more: that is the error ENOTSUP.
+ */
+int job_tighten(struct job *job, const struct job_limits *limits, struct error *err);
+
+/*
+ * Makes a file of the job's own, with its directories, before job_run(). `name` is relative to
+ * /work; see job_name_is_valid(). The error is ENOSPC when scratch space is full.
+ */
+int job_put_file(struct job *job, const char *name, const void *data, size_t size, bool executable,
+		 struct error *err);
+
+/* Not empty, not absolute, not too long, and without "..". */
+bool job_name_is_valid(const char *name);
+
+struct job_run_options {
+	int cancel;  /* once it is readable or hung up, the job is killed; or -1 */
+	int signals; /* a signalfd whose signals are passed on to the program; or -1 */
+
+	/* For the audit log. Each may be NULL. */
+	const char *client;
+	const struct text *code; /* its SHA-256 is logged... */
+	bool log_code;		 /* ...and with this, the code itself */
+};
+
+/* Starts the clock and the program, and returns when all of the job's processes have ended. */
+int job_run(struct job *job, const struct job_run_options *options, struct job_result *result,
+	    struct error *err);
+
+/*
+ * Adds a regular file below /work to `out`, after job_run(). The errors are ENOENT, ELOOP for a
+ * symbolic link anywhere in the name, EINVAL for any other kind of file, and EFBIG above `limit`.
+ */
+int job_get_file(struct job *job, const char *name, size_t limit, struct text *out,
+		 struct error *err);
+
+/* Removes every trace of the job, whether it ran or not, and writes its last audit line. */
+int job_destroy(struct job *job, struct error *err);
