@@ -93,6 +93,7 @@ struct job_run_options {
 
 	/* For the audit log. Each may be NULL. */
 	const char *client;
+	const char *name;	 /* what the caller calls the job */
 	const struct text *code; /* its SHA-256 is logged... */
 	bool log_code;		 /* ...and with this, the code itself */
 };

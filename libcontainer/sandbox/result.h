@@ -25,6 +25,7 @@ struct job_result {
 	struct strings limits_hit; /* of "timeout", "cpu", "memory", "output", "pids", "scratch" */
 	struct strings denied_syscalls; /* each name once */
 	uint64_t denied_calls;		/* how many calls that was; not in the JSON */
+	bool alert;			/* it reached a threshold of the policy; not in the JSON */
 };
 
 /* Adds the result's members to the object that is open. */

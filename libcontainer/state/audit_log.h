@@ -1,0 +1,13 @@
+/*
+ * The audit log's file: lines that stay whole while many processes add to it. It is opened anew for
+ * each line, so rotating it takes a rename and no signal.
+ */
+#pragma once
+
+#include "base/text.h"
+
+/*
+ * Adds `line` and a newline, or nothing at all. A missing file is made, for its owner alone, and
+ * so is its directory.
+ */
+int audit_log_append(const char *path, const struct text *line, struct error *err);
