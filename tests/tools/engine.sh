@@ -11,7 +11,11 @@ POLICY_SUFFIXES=("" -compat -ephemeral -untrusted)
 # mount_engines DIRECTORY: makes the programs that "programs engines" unpacked there
 # look installed, in this box only, and ahead of any engine that the machine has.
 mount_engines() {
-	mount -t overlay -o "lowerdir=$1/usr:/usr" engines /usr
+	mount --mkdir -t overlay -o "lowerdir=$1/usr:/usr" engines /run/usr
+	# In the virtual machine, the kernel's modules are a mount of their own.
+	[ ! -d /usr/lib/modules ] || mount --bind /usr/lib/modules /run/usr/lib/modules
+	mount --rbind --make-rprivate /run/usr /usr
+	umount --lazy /run/usr
 	mount -t tmpfs -o mode=755 tmpfs /usr/local/bin
 	rm -rf /etc/{docker,containerd,containers,cni}
 	PATH=/usr/local/bin:/usr/sbin:/usr/bin:$(dirname "$REDOUBT"):$TOOLS
@@ -49,16 +53,24 @@ with_scratch() {
 	exit
 }
 
+declare -A daemons
+
 # start_daemon COMMAND...: runs it until the box ends, with a log in /var/log.
 start_daemon() {
 	"$@" </dev/null >"/var/log/$1.log" 2>&1 &
+	daemons[$1]=$!
 }
 
 # await_daemon NAME COMMAND...: waits until COMMAND succeeds, or dies with NAME's log.
 await_daemon() {
-	local name=$1
+	local name=$1 end=$((SECONDS + (${REDOUBT_VM:-0} ? 300 : 90)))
 	shift
-	await $((${REDOUBT_VM:-0} ? 300 : 90)) "$@" && return
-	tail -n 20 "/var/log/$name.log" >&2
-	die "$name did not start"
+	until "$@" >/dev/null 2>&1; do
+		if [ "$SECONDS" -ge "$end" ] || [ ! -e "/proc/${daemons[$name]}" ]; then
+			tail -n 20 "/var/log/$name.log" >&2
+			die "$name did not start"
+		fi
+		# Under emulation, asking takes the processor from the daemon.
+		sleep "${REDOUBT_VM:-0}.1"
+	done
 }

@@ -18,16 +18,6 @@ usage() {
 	exit 2
 }
 
-# await SECONDS COMMAND...: repeats COMMAND until it succeeds, or fails after SECONDS.
-await() {
-	local end=$((SECONDS + $1))
-	shift
-	until "$@" >/dev/null 2>&1; do
-		[ "$SECONDS" -lt "$end" ] || return 1
-		sleep 0.1
-	done
-}
-
 # cached NAME RECIPE BUILDER...: prints the path of a directory in the cache,
 # which "BUILDER... DIRECTORY" fills the first time. RECIPE is any text that
 # determines the contents; a new one gives a new directory. Callers may race, and

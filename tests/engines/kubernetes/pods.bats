@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# A real kubelet and API server run the pods of pods.yaml.
+# A real kubelet and API server run the pods of demo.yaml and pods.yaml.
 
 # Scripts in single quotes are for another shell.
 # shellcheck disable=SC2016
@@ -8,7 +8,7 @@ load helpers
 
 setup_file() {
 	make_runtime_classes
-	kubectl apply --filename "$BATS_TEST_DIRNAME/pods.yaml"
+	kubectl apply --filename="$BATS_TEST_DIRNAME"/{demo,pods}.yaml
 	ready demo
 }
 
