@@ -64,3 +64,10 @@ verdicts() {
 	[ "$(grep -cE '^(ok [0-9]+ yes|not ok [0-9]+ no):' <<<"$output")" = 13 ]
 	[ "$output" = "$(verdicts bats --tap sample.bats)" ]
 }
+
+@test "bats-lite fails every test of a file whose setup_file fails" {
+	cd "$BATS_TEST_TMPDIR"
+	printf '%s\n' 'setup_file() { false; true; }' '@test "a" {' true '}' >sample.bats
+	run verdicts "$TOOLS/bats-lite" sample.bats
+	[ "$output" = "not ok 1 a" ]
+}
