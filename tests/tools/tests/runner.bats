@@ -12,7 +12,7 @@ run_mock_lane() {
 	cp "$TOOLS"/{lib.sh,programs} tests/tools
 	touch tests/tools/tests/mock.bats
 	install /dev/stdin bin/bats <<<$'#!/bin/sh\nprintf "$TAP"; exit "$STATUS"'
-	PATH=$PWD/bin:$PATH STATUS=$1 TAP=$2 tests/run tools
+	PATH=$PWD/bin:$PATH STATUS=$1 TAP=$2 tests/run --all
 }
 
 @test "tests/run counts results, and shows a failure in full" {
