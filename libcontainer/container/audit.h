@@ -1,10 +1,34 @@
-/* A container's two lines in the audit log. Both do nothing where its setup names no log. */
+/*
+ * A container's two lines in the audit log; docs/audit.md has their fields. Nothing here does any
+ * work where no log is named.
+ */
 #pragma once
 
 #include "container/container.h"
+#include "container/usage.h"
+
+#define AUDIT_FORMAT_VERSION 1
+
+/* What only the process that watches a container knows. Each member may be NULL. */
+struct audit_details {
+	const char *client;
+	const char *job;
+	const struct text *code; /* its SHA-256 is logged... */
+	bool log_code;		 /* ...and with this, the code itself */
+
+	/* By the time that the container is deleted: */
+	const char *verdict;
+	const struct usage *usage;
+};
+
+/* The SHA-256 of a config that is not hardened yet, for its setup. NULL where no log is named. */
+const char *container_audit_digest(const struct runtime *runtime, const struct spec *spec);
 
 /* Just before its program starts. A failure stops the start. */
 int container_audit_start(struct container *container, struct error *err);
 
-/* Once its processes have ended, before its cgroup goes; also where it never started. */
+/*
+ * Once its processes have ended, before its cgroup goes; also where it never started. A second
+ * call adds no second line, and a transient container that never started gets none.
+ */
 int container_audit_end(struct container *container, struct error *err);

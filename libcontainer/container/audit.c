@@ -1,0 +1,207 @@
+#include "container/audit.h"
+
+#include <inttypes.h>
+#include <linux/sched.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/number.h"
+#include "base/sha256.h"
+#include "state/audit_log.h"
+
+/* The two lines come from different processes, which leave word in the container's directory. */
+#define STARTED_FILE "audit-started" /* holds the monotonic time */
+#define ENDED_FILE "audit-ended"
+
+static const struct audit_details no_details;
+
+const char *container_audit_digest(const struct runtime *runtime, const struct spec *spec)
+{
+	struct text config = spec->source;
+
+	if (!runtime->audit_log)
+		return NULL;
+	if (!config.length)
+		config = json_encode_text(runtime->arena, &spec_type, spec, NULL);
+	return sha256_hex(runtime->arena, config.data, config.length);
+}
+
+static bool maps_root_away(const struct container *container)
+{
+	const struct setup *setup = container->setup;
+
+	return setup->uid_mappings.count || spec_namespace(&setup->spec, CLONE_NEWUSER) ||
+	       !container->runtime->host.initial_user_namespace;
+}
+
+static void put_limit(struct json_writer *out, const char *key, int64_t limit)
+{
+	if (limit > 0)
+		json_put_i64(out, key, limit);
+	else
+		json_put_raw(out, key, "null");
+}
+
+static void put_limits(struct json_writer *out, const struct setup *setup)
+{
+	enum { DEFAULT_PERIOD = 100000 };
+	const struct resources *resources = &setup->spec.platform.resources;
+	uint64_t period =
+		resources->cpu.period.value ? resources->cpu.period.value : DEFAULT_PERIOD;
+	uint64_t quota = resources->cpu.quota.value > 0 ? (uint64_t)resources->cpu.quota.value : 0;
+
+	put_limit(out, "scratch_bytes", (int64_t)setup->hardening.scratch_bytes);
+	put_limit(out, "memory_bytes", resources->memory.limit.value);
+	put_limit(out, "pids", resources->pids.limit.value);
+	put_limit(out, "millicpus", (int64_t)(quota * MILLICPUS_PER_CPU / period));
+	put_limit(out, "deadline_ms", (int64_t)setup->hardening.deadline_ms);
+}
+
+static void put_layers(struct json_writer *out, const struct container *container,
+		       const struct process *process)
+{
+	const struct setup *setup = container->setup;
+	const struct hardening *hardening = &setup->hardening;
+	bool read_only = hardening->rootfs == ROOTFS_READ_ONLY || setup->spec.root.readonly;
+	const char *lasting = hardening->rootfs == ROOTFS_EPHEMERAL ? "ephemeral" : "writable";
+
+	json_open_object(out, "layers");
+	json_put_string(out, "rootfs", read_only ? "read-only" : lasting);
+	json_put_bool(out, "user_namespace", maps_root_away(container));
+	json_put_string(out, "seccomp", hardening->syscalls.profile);
+	json_put_bool(out, "engine_seccomp", setup->spec.platform.seccomp);
+	json_put_bool(out, "no_new_privs", process->no_new_privileges);
+	json_put_string(out, "apparmor", process->apparmor_profile);
+	json_put_string(out, "selinux", process->selinux_label);
+	json_put_bool(out, "traffic_filter", hardening->traffic.filtered);
+	put_limits(out, setup);
+	json_close_object(out);
+}
+
+static void put_details(struct json_writer *out, const struct audit_details *details)
+{
+	const struct text *code = details->code;
+
+	if (details->client)
+		json_put_string(out, "client", details->client);
+	if (details->job)
+		json_put_string(out, "job", details->job);
+	if (code)
+		json_put_string(out, "code_sha256",
+				sha256_hex(out->text.arena, code->data, code->length));
+}
+
+/* Both lines say what ran and under what, so that either is of use after a rotation. */
+static void open_line(struct json_writer *out, const char *event, const struct container *container)
+{
+	static const struct process no_process;
+	const struct setup *setup = container->setup;
+	const struct process *process = setup->spec.process ? setup->spec.process : &no_process;
+
+	json_open_object(out, NULL);
+	json_put_u64(out, "version", AUDIT_FORMAT_VERSION);
+	json_put_string(out, "time", clock_timestamp(out->text.arena));
+	json_put_string(out, "event", event);
+	json_put_string(out, "id", container->id);
+	json_put_string(out, "policy", setup->policy.name);
+	put_layers(out, container, process);
+	json_encode(out, "uid_mappings", &id_mappings_type, &setup->uid_mappings);
+	json_encode(out, "gid_mappings", &id_mappings_type, &setup->gid_mappings);
+	json_put_u64(out, "uid", process->user.uid);
+	json_encode(out, "args", &json_strings, &process->args);
+	json_put_string(out, "config_sha256", setup->config_sha256);
+	put_details(out, container->audit ? container->audit : &no_details);
+}
+
+static int append_line(struct json_writer *out, const struct container *container,
+		       struct error *err)
+{
+	json_close_object(out);
+	return audit_log_append(container->setup->audit_log, &out->text, err);
+}
+
+int container_audit_start(struct container *container, struct error *err)
+{
+	const struct audit_details *details = container->audit ? container->audit : &no_details;
+	const struct setup *setup = container_setup(container, err);
+	AUTO_FREE struct arena arena = {0};
+	struct json_writer out = {.text.arena = &arena};
+	const char *now;
+
+	if (!setup || !setup->audit_log)
+		return setup ? 0 : -1;
+	open_line(&out, "start", container);
+	if (details->code && details->log_code)
+		json_put_bytes(&out, "code", text_string(details->code), details->code->length);
+
+	/* The word comes first, so that no start is ever logged without an end. */
+	now = arena_printf(&arena, "%" PRIu64, clock_now());
+	if (file_replace(container->dir, STARTED_FILE, now, strlen(now), 0600, err) < 0)
+		return -1;
+	if (append_line(&out, container, err) == 0)
+		return 0;
+	unlinkat(container->dir, STARTED_FILE, 0);
+	return -1;
+}
+
+static bool read_start_time(struct arena *arena, const struct container *container, uint64_t *time)
+{
+	struct text text = {.arena = arena};
+	struct error ignored;
+
+	return file_read(container->dir, STARTED_FILE, KIB, &text, &ignored) == 0 &&
+	       parse_u64(text_string(&text), time);
+}
+
+/* Under an engine it is the engine that reaps the program, and we learn nothing of its status. */
+static const char *known_verdict(const struct container *container, const struct usage *usage)
+{
+	int status = (int)container->wait_status.value;
+
+	if (!container->wait_status.set)
+		return NULL;
+	if (status != 0 && strings_contain(&usage->limits_hit, "memory"))
+		return "memory";
+	return WIFEXITED(status) ? "exited" : "signaled";
+}
+
+static void put_ending(struct json_writer *out, const struct container *container, uint64_t wall_ms)
+{
+	const struct audit_details *details = container->audit ? container->audit : &no_details;
+	struct usage usage = {.wall_ms = wall_ms};
+	struct strings alerts;
+
+	if (details->usage)
+		usage = *details->usage;
+	else
+		usage_read(out->text.arena, &container->summary.cgroup, &usage);
+	json_put_string(out, "verdict",
+			details->verdict ? details->verdict : known_verdict(container, &usage));
+	usage_put_members(out, container->wait_status, &usage);
+	alerts = usage_alerts(out->text.arena, &usage, &container->setup->policy.audit);
+	json_put_bool(out, "alert", alerts.count);
+	json_encode(out, "alerts", &json_strings, &alerts);
+}
+
+int container_audit_end(struct container *container, struct error *err)
+{
+	const struct setup *setup = container_setup(container, err);
+	AUTO_FREE struct arena arena = {0};
+	struct json_writer out = {.text.arena = &arena};
+	uint64_t start_time;
+	bool started;
+
+	if (!setup || !setup->audit_log)
+		return setup ? 0 : -1;
+	started = read_start_time(&arena, container, &start_time);
+	if ((!started && setup->transient) || faccessat(container->dir, ENDED_FILE, F_OK, 0) == 0)
+		return 0;
+	open_line(&out, "end", container);
+	json_put_bool(&out, "started", started);
+	put_ending(&out, container, started ? (clock_now() - start_time) / NS_PER_MS : 0);
+	if (append_line(&out, container, err) < 0)
+		return -1;
+	return file_create(container->dir, ENDED_FILE, "", 0, 0600, err);
+}

@@ -1,0 +1,28 @@
+/* What a container used and how it ended, as the audit log and a sandbox's result both give it. */
+#pragma once
+
+#include "cgroup/cgroup.h"
+#include "policy/policy.h"
+
+/* What is not set was not counted, and is null in JSON. */
+struct usage {
+	uint64_t wall_ms;
+	struct optional_u64 cpu_ms, peak_memory_bytes, peak_pids;
+	struct strings limits_hit;
+
+	/* Only a watcher knows these. */
+	struct optional_u64 output_bytes;
+	struct optional_u64 denied_calls;
+	struct strings denied_syscalls; /* each name once */
+};
+
+/* Fills in what the cgroup counted, and adds "memory" and "pids" to the limits that were hit. */
+void usage_read(struct arena *arena, const struct cgroup *cgroup, struct usage *usage);
+
+/* The thresholds that it reached, of "cpu", "memory" and "denied_calls". */
+struct strings usage_alerts(struct arena *arena, const struct usage *usage,
+			    const struct audit_policy *thresholds);
+
+/* Adds members to the object that is open: "exit_code", "signal", and those of the usage. */
+void usage_put_members(struct json_writer *out, struct optional_u32 wait_status,
+		       const struct usage *usage);
