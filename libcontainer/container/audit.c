@@ -162,7 +162,7 @@ static const char *known_verdict(const struct container *container, const struct
 
 	if (!container->wait_status.set)
 		return NULL;
-	if (status != 0 && strings_contain(&usage->limits_hit, "memory"))
+	if (usage_ran_out_of_memory(usage, status))
 		return "memory";
 	return WIFEXITED(status) ? "exited" : "signaled";
 }

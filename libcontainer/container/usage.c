@@ -19,6 +19,11 @@ void usage_read(struct arena *arena, const struct cgroup *cgroup, struct usage *
 		strings_add(arena, &usage->limits_hit, "pids");
 }
 
+bool usage_ran_out_of_memory(const struct usage *usage, int wait_status)
+{
+	return wait_status != 0 && strings_contain(&usage->limits_hit, "memory");
+}
+
 static bool reaches(uint64_t value, uint64_t threshold)
 {
 	return threshold && value >= threshold;

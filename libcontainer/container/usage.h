@@ -19,6 +19,9 @@ struct usage {
 /* Fills in what the cgroup counted, and adds "memory" and "pids" to the limits that were hit. */
 void usage_read(struct arena *arena, const struct cgroup *cgroup, struct usage *usage);
 
+/* Whether a program that ended so is to be blamed on memory: its shell may outlive the kill. */
+bool usage_ran_out_of_memory(const struct usage *usage, int wait_status);
+
 /* The thresholds that it reached, of "cpu", "memory" and "denied_calls". */
 struct strings usage_alerts(struct arena *arena, const struct usage *usage,
 			    const struct audit_policy *thresholds);
