@@ -49,7 +49,7 @@ struct filter_listeners {
 	int denials; /* for report_denials */
 };
 
-/* Loads the config's filter, then ours. Without no_new_privs, call it before the credentials. */
+/* Loads the config's filter and ours. Without no_new_privs, call it before the credentials. */
 int confine_filter(const struct confinement *confinement, struct filter_listeners *listeners,
 		   struct error *err);
 

@@ -1,1 +1,27 @@
-libcontainer_a_SOURCES += libcontainer/confine/confine.h libcontainer/confine/passwd.h
+libcontainer_a_SOURCES += \
+	libcontainer/confine/apparmor.c libcontainer/confine/apparmor.h \
+	libcontainer/confine/bpf.c libcontainer/confine/bpf.h \
+	libcontainer/confine/config_filter.c libcontainer/confine/config_filter.h \
+	libcontainer/confine/confine.c libcontainer/confine/confine.h \
+	libcontainer/confine/confinement.h \
+	libcontainer/confine/credentials.c libcontainer/confine/credentials.h \
+	libcontainer/confine/decision.c libcontainer/confine/decision.h \
+	libcontainer/confine/denials.c libcontainer/confine/denials.h \
+	libcontainer/confine/filter.c libcontainer/confine/filter.h \
+	libcontainer/confine/filter_cache.c libcontainer/confine/filter_cache.h \
+	libcontainer/confine/filter_compile.c libcontainer/confine/filter_compile.h \
+	libcontainer/confine/keyring.c \
+	libcontainer/confine/limits.c \
+	libcontainer/confine/passwd.c libcontainer/confine/passwd.h \
+	libcontainer/confine/policy_filter.c libcontainer/confine/policy_filter.h \
+	libcontainer/confine/scheduling.c libcontainer/confine/scheduling.h \
+	libcontainer/confine/selinux.c libcontainer/confine/selinux.h \
+	libcontainer/confine/syscall_table.c libcontainer/confine/syscall_table.h
+
+SECCOMP_PROFILES = seccomp-profiles/strict.json seccomp-profiles/untrusted.json
+EXTRA_DIST += $(SECCOMP_PROFILES)
+libcontainer/confine/policy_filter.$(OBJEXT): $(SECCOMP_PROFILES)
+
+apparmordir = $(sysconfdir)/apparmor.d
+dist_apparmor_DATA = deploy/apparmor/redoubt-default
+libcontainer/confine/apparmor.$(OBJEXT): $(dist_apparmor_DATA)

@@ -1,0 +1,104 @@
+#include "confine/apparmor.h"
+
+#include <spawn.h>
+#include <sys/apparmor.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/embed.h"
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/library.h"
+#include "base/number.h"
+#include "base/process.h"
+
+EMBED_FILE(default_profile_text, "deploy/apparmor/redoubt-default");
+
+static struct {
+	LIBRARY_POINTER(aa_query_file_path);
+} libapparmor;
+
+static const struct library_symbol symbols[] = {
+	LIBRARY_SYMBOL(libapparmor, aa_query_file_path),
+	{0},
+};
+
+bool apparmor_enabled(void)
+{
+	AUTO_CLOSE int fd = open("/sys/module/apparmor/parameters/enabled", O_RDONLY | O_CLOEXEC);
+	char answer = 'N';
+
+	return fd >= 0 && read(fd, &answer, 1) == 1 && answer == 'Y' &&
+	       access("/sys/kernel/security/apparmor", F_OK) == 0;
+}
+
+/* The kernel answers a question only about a profile that it has, however many there are. */
+static bool is_loaded(const char *profile)
+{
+	int allowed, audited;
+
+	return libapparmor.aa_query_file_path(AA_MAY_READ, profile, "/", &allowed, &audited) == 0;
+}
+
+/* Runs the parser to its end. Returns 0 or an errno value. */
+static int run_parser(int input, int output)
+{
+	static const char *const paths[] = {"/usr/sbin/apparmor_parser", "/sbin/apparmor_parser"};
+	static const char *const args[] = {"apparmor_parser", "--replace", "--skip-cache", NULL};
+	static char *const environment[] = {NULL};
+	posix_spawn_file_actions_t actions;
+	int code = posix_spawn_file_actions_init(&actions);
+	pid_t pid;
+
+	if (code)
+		return code;
+	if (posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO) ||
+	    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO) ||
+	    posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO) ||
+	    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1))
+		code = ENOMEM;
+	else
+		code = posix_spawn(&pid, paths[access(paths[0], X_OK) != 0], &actions, NULL,
+				   (char *const *)args, environment);
+	posix_spawn_file_actions_destroy(&actions);
+	if (code == 0)
+		process_reap(pid);
+	return code;
+}
+
+static int load_default_profile(struct error *err)
+{
+	AUTO_FREE struct arena arena = {0};
+	AUTO_CLOSE int input = memfd_create("profile", MFD_CLOEXEC);
+	AUTO_CLOSE int output = memfd_create("messages", MFD_CLOEXEC);
+	struct text messages = {.arena = &arena};
+	struct strings lines;
+
+	if (input < 0 || output < 0 ||
+	    fd_write_all(input, default_profile_text, strlen(default_profile_text)) < 0 ||
+	    lseek(input, 0, SEEK_SET) < 0)
+		return fail_errno(err, "write it to memory");
+	errno = run_parser(input, output);
+	if (errno)
+		return fail_errno(err, "run apparmor_parser, of the package apparmor");
+	if (is_loaded(APPARMOR_DEFAULT_PROFILE))
+		return 0;
+	if (lseek(output, 0, SEEK_SET) < 0 || file_read_fd(output, MIB, &messages, err) < 0)
+		return fail(err, "apparmor_parser failed");
+	lines = text_lines(&arena, text_string(&messages));
+	return fail(err, "apparmor_parser failed: %s", text_join(&arena, &lines, " "));
+}
+
+int apparmor_provide(const char *profile, struct error *err)
+{
+	if (!apparmor_enabled())
+		return fail_code(err, ENOTSUP,
+				 "apply the AppArmor profile \"%s\": AppArmor is not enabled",
+				 profile);
+	if (!text_equal(profile, APPARMOR_DEFAULT_PROFILE))
+		return 0;
+	if (library_load("libapparmor.so.1", symbols, err) < 0 ||
+	    (!is_loaded(profile) && load_default_profile(err) < 0))
+		return fail_context(err, "load the AppArmor profile %s", profile);
+	return 0;
+}

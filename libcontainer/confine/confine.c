@@ -1,0 +1,74 @@
+#include "confine/confine.h"
+
+#include "base/procfs.h"
+#include "confine/apparmor.h"
+#include "confine/confinement.h"
+#include "confine/selinux.h"
+
+static int prepare_apparmor(struct arena *arena, const char *profile,
+			    struct confinement *confinement, struct error *err)
+{
+	if (!profile || (text_equal(profile, "unconfined") && !apparmor_enabled()))
+		return 0;
+	confinement->apparmor_command = arena_printf(arena, "exec %s", profile);
+	return apparmor_provide(profile, err);
+}
+
+static int check_labels(const struct confine_request *request, struct error *err)
+{
+	const char *process_label = request->process->selinux_label;
+	const char *mount_label = request->spec->platform.mount_label;
+
+	if (process_label && selinux_check_label(process_label, err) < 0)
+		return fail_context(err, "process.selinuxLabel");
+	if (mount_label && selinux_enabled() && selinux_check_label(mount_label, err) < 0)
+		return fail_context(err, "linux.mountLabel");
+	return 0;
+}
+
+struct confinement *confine_prepare(struct arena *arena, struct host *host,
+				    const struct confine_request *request, struct error *err)
+{
+	static const struct process no_process;
+	struct confinement *confinement = arena_new(arena, struct confinement);
+
+	confinement->request = *request;
+	if (!request->process)
+		confinement->request.process = &no_process;
+	request = &confinement->request;
+	confinement->keyring_name = arena_printf(arena, "_ses.%s", request->id);
+	if (getrlimit(RLIMIT_NOFILE, &confinement->open_files) < 0) {
+		error_set_errno(err, "get RLIMIT_NOFILE");
+		return NULL;
+	}
+	if (credentials_prepare(arena, host, request, &confinement->credentials, err) < 0 ||
+	    check_labels(request, err) < 0 ||
+	    filter_prepare(arena, host, request, &confinement->filter, err) < 0 ||
+	    prepare_apparmor(arena, request->process->apparmor_profile, confinement, err) < 0)
+		return NULL;
+	return confinement;
+}
+
+int confine_label(const struct confinement *confinement, int proc, struct error *err)
+{
+	const char *command = confinement->apparmor_command;
+	const char *label = confinement->request.process->selinux_label;
+
+	if (command && procfs_write(proc, "thread-self/attr/apparmor/exec", command, err) < 0)
+		return fail_context(err, "apply the AppArmor profile \"%s\"",
+				    confinement->request.process->apparmor_profile);
+	if (label && procfs_write(proc, "thread-self/attr/exec", label, err) < 0)
+		return fail_context(err, "apply the SELinux label \"%s\"", label);
+	return 0;
+}
+
+int confine_filter(const struct confinement *confinement, struct filter_listeners *listeners,
+		   struct error *err)
+{
+	return filter_load(&confinement->filter, listeners, err);
+}
+
+int confine_credentials(const struct confinement *confinement, struct error *err)
+{
+	return credentials_apply(&confinement->credentials, err);
+}

@@ -1,0 +1,173 @@
+#include "confine/filter.h"
+
+#include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/log.h"
+#include "confine/filter_cache.h"
+#include "confine/filter_compile.h"
+#include "confine/policy_filter.h"
+#include "confine/syscall_table.h"
+
+/* Raise it with every change to what the compiler makes of a profile. */
+#define COMPILER_VERSION 1
+
+#ifndef SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+#define SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV (1UL << 5)
+#endif
+
+/* All that the program depends on, but for the library's file, which the cache checks. */
+static int make_key(const struct filter_profile *profile, const struct syscall_policy *policy,
+		    struct text *key, struct error *err)
+{
+	const char *own = policy->profile ? policy_profile_text(policy->profile, err) : "";
+	const char *machine = (const char *)getauxval(AT_PLATFORM); /* NOLINT(*-no-int-to-ptr) */
+	struct json_writer out = {.text = *key};
+
+	if (!own)
+		return fail_context(err, "policy: seccomp");
+	text_printf(&out.text, "%s %d %d.%d.%d %s %zu %d %d\n%s", PACKAGE_VERSION, COMPILER_VERSION,
+		    SCMP_VER_MAJOR, SCMP_VER_MINOR, SCMP_VER_MICRO, machine ? machine : "",
+		    sizeof(long), policy->allow_32bit, policy->allow_set_id, own);
+	json_open_array(&out, NULL);
+	json_encode(&out, NULL, &json_strings, &policy->allow);
+	if (profile) {
+		struct filter_profile rules = *profile;
+
+		/* These may differ for each container, and are no part of the program. */
+		rules.listener_path = rules.listener_metadata = NULL;
+		json_encode(&out, NULL, &filter_profile_type, &rules);
+	}
+	json_close_array(&out);
+	*key = out.text;
+	return 0;
+}
+
+static int find_program(struct arena *arena, const struct host *host,
+			const struct filter_profile *profile, const struct syscall_policy *policy,
+			struct bpf_program *program, struct error *err)
+{
+	AUTO_FREE struct arena scratch = {0};
+	const char *shared = host_shared_directory(host);
+	const char *cache = shared ? arena_printf(&scratch, "%s/filters", shared) : NULL;
+	struct text key = {.arena = &scratch};
+
+	if (make_key(profile, policy, &key, err) < 0)
+		return -1;
+	if (cache && filter_cache_read(arena, cache, &key, program))
+		return 0;
+	if (filter_compile(arena, profile, policy, program, err) < 0)
+		return -1;
+	if (cache)
+		filter_cache_write(cache, &key, libseccomp_path(), program);
+	return 0;
+}
+
+/*
+ * Without SPEC_ALLOW, kernels before 5.16 slow a filtered process with mitigations that shield it
+ * from others and not others from it, so as under runc only a list of flags leaves it out. TSYNC
+ * has nothing to do in a process of one thread, and the kernel refuses it beside a listener.
+ */
+static unsigned config_flags(const struct filter_profile *profile)
+{
+	unsigned flags = profile && profile->flags ? 0 : SECCOMP_FILTER_FLAG_SPEC_ALLOW;
+
+	if (profile && profile->flags)
+		FOR_EACH(flag, profile->flags)
+			flags |= *flag & ~SECCOMP_FILTER_FLAG_TSYNC;
+	if (profile && filter_profile_notifies(profile))
+		return flags | SECCOMP_FILTER_FLAG_NEW_LISTENER;
+	return flags & ~SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
+}
+
+/*
+ * The same program, asking the listener wherever it gave an error. Not for clone3: libc tries it
+ * for every thread, and would not fall back after the EINTR that a signal makes of the wait.
+ */
+static struct bpf_program notifying_twin(struct arena *arena, const struct bpf_program *plain,
+					 const struct syscall_policy *policy)
+{
+	static const struct sock_filter answer_clone3[] = {
+		BPF_STMT(BPF_OP_LOAD, OFFSET_OF_NUMBER),
+		BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_clone3, 0, 1),
+		BPF_STMT(BPF_OP_RETURN, VERDICT_ERRNO(ENOSYS)),
+	};
+	size_t start = strings_contain(&policy->allow, "clone3") ? 0 : ARRAY_SIZE(answer_clone3);
+	struct bpf_program twin = {.length = start + plain->length};
+
+	twin.code = arena_array(arena, twin.length, sizeof(*twin.code));
+	memcpy(twin.code, answer_clone3, start * sizeof(*twin.code));
+	for (size_t i = 0; i < plain->length; i++) {
+		struct sock_filter step = plain->code[i];
+
+		if (step.code == BPF_OP_RETURN && verdict_is_errno(step.k))
+			step.k = SECCOMP_RET_USER_NOTIF;
+		twin.code[start + i] = step;
+	}
+	return twin;
+}
+
+int filter_prepare(struct arena *arena, const struct host *host,
+		   const struct confine_request *request, struct filter *filter, struct error *err)
+{
+	static const struct syscall_policy no_policy;
+	const struct filter_profile *profile = request->spec->platform.seccomp;
+	const struct syscall_policy *policy = request->syscalls ? request->syscalls : &no_policy;
+
+	*filter = (struct filter){.flags = config_flags(profile)};
+	if (!profile && !policy->profile)
+		return 0;
+	if (find_program(arena, host, profile, policy, &filter->plain, err) < 0)
+		return -1;
+	filter->loaded = filter->plain;
+	if (request->report_denials && policy->profile) {
+		if (filter->flags & SECCOMP_FILTER_FLAG_NEW_LISTENER)
+			return fail(err, "linux.seccomp: SCMP_ACT_NOTIFY cannot be used while "
+					 "refused calls are reported: a process has one listener");
+		filter->loaded = notifying_twin(arena, &filter->plain, policy);
+		filter->flags |= SECCOMP_FILTER_FLAG_NEW_LISTENER;
+		filter->reports_denials = true;
+	}
+	log_debug("seccomp filter flags: %u", filter->flags);
+	return 0;
+}
+
+int filter_load(const struct filter *filter, struct filter_listeners *listeners, struct error *err)
+{
+	struct sock_fprog program = {filter->loaded.length, filter->loaded.code};
+	long result;
+
+	*listeners = (struct filter_listeners){.agent = -1, .denials = -1};
+	if (!program.filter)
+		return 0;
+	result = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, filter->flags, &program);
+	if (result < 0)
+		return fail_errno(err, "load the seccomp filter");
+	if (filter->reports_denials)
+		listeners->denials = (int)result;
+	else if (filter->flags & SECCOMP_FILTER_FLAG_NEW_LISTENER)
+		listeners->agent = (int)result;
+	return 0;
+}
+
+struct strings filter_supported_flags(struct arena *arena)
+{
+	struct strings names = {0};
+
+	for (const struct named_value *flag = filter_flag_names; flag->name; flag++)
+		if (flag->value != SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV) /* Linux 5.19 */
+			strings_add(arena, &names, flag->name);
+	return names;
+}
+
+const char *filter_library_version(struct arena *arena)
+{
+	const struct scmp_version *version;
+	struct error ignored;
+
+	if (libseccomp_load(&ignored) < 0)
+		return NULL;
+	version = libseccomp.seccomp_version();
+	return arena_printf(arena, "%u.%u.%u", version->major, version->minor, version->micro);
+}

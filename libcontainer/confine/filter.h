@@ -1,0 +1,23 @@
+/* A process's seccomp filter: found in the cache or compiled on the host, loaded in the child. */
+#pragma once
+
+#include "confine/bpf.h"
+#include "confine/confine.h"
+
+struct filter {
+	struct bpf_program plain;  /* empty for no filter */
+	struct bpf_program loaded; /* `plain`, or its twin that asks the listener */
+	unsigned flags;		   /* SECCOMP_FILTER_FLAG_* */
+	bool reports_denials;
+};
+
+int filter_prepare(struct arena *arena, const struct host *host,
+		   const struct confine_request *request, struct filter *filter, struct error *err);
+
+int filter_load(const struct filter *filter, struct filter_listeners *listeners, struct error *err);
+
+/* For `features`: the names in filter_flag_names that every supported kernel takes. */
+struct strings filter_supported_flags(struct arena *arena);
+
+/* Such as "2.5.4"; NULL when libseccomp cannot be loaded. */
+const char *filter_library_version(struct arena *arena);
