@@ -23,10 +23,15 @@ struct cgroup {
 	int layout; /* enum cgroup_layout */
 	struct {
 		LIST_OF(struct cgroup_directory);
-	} directories; /* one for each of the host's hierarchies */
+	} directories;	   /* one for each of the host's hierarchies */
+	const char *claim; /* tells this container from another with the same path */
+	bool rootless;
 };
 
 extern const struct json_type cgroup_type;
+
+/* The host's layout, in at most two system calls. */
+enum cgroup_layout cgroup_detect_layout(void);
 
 struct cgroup_request {
 	const char *id;
@@ -72,7 +77,7 @@ int cgroup_adopt(struct arena *arena, const struct cgroup *cgroup,
 /* Whether the container has a cgroup that tells its processes from all others. */
 bool cgroup_is_owned(const struct cgroup *cgroup);
 
-/* Changes the limits that `update` names, and no other. */
+/* Changes the limits that `update` names, and no other. Device rules never change. */
 int cgroup_update(struct arena *arena, const struct cgroup *cgroup, const struct resources *update,
 		  struct error *err);
 

@@ -1,0 +1,198 @@
+#include "cgroup/limits.h"
+
+#include <inttypes.h>
+
+#include "base/log.h"
+#include "cgroup/control.h"
+
+struct setting *setting_add(struct settings_list *list, const char *file, unsigned flags,
+			    const char *value)
+{
+	struct setting *setting = list_add(list->arena, list);
+
+	*setting = (struct setting){.file = file, .value = value, .flags = flags};
+	return setting;
+}
+
+struct setting *setting_add_u64(struct settings_list *list, const char *file, uint64_t value)
+{
+	return setting_add(list, file, 0, arena_printf(list->arena, "%" PRIu64, value));
+}
+
+struct setting *setting_add_limit(struct settings_list *list, const char *file, int64_t limit,
+				  const char *unlimited)
+{
+	if (limit < 0)
+		return setting_add(list, file, SETTING_DEFAULT | SETTING_OPTIONAL, unlimited);
+	return setting_add_u64(list, file, (uint64_t)limit);
+}
+
+void settings_add_hugepages(struct settings_list *list, const struct resources *resources,
+			    const char *suffix)
+{
+	FOR_EACH(pages, &resources->hugepage_limits) {
+		const char *prefix = arena_printf(list->arena, "hugetlb.%s", pages->page_size);
+
+		setting_add_u64(list, arena_printf(list->arena, "%s.%s", prefix, suffix),
+				pages->limit);
+		setting_add_u64(list, arena_printf(list->arena, "%s.rsvd.%s", prefix, suffix),
+				pages->limit)
+			->flags = SETTING_OPTIONAL;
+	}
+}
+
+/* The files that v1 and v2 have in common. */
+static void plan_common(const struct resources *resources, struct settings_list *list)
+{
+	const struct cpu_resources *cpu = &resources->cpu;
+	int64_t pids = resources->pids.limit.value;
+
+	/* 0 is a real limit here, but the container needs its first process. */
+	if (resources->pids.limit.set)
+		setting_add_limit(list, "pids.max", pids ? pids : 1, "max");
+	if (cpu->idle.set)
+		setting_add(list, "cpu.idle", cpu->idle.value ? 0 : SETTING_DEFAULT,
+			    arena_printf(list->arena, "%" PRId64, cpu->idle.value));
+	if (cpu->cpus)
+		setting_add(list, "cpuset.cpus", 0, cpu->cpus);
+	if (cpu->mems)
+		setting_add(list, "cpuset.mems", 0, cpu->mems);
+	FOR_EACH(device, &resources->rdma) {
+		struct text line = {.arena = list->arena};
+
+		text_add(&line, device->name);
+		if (device->limits.hca_handles.set)
+			text_printf(&line, " hca_handle=%u", device->limits.hca_handles.value);
+		if (device->limits.hca_objects.set)
+			text_printf(&line, " hca_object=%u", device->limits.hca_objects.value);
+		setting_add(list, "rdma.max", 0, text_string(&line));
+	}
+}
+
+/* These move, stop or kill processes, which is not for a list of limits to do. */
+static bool is_action(const char *file)
+{
+	static const char *const actions[] = {"cgroup.procs", "cgroup.threads", "cgroup.kill",
+					      "cgroup.freeze"};
+
+	for (size_t i = 0; i < ARRAY_SIZE(actions); i++)
+		if (text_equal(file, actions[i]))
+			return true;
+	return false;
+}
+
+/* They come last, and so override the typed fields. */
+static int plan_unified(const struct cgroup *cgroup, const struct pairs *unified,
+			struct settings_list *list, struct error *err)
+{
+	FOR_EACH(entry, unified) {
+		struct strings lines = text_split(list->arena, entry->value ?: "", "\n");
+
+		if (cgroup->layout != CGROUP_V2)
+			return fail(err, "invalid configuration: \"unified\" needs cgroup v2");
+		if (is_action(entry->key))
+			return fail(err, "invalid configuration: \"%s\" is no limit", entry->key);
+		FOR_EACH(line, &lines)
+			setting_add(list, entry->key, 0, *line);
+		if (!lines.count)
+			setting_add(list, entry->key, 0, "\n");
+	}
+	return 0;
+}
+
+static const char *controller_of(struct arena *arena, const struct setting *setting)
+{
+	return arena_copy(arena, setting->file, strcspn(setting->file, "."));
+}
+
+int limits_plan(struct arena *arena, const struct cgroup *cgroup, const struct resources *resources,
+		struct settings_list *list, struct error *err)
+{
+	*list = (struct settings_list){.arena = arena};
+	if (resources->memory.kernel.value > 0 || resources->memory.kernel_tcp.value > 0)
+		log_debug("kernel memory has no limit of its own: it counts as memory");
+	if ((cgroup->layout == CGROUP_V2 ? limits_plan_v2 : limits_plan_v1)(resources, list, err) <
+	    0)
+		return -1;
+	plan_common(resources, list);
+	if (plan_unified(cgroup, &resources->unified, list, err) < 0)
+		return -1;
+	FOR_EACH(setting, list) {
+		const char *controller = controller_of(arena, setting);
+
+		if (!(setting->flags & SETTING_DEFAULT) && !cgroup_directory(cgroup, controller))
+			return fail(err,
+				    "cannot set %s limit: container could not join or create "
+				    "cgroup: %s",
+				    controller,
+				    cgroup->rootless ? "none is delegated to this user"
+						     : "the host has no such controller");
+	}
+	return 0;
+}
+
+static int apply_setting(struct arena *arena, const struct cgroup *cgroup,
+			 const struct setting *setting, struct error *err)
+{
+	const char *controller = controller_of(arena, setting);
+	const struct cgroup_directory *directory = cgroup_directory(cgroup, controller);
+
+	if (!directory || control_write(directory->path, setting->file, setting->value, err) == 0)
+		return 0;
+	if (err->code == ENOENT && setting->other_file &&
+	    control_write(directory->path, setting->other_file, setting->other_value, err) == 0)
+		return 0;
+	if (err->code == ENOENT && setting->flags & SETTING_OPTIONAL)
+		return 0;
+
+	/* Engines take "no such file" for a missing program, so it is said in other words. */
+	if (err->code == ENOENT)
+		return fail_code(err, EOPNOTSUPP,
+				 "cannot set %s limit: %s has no %s: the controller is not %s, "
+				 "or the kernel lacks that setting",
+				 controller, directory->path, setting->file,
+				 cgroup->rootless ? "delegated" : "available");
+	return fail_context(err, "cannot set %s limit", controller);
+}
+
+/* A write that waited for such a one would undo it. */
+static bool is_overridden(const struct settings_list *list, const struct setting *setting)
+{
+	for (const struct setting *later = setting + 1; later < list->items + list->count; later++)
+		if (text_equal(later->file, setting->file))
+			return true;
+	return false;
+}
+
+/*
+ * The kernel checks a value against its neighbours as they are now: memory against memory+swap, a
+ * period against the quota. The right order depends on the old values, so a write that is refused
+ * as invalid waits for the others, for as long as any of them gets through.
+ */
+int limits_apply(const struct cgroup *cgroup, const struct settings_list *list, bool fresh,
+		 struct error *err)
+{
+	struct settings_list pending = *list;
+
+	while (pending.count) {
+		struct settings_list refused = {.arena = list->arena};
+		struct error first;
+
+		FOR_EACH(setting, &pending) {
+			if ((fresh && setting->flags & SETTING_DEFAULT) ||
+			    apply_setting(list->arena, cgroup, setting, err) == 0)
+				continue;
+			if (err->code != EINVAL || is_overridden(&pending, setting))
+				return -1;
+			if (!refused.count)
+				first = *err;
+			*list_add(list->arena, &refused) = *setting;
+		}
+		if (refused.count == pending.count) {
+			*err = first;
+			return -1;
+		}
+		pending = refused;
+	}
+	return 0;
+}

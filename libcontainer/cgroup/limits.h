@@ -1,0 +1,53 @@
+/* Resources as a list of writes to control files: first planned as data, then carried out. */
+#pragma once
+
+#include "cgroup/cgroup.h"
+
+#define DEFAULT_CPU_PERIOD 100000 /* microseconds */
+
+enum {
+	SETTING_OPTIONAL = 1, /* a kernel without the file needs no such write */
+	SETTING_DEFAULT = 2,  /* what a new cgroup holds already */
+};
+
+struct setting {
+	const char *file; /* CONTROLLER.PARAMETER */
+	const char *value;
+	unsigned flags;
+	const char *other_file, *other_value; /* for a kernel that lacks `file` */
+};
+
+struct settings_list {
+	struct arena *arena;
+	LIST_OF(struct setting);
+};
+
+/* The result stays valid until the next addition. */
+struct setting *setting_add(struct settings_list *list, const char *file, unsigned flags,
+			    const char *value);
+
+/* The same for a number. A negative one lifts the limit: it is written as `unlimited`. */
+struct setting *setting_add_limit(struct settings_list *list, const char *file, int64_t limit,
+				  const char *unlimited);
+struct setting *setting_add_u64(struct settings_list *list, const char *file, uint64_t value);
+
+/* Limits both the use and the reservation of huge pages, in files that end in `suffix`. */
+void settings_add_hugepages(struct settings_list *list, const struct resources *resources,
+			    const char *suffix);
+
+/* Engines send 0 for what they leave unset, and an absent value is 0 too. */
+int limits_plan_v1(const struct resources *resources, struct settings_list *list,
+		   struct error *err);
+int limits_plan_v2(const struct resources *resources, struct settings_list *list,
+		   struct error *err);
+
+/* Either of the two, and a check that the container owns a directory for each setting. */
+int limits_plan(struct arena *arena, const struct cgroup *cgroup, const struct resources *resources,
+		struct settings_list *list, struct error *err);
+
+/* `fresh` says that every directory has just been made. */
+int limits_apply(const struct cgroup *cgroup, const struct settings_list *list, bool fresh,
+		 struct error *err);
+
+/* v1's cpu.shares (2 to 262144, 1024 by default) as v2's cpu.weight (1 to 10000, 100). */
+uint64_t cpu_weight_from_shares(uint64_t shares);

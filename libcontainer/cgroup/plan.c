@@ -1,0 +1,146 @@
+#include <fcntl.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "cgroup/claim.h"
+#include "cgroup/control.h"
+#include "cgroup/devices.h"
+#include "cgroup/hierarchy.h"
+#include "cgroup/limits.h"
+#include "cgroup/members.h"
+#include "cgroup/plan.h"
+
+static const struct named_value layout_names[] = {
+	{"none", CGROUP_NONE}, {"v1", CGROUP_V1}, {"hybrid", CGROUP_HYBRID}, {"v2", CGROUP_V2}, {0},
+};
+static const struct json_type layout_type = JSON_ENUM("cgroup layout", layout_names);
+static const struct json_field directory_fields[] = {
+	JSON_FIELD(struct cgroup_directory, controllers, "controllers", json_string),
+	JSON_FIELD(struct cgroup_directory, mount_point, "mountPoint", json_string, JSON_REQUIRED),
+	JSON_FIELD(struct cgroup_directory, path, "path", json_string, JSON_REQUIRED),
+	JSON_FIELD(struct cgroup_directory, owned, "owned", json_bool),
+	{0},
+};
+static const struct json_type directory_type =
+	JSON_STRUCT(struct cgroup_directory, directory_fields);
+static const struct json_type directories_type = JSON_LIST(directory_type);
+static const struct json_field cgroup_fields[] = {
+	JSON_FIELD(struct cgroup, layout, "layout", layout_type),
+	JSON_FIELD(struct cgroup, directories, "directories", directories_type),
+	JSON_FIELD(struct cgroup, claim, "claim", json_string),
+	JSON_FIELD(struct cgroup, rootless, "rootless", json_bool),
+	{0},
+};
+const struct json_type cgroup_type = JSON_STRUCT(struct cgroup, cgroup_fields);
+
+const char *plan_path(struct arena *arena, enum cgroup_layout layout,
+		      const struct cgroup_directory *own, const char *path)
+{
+	const char *base = own->path;
+
+	/* On v2 the caller's own cgroup, having processes, can give its children no controller. */
+	if (path[0] == '/')
+		base = own->mount_point;
+	else if (layout == CGROUP_V2 && !text_equal(own->path, own->mount_point))
+		base = path_parent(arena, own->path);
+	return hierarchy_join(arena, base, path);
+}
+
+static bool is_writable(const char *path)
+{
+	return faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0;
+}
+
+bool plan_may_move(struct arena *arena, const struct cgroup_directory *own, const char *path)
+{
+	const char *common = path;
+
+	while (!is_writable(path))
+		if (errno == ENOENT && !text_equal(path, own->mount_point))
+			path = path_parent(arena, path);
+		else
+			return false;
+	if (own->controllers)
+		return true;
+	while (!path_below(own->path, common))
+		common = path_parent(arena, common);
+	return is_writable(arena_printf(arena, "%s/cgroup.procs", common));
+}
+
+static int place_directories(struct arena *arena, const struct cgroup_request *request,
+			     struct cgroup *cgroup, struct error *err)
+{
+	const char *configured = request->spec->platform.cgroups_path;
+	const char *path = configured ?: request->id;
+
+	if (text_equal(path_absolute(arena, "/", path), "/"))
+		return fail(err, "cgroupsPath \"%s\" names no cgroup of the container's own", path);
+	if (strlen(path) > PATH_MAX / 2)
+		return fail(err, "cgroupsPath is too long");
+	FOR_EACH(directory, &cgroup->directories) {
+		const char *target = plan_path(arena, cgroup->layout, directory, path);
+
+		directory->owned = !cgroup->rootless || plan_may_move(arena, directory, target);
+		if (directory->owned)
+			directory->path = target;
+	}
+	if (cgroup_is_owned(cgroup) || (cgroup->rootless && !configured))
+		return 0;
+	if (cgroup->layout == CGROUP_NONE)
+		return fail(err, "no cgroup is mounted at " CGROUP_ROOT);
+	return fail_code(err, EACCES,
+			 "unable to apply cgroup configuration: cgroupsPath \"%s\" is not "
+			 "delegated to this user: permission denied",
+			 path);
+}
+
+int plan_check_unused(struct arena *arena, const struct cgroup *cgroup, struct error *err)
+{
+	bool exists = false;
+	int frozen;
+
+	FOR_EACH(directory, &cgroup->directories) {
+		struct ids pids = {0};
+
+		if (!directory->owned || access(directory->path, F_OK) < 0)
+			continue;
+		exists = true;
+		if (members_list(arena, directory->path, &pids, err) < 0)
+			return -1;
+		if (pids.count)
+			return fail_code(
+				err, EBUSY,
+				"container's cgroup is not empty: %zu process(es) found in %s",
+				pids.count, directory->path);
+	}
+	frozen = exists ? freezer_is_frozen(cgroup, err) : 0;
+	return frozen > 0 ? fail(err, "container's cgroup unexpectedly frozen") : frozen;
+}
+
+int cgroup_plan(struct arena *arena, struct host *host, const struct cgroup_request *request,
+		struct cgroup *cgroup, struct error *err)
+{
+	const struct resources *resources = &request->spec->platform.resources;
+	struct settings_list settings;
+	struct device_filter devices;
+	struct cgroup planned;
+
+	if (request->systemd)
+		return fail(err, "the systemd cgroup driver is not supported");
+	if (request->traffic && request->traffic->filtered)
+		return fail(err, "the traffic filter is not supported");
+	if (request->spec->platform.intel_rdt)
+		return fail(err, "intelRdt is not supported");
+	if (hierarchy_discover(arena, host, &planned, err) < 0)
+		return -1;
+	planned.rootless = request->rootless || !host->privileged;
+	planned.claim = claim_new(arena);
+	if (place_directories(arena, request, &planned, err) < 0 ||
+	    limits_plan(arena, &planned, resources, &settings, err) < 0 ||
+	    device_filter_plan(arena, &resources->devices, &devices, err) < 0 ||
+	    plan_check_unused(arena, &planned, err) < 0)
+		return -1;
+	*cgroup = planned;
+	return 0;
+}

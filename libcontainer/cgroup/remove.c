@@ -1,0 +1,74 @@
+#include <sched.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "cgroup/control.h"
+#include "cgroup/directories.h"
+#include "cgroup/members.h"
+
+static int remove_one(const char *path, struct error *err)
+{
+	return rmdir(path) == 0 || control_is_gone(errno) ? 0 : fail_errno(err, "rmdir %s", path);
+}
+
+static int remove_tree(const char *path, struct error *err)
+{
+	AUTO_FREE struct arena arena = {0};
+	struct strings tree;
+
+	if (control_list_tree(&arena, path, &tree, err) < 0)
+		return -1;
+	for (size_t i = tree.count; i > 0; i--)
+		if (remove_one(tree.items[i - 1], err) < 0)
+			return -1;
+	return 0;
+}
+
+/*
+ * The wait is on pidfds where it can be, since the kernel holds back a notice on cgroup.events that
+ * comes within 10 ms of the last one. That file is for tasks that are no longer listed.
+ */
+static int end_processes(const struct cgroup *cgroup, const char *path, uint64_t deadline,
+			 struct error *err)
+{
+	const struct cgroup_directory *unified = cgroup_directory(cgroup, NULL);
+	int count =
+		members_kill(cgroup, err) < 0 ? -1 : members_signal(path, SIGKILL, deadline, err);
+
+	if (count != 0)
+		return count;
+	if (unified && control_await_event(unified->path, "populated", 0, deadline, err) < 0)
+		return control_is_gone(err->code) ? 0 : -1;
+	sched_yield();
+	return 0;
+}
+
+static int remove_directory(const struct cgroup *cgroup, const char *path, bool kill,
+			    struct error *err)
+{
+	uint64_t deadline = deadline_after(MEMBERS_PATIENCE_NS);
+
+	if (remove_one(path, err) == 0)
+		return 0;
+	while (err->code == EBUSY && clock_now() < deadline) {
+		if (kill && end_processes(cgroup, path, deadline, err) < 0)
+			return -1;
+		if (remove_tree(path, err) == 0)
+			return 0;
+		if (!kill)
+			break;
+	}
+	return -1;
+}
+
+int directories_remove(const struct cgroup *cgroup, bool kill, struct error *err)
+{
+	const struct cgroup_directory *last = cgroup_main_directory(cgroup);
+
+	FOR_EACH(directory, &cgroup->directories)
+		if (directory->owned && directory != last &&
+		    remove_directory(cgroup, directory->path, kill, err) < 0)
+			return -1;
+	return last ? remove_directory(cgroup, last->path, kill, err) : 0;
+}
