@@ -6,7 +6,7 @@ AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-pax -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
-: ${AR_FLAGS=cr}
+AC_SUBST([ARFLAGS], [cr])
 AM_PROG_AR
 AC_PROG_RANLIB
 AC_PROG_LN_S
@@ -24,16 +24,28 @@ AC_CHECK_FUNCS([fsopen pidfd_open], [], [AC_MSG_ERROR([glibc 2.36 or later is ne
 # Only redoubt-serve links these.
 PKG_CHECK_MODULES([SERVE], [libmicrohttpd sqlite3], [have_serve=yes],
 	[AC_MSG_WARN([without libmicrohttpd and sqlite3, redoubt-serve is not built])])
-AM_CONDITIONAL([HAVE_SERVE], [test "$have_serve" = yes])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes],
 	[AC_MSG_WARN([without cmocka, "make check" cannot run])])
-AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
 AC_ARG_ENABLE([werror], AS_HELP_STRING([--enable-werror], [make warnings errors]))
 AC_ARG_ENABLE([sanitizers], AS_HELP_STRING([--enable-sanitizers], [build with ASan and UBSan]))
 AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
 AM_CONDITIONAL([SANITIZERS], [test "$enable_sanitizers" = yes])
+
+# A static program cannot load libsystemd, which distributions ship only as a shared library.
+AC_ARG_ENABLE([static-link],
+	AS_HELP_STRING([--enable-static-link], [link statically, without the systemd cgroup driver]))
+AS_IF([test "$enable_static_link" = yes], [
+	AC_DEFINE([LINK_LIBRARIES], [1], [Define to link the libraries that are else loaded on need.])
+	LDFLAGS="$LDFLAGS -static-pie"
+	YAJL_LIBS=-lyajl_s
+	LIBS="$($PKG_CONFIG --static --libs libseccomp libselinux libapparmor) $LIBS"
+	have_serve=no
+	have_cmocka=no
+])
+AM_CONDITIONAL([HAVE_SERVE], [test "$have_serve" = yes])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -1,1 +1,49 @@
 # What is installed beside the programs.
+
+dist_man_MANS += man/redoubt.8 man/redoubt-create.8 man/redoubt-delete.8 man/redoubt-events.8 \
+	man/redoubt-exec.8 man/redoubt-features.8 man/redoubt-kill.8 man/redoubt-list.8 \
+	man/redoubt-pause.8 man/redoubt-ps.8 man/redoubt-resume.8 man/redoubt-run.8 \
+	man/redoubt-setup.8 man/redoubt-spec.8 man/redoubt-start.8 man/redoubt-state.8 \
+	man/redoubt-update.8
+
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = deploy/completion/redoubt
+
+EXTRA_DIST += debian/changelog debian/control debian/copyright debian/redoubt.docs \
+	debian/redoubt.install debian/redoubt-serve.install debian/rules debian/source \
+	deploy/kubernetes
+
+# containerd finds the runtime io.containerd.redoubt-POLICY.v2 by a link of that name.
+SHIM = containerd-shim-redoubt-v2
+SHIM_LINKS = $(POLICIES:%=containerd-shim-redoubt-%-v2)
+CLEANFILES += $(SHIM_LINKS)
+
+.PHONY: install-shim-links uninstall-shim-links
+all-local: $(SHIM_LINKS)
+install-exec-local: install-shim-links
+uninstall-local: uninstall-shim-links
+
+$(SHIM_LINKS):
+	$(AM_V_GEN)ln -sf $(SHIM) $@
+
+install-shim-links:
+	$(MKDIR_P) "$(DESTDIR)$(bindir)"
+	for link in $(SHIM_LINKS); do ln -sf $(SHIM) "$(DESTDIR)$(bindir)/$$link" || exit; done
+
+uninstall-shim-links:
+	rm -f $(SHIM_LINKS:%="$(DESTDIR)$(bindir)/%")
+
+# What the Kubernetes installer puts in a node's /opt/redoubt: the runtime with its own loader and
+# libraries. Unlike a static program it can load libsystemd, which most nodes' cgroups need.
+.PHONY: node-tree clean-node-tree
+node-tree: redoubt$(EXEEXT)
+	$(AM_V_GEN)rm -rf $@ && $(MKDIR_P) $@/bin && \
+	loader=/opt/redoubt/$$(CC="$(CC)" $(srcdir)/deploy/kubernetes/copy-libraries $< $@) && \
+	$(CCLD) $(AM_CFLAGS) $(CFLAGS) $(AM_LDFLAGS) $(LDFLAGS) -s -o $@/bin/redoubt \
+		-Wl,--dynamic-linker=$$loader,--disable-new-dtags,-rpath=$${loader%/*} \
+		$(redoubt_OBJECTS) $(redoubt_LDADD) $(LIBS) && \
+	for policy in $(POLICIES); do ln -s redoubt $@/bin/redoubt-$$policy || exit; done
+
+clean-local: clean-node-tree
+clean-node-tree:
+	rm -rf node-tree

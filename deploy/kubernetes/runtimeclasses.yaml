@@ -1,0 +1,27 @@
+# Pods of these classes are scheduled only on nodes that the installer has labelled.
+apiVersion: node.k8s.io/v1
+kind: RuntimeClass
+metadata:
+  name: redoubt
+handler: redoubt
+scheduling:
+  nodeSelector:
+    redoubt/installed: "true"
+---
+apiVersion: node.k8s.io/v1
+kind: RuntimeClass
+metadata:
+  name: redoubt-ephemeral
+handler: redoubt-ephemeral
+scheduling:
+  nodeSelector:
+    redoubt/installed: "true"
+---
+apiVersion: node.k8s.io/v1
+kind: RuntimeClass
+metadata:
+  name: redoubt-untrusted
+handler: redoubt-untrusted
+scheduling:
+  nodeSelector:
+    redoubt/installed: "true"
