@@ -25,3 +25,6 @@ libcontainer/confine/policy_filter.$(OBJEXT): $(SECCOMP_PROFILES)
 apparmordir = $(sysconfdir)/apparmor.d
 dist_apparmor_DATA = deploy/apparmor/redoubt-default
 libcontainer/confine/apparmor.$(OBJEXT): $(dist_apparmor_DATA)
+
+UNIT_TESTS += tests/unit/confine_cache tests/unit/confine_denials tests/unit/confine_filter \
+	tests/unit/confine_passwd tests/unit/confine_profiles

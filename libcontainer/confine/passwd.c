@@ -7,8 +7,6 @@
 #include "base/inroot.h"
 #include "base/number.h"
 
-#define PASSWD_PATH "/etc/passwd"
-#define PASSWD_MAX_BYTES (16 * MIB)
 #define HOME_MAX_BYTES 4095
 
 enum { FIELD_UID = 2, FIELD_HOME = 5 };
@@ -77,29 +75,34 @@ const char *passwd_find_home(struct arena *arena, const char *text, size_t size,
 }
 
 /* A link into /proc/self/fd would lead to the runtime's own files. */
-static int open_passwd(void)
+static int open_passwd(const char *path)
 {
 	int flags = O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
-	int fd = open_resolving(AT_FDCWD, PASSWD_PATH, flags, 0, RESOLVE_NO_MAGICLINKS);
+	int fd = open_resolving(AT_FDCWD, path, flags, 0, RESOLVE_NO_MAGICLINKS);
 
 	/* A filter may be in force already, and refuse openat2(). */
 	if (fd < 0 && (errno == ENOSYS || errno == EPERM))
-		return open(PASSWD_PATH, flags | O_NOFOLLOW);
+		return open(path, flags | O_NOFOLLOW);
 	return fd;
+}
+
+const char *passwd_read_home(struct arena *arena, const char *path, uint32_t uid)
+{
+	AUTO_FREE struct arena scratch = {0};
+	AUTO_CLOSE int fd = open_passwd(path);
+	struct text text = {.arena = &scratch};
+	struct error ignored;
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
+	    file_read_fd(fd, PASSWD_MAX_BYTES, &text, &ignored) < 0)
+		return NULL;
+	return passwd_find_home(arena, text.data, text.length, uid);
 }
 
 const char *passwd_home(struct arena *arena, uint32_t uid)
 {
-	AUTO_FREE struct arena scratch = {0};
-	AUTO_CLOSE int fd = open_passwd();
-	struct text text = {.arena = &scratch};
-	struct error ignored;
-	struct stat status;
-	const char *home;
+	const char *home = passwd_read_home(arena, "/etc/passwd", uid);
 
-	if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size == 0 ||
-	    file_read_fd(fd, PASSWD_MAX_BYTES, &text, &ignored) < 0)
-		return "/";
-	home = passwd_find_home(arena, text.data, text.length, uid);
 	return home ? home : "/";
 }
