@@ -181,9 +181,11 @@ TEST(untrusted_opens_nothing_that_strict_refuses)
 		assert_true(is_open(&strict, number) || !is_open(&untrusted, number));
 }
 
-static const char *table_row(struct arena *arena, const char *name, struct bpf_program program)
+static void expect_row(struct arena *arena, const char *manual, const char *name,
+		       struct bpf_program program)
 {
 	int calls = 0, families = 0, netlink = 0;
+	const char *row;
 
 	for (int number = 0; number < 1000; number++)
 		calls += is_open(&program, number);
@@ -191,7 +193,9 @@ static const char *table_row(struct arena *arena, const char *name, struct bpf_p
 		families += !error_of(&program, CALL(SYS_socket, family, SOCK_DGRAM));
 	for (int protocol = 0; protocol < MAX_LINKS; protocol++)
 		netlink += !error_of(&program, CALL(SYS_socket, AF_NETLINK, SOCK_RAW, protocol));
-	return arena_printf(arena, "| %s | %d | %d | %d |", name, calls, families, netlink);
+	row = arena_printf(arena, "| %s | %d | %d | %d |", name, calls, families, netlink);
+	if (!strstr(manual, row))
+		assert_string_equal(row, "a row of the manual");
 }
 
 TEST(the_documented_counts_are_true)
@@ -210,12 +214,11 @@ TEST(the_documented_counts_are_true)
 					 &spec_type, &spec, err));
 	assert_succeeds(filter_compile(arena, spec.platform.seccomp, &(struct syscall_policy){0},
 				       &docker, err));
-	assert_contains(manual.data, table_row(arena, "Docker 20.10's default", docker));
+	expect_row(arena, text_string(&manual), "Docker 20.10's default", docker);
 	for (size_t i = 0; i < ARRAY_SIZE(profile_names); i++)
-		assert_contains(
-			manual.data,
-			table_row(arena, arena_printf(arena, "`%s`", profile_names[i]),
-				  compile(arena, (struct syscall_policy){profile_names[i]})));
+		expect_row(arena, text_string(&manual),
+			   arena_printf(arena, "`%s`", profile_names[i]),
+			   compile(arena, (struct syscall_policy){profile_names[i]}));
 }
 
 RUN_TESTS(cmocka_unit_test(calls_get_their_errors_whatever_the_high_bits),
