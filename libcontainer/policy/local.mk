@@ -1,1 +1,16 @@
-libcontainer_a_SOURCES += libcontainer/policy/hardening.h libcontainer/policy/policy.h
+libcontainer_a_SOURCES += \
+	libcontainer/policy/annotations.c libcontainer/policy/binds.c \
+	libcontainer/policy/credentials.c libcontainer/policy/devices.c \
+	libcontainer/policy/facts.c libcontainer/policy/facts.h \
+	libcontainer/policy/format.c libcontainer/policy/harden.c \
+	libcontainer/policy/hardening.h libcontainer/policy/limits.c \
+	libcontainer/policy/load.c libcontainer/policy/mounts.c \
+	libcontainer/policy/namespaces.c libcontainer/policy/pass.h \
+	libcontainer/policy/patterns.c libcontainer/policy/policy.h \
+	libcontainer/policy/quantities.c libcontainer/policy/sources.c \
+	libcontainer/policy/values.h
+
+POLICY_FILES = policies/compat.json policies/hardened.json policies/ephemeral.json \
+	policies/untrusted.json
+EXTRA_DIST += $(POLICY_FILES)
+libcontainer/policy/load.$(OBJEXT): $(POLICY_FILES)

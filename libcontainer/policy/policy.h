@@ -4,14 +4,20 @@
 #include "base/host.h"
 #include "policy/hardening.h"
 
-/* /etc/redoubt/config.json */
+#define SETTINGS_FILE "/etc/redoubt/config.json"
+#define POLICY_DIRECTORY "/etc/redoubt/policies"
+
+/* What SETTINGS_FILE holds. */
 struct settings {
+	uint32_t version;
 	const char *policy;
 	const char *audit_log;
 };
 
 /* A missing file gives empty settings. */
 int settings_load(struct arena *arena, struct settings *settings, struct error *err);
+int settings_load_from(struct arena *arena, const char *path, struct settings *settings,
+		       struct error *err);
 
 #define POLICY_FORMAT_VERSION 1
 #define MILLICPUS_PER_CPU 1000
@@ -45,6 +51,7 @@ struct audit_policy {
 struct policy {
 	uint32_t version;
 	const char *name;
+	const char *extends;
 	const char *description;
 	int rootfs; /* enum rootfs_mode */
 	struct {
@@ -72,12 +79,13 @@ struct policy {
 	} capabilities;
 	struct {
 		bool restricted;
-		struct strings allow; /* "c 10:229", "b 8:*" */
+		struct device_rules allow;
 		struct strings allow_network;
 	} devices;
 	struct {
 		bool restricted;
 		struct constants allow_host; /* CLONE_NEW* */
+		bool allow_nested;
 	} namespaces;
 	struct {
 		bool restricted;
@@ -85,27 +93,32 @@ struct policy {
 		struct strings allow_types;
 		bool allow_shared;
 		bool allow_unmasked;
+		bool allow_writable_cgroup;
 	} mounts;
 	struct {
 		bool restricted;
 		bool allow_realtime;
 		bool allow_seccomp_listener;
-		struct strings allow_sysctls, allow_cgroup_files, allow_systemd_properties;
+		struct strings allow_cgroup_files, allow_systemd_properties;
 	} kernel;
 
 	struct strings open_annotations; /* settings that an annotation may also loosen */
 	struct audit_policy audit;
 };
 
-/* A whole policy, with nothing left to look up: how it is saved with a container. */
+/* A policy file; or, decoded into zeroes, a whole policy as it is saved with a container. */
 extern const struct json_type policy_type;
 
 /*
- * A built-in policy, one of /etc/redoubt/policies, or, where the name has a slash or ends in
+ * A built-in policy, one of POLICY_DIRECTORY, or, where the name has a slash or ends in
  * ".json", a file. Errors name the file and the key.
  */
 int policy_load(struct arena *arena, const char *name_or_file, struct policy *policy,
 		struct error *err);
+
+/* The same, with the administrator's policies in `directory`. */
+int policy_load_from(struct arena *arena, const char *directory, const char *name_or_file,
+		     struct policy *policy, struct error *err);
 
 /* By `flag` (a name or a file; may be NULL), else the program's name, else the settings. */
 int policy_select(struct arena *arena, const char *flag, const char *program,
@@ -114,7 +127,11 @@ int policy_select(struct arena *arena, const char *flag, const char *program,
 /* What hardening needs to know of the host for one spec. */
 struct host_facts;
 
-/* Looks, and changes nothing. `state_root` is the runtime's --root. */
+/*
+ * Looks at what this policy needs to know, and changes nothing. `state_root` is the runtime's
+ * --root. A source or namespace that is missing is no error here: it is left for the launch to
+ * fail.
+ */
 struct host_facts *host_facts_gather(struct arena *arena, struct host *host, const char *state_root,
 				     const struct policy *policy, const struct spec *spec,
 				     struct error *err);
