@@ -18,6 +18,18 @@ struct cgroup_directory {
 	bool owned;		 /* false where the container only stays in the caller's cgroup */
 };
 
+struct systemd_unit {
+	const char *name; /* NULL without the systemd driver */
+	const char *slice;
+	bool user; /* of the caller's own manager */
+};
+
+/* Directories of the resctrl file system, or NULL. */
+struct rdt_groups {
+	const char *control, *monitor;
+	bool owned; /* `control` is the container's own, not a class that it shares */
+};
+
 /* Where a container's cgroup is. It holds no descriptor, and is saved with the container. */
 struct cgroup {
 	int layout; /* enum cgroup_layout */
@@ -26,6 +38,8 @@ struct cgroup {
 	} directories;	   /* one for each of the host's hierarchies */
 	const char *claim; /* tells this container from another with the same path */
 	bool rootless;
+	struct systemd_unit unit;
+	struct rdt_groups rdt;
 };
 
 extern const struct json_type cgroup_type;
@@ -70,7 +84,7 @@ int cgroup_entry_join(const struct cgroup_entry *entry, struct error *err);
 
 void cgroup_entry_close(struct cgroup_entry *entry);
 
-/* Puts a waiting child in. With the request of init this also does what cgroup_create() left. */
+/* Puts a waiting child in. For init this does what cgroup_create() left; exec has no request. */
 int cgroup_adopt(struct arena *arena, const struct cgroup *cgroup,
 		 const struct cgroup_request *request, pid_t pid, struct error *err);
 

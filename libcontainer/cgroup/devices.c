@@ -232,9 +232,12 @@ static int apply_v1(struct arena *arena, const char *directory, const struct dev
 int device_filter_apply(struct arena *arena, const struct cgroup *cgroup,
 			const struct device_filter *filter, struct error *err)
 {
-	const struct cgroup_directory *directory =
-		cgroup_directory(cgroup, "devices") ?: cgroup_directory(cgroup, NULL);
+	const struct cgroup_directory *unified = cgroup_directory(cgroup, NULL);
+	const struct cgroup_directory *directory = cgroup_directory(cgroup, "devices") ?: unified;
 
+	/* At a reload systemd resets v1's list, but leaves a program that is not its own. */
+	if (cgroup->unit.name && unified)
+		directory = unified;
 	if (filter->allow_by_default && !filter->count)
 		return 0;
 	if (!directory)

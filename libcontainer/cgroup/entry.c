@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "cgroup/control.h"
 #include "cgroup/hierarchy.h"
+#include "cgroup/plan.h"
 
 static int add_subgroup(struct arena *arena, const struct cgroup *cgroup, const char *controller,
 			const char *subgroup, const char **paths, struct error *err)
@@ -64,15 +65,15 @@ static int check_takes_processes(struct arena *arena, const char *path, struct e
 	return *enabled ? fail_errno(err, "%s", path) : 0;
 }
 
-static const char *cgroup_of_init(struct arena *arena, const struct cgroup_directory *directory,
-				  pid_t init_pid, struct error *err)
+static const char *cgroup_of(struct arena *arena, const struct cgroup_directory *directory,
+			     pid_t pid, struct error *err)
 {
 	struct pairs memberships;
 
-	if (hierarchy_memberships(arena, init_pid, &memberships, err) < 0)
+	if (hierarchy_memberships(arena, pid, &memberships, err) < 0)
 		return NULL;
 	if (!pairs_get(&memberships, "")) {
-		error_set(err, ESRCH, "the container's first process is in no cgroup");
+		error_set(err, ESRCH, "process %d is in no v2 cgroup", pid);
 		return NULL;
 	}
 	return hierarchy_join(arena, directory->mount_point, pairs_get(&memberships, ""));
@@ -86,7 +87,7 @@ static int open_unified(struct arena *arena, const struct cgroup_directory *dire
 	if (init_pid && check_takes_processes(arena, path, err) < 0) {
 		if (subgroup || (err->code != EBUSY && !control_is_gone(err->code)))
 			return -1;
-		path = cgroup_of_init(arena, directory, init_pid, err);
+		path = cgroup_of(arena, directory, init_pid, err);
 	}
 	return path ? control_open(path, ".", O_PATH | O_DIRECTORY, err) : -1;
 }
@@ -124,18 +125,44 @@ static int open_directories(struct arena *arena, const struct cgroup *cgroup, pi
 	return 0;
 }
 
+/* A user's manager has its own subtree, which a process from a login session cannot enter. */
+static bool needs_manager(struct arena *arena, const struct cgroup *cgroup)
+{
+	const struct cgroup_directory *unified = cgroup_directory(cgroup, NULL);
+	struct cgroup_directory own;
+	struct error ignored;
+
+	if (!cgroup->unit.user || !unified)
+		return false;
+	own = *unified;
+	own.path = cgroup_of(arena, unified, 0, &ignored);
+	return !own.path || !plan_may_move(arena, &own, unified->path);
+}
+
+static int open_rdt_groups(const struct rdt_groups *groups, struct cgroup_entry *entry,
+			   struct error *err)
+{
+	if (groups->control && add_tasks_file(entry, groups->control, err) < 0)
+		return -1;
+	return groups->monitor ? add_tasks_file(entry, groups->monitor, err) : 0;
+}
+
 int cgroup_entry_open(struct arena *arena, const struct cgroup *cgroup, pid_t init_pid,
 		      const struct strings *subgroups, struct cgroup_entry *entry,
 		      struct error *err)
 {
 	const char **paths = arena_array(arena, cgroup->directories.count + 1, sizeof(*paths));
+	bool has_subgroups = subgroups && subgroups->count;
 
 	*entry = (struct cgroup_entry){.clone_fd = -1};
-	if (subgroups && subgroups->count && !cgroup_is_owned(cgroup))
-		return fail(err, "--cgroup: the container has no cgroup of its own");
-	if (subgroups && parse_subgroups(arena, cgroup, subgroups, paths, err) < 0)
+	entry->needs_adoption = init_pid ? needs_manager(arena, cgroup) : cgroup->unit.name != NULL;
+	if (has_subgroups && (entry->needs_adoption || !cgroup_is_owned(cgroup)))
+		return fail(err, "--cgroup: this user cannot move a process into that cgroup");
+	if (has_subgroups && parse_subgroups(arena, cgroup, subgroups, paths, err) < 0)
 		return -1;
-	if (open_directories(arena, cgroup, init_pid, paths, entry, err) == 0)
+	if (entry->needs_adoption ||
+	    (open_directories(arena, cgroup, init_pid, paths, entry, err) == 0 &&
+	     open_rdt_groups(&cgroup->rdt, entry, err) == 0))
 		return 0;
 	cgroup_entry_close(entry);
 	return fail_context(err, "error adding pid of the new process to cgroups");

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "cgroup/control.h"
+#include "cgroup/unit.h"
 
 struct setting *setting_add(struct settings_list *list, const char *file, unsigned flags,
 			    const char *value)
@@ -25,6 +26,16 @@ struct setting *setting_add_limit(struct settings_list *list, const char *file, 
 	if (limit < 0)
 		return setting_add(list, file, SETTING_DEFAULT | SETTING_OPTIONAL, unlimited);
 	return setting_add_u64(list, file, (uint64_t)limit);
+}
+
+const char *settings_value(const struct settings_list *list, const char *file)
+{
+	const char *value = NULL;
+
+	FOR_EACH(setting, list)
+		if (text_equal(setting->file, file))
+			value = setting->value;
+	return value;
 }
 
 void settings_add_hugepages(struct settings_list *list, const struct resources *resources,
@@ -108,10 +119,16 @@ static const char *controller_of(struct arena *arena, const struct setting *sett
 int limits_plan(struct arena *arena, const struct cgroup *cgroup, const struct resources *resources,
 		struct settings_list *list, struct error *err)
 {
+	struct resources rounded = *resources;
+	struct cpu_resources *cpu = &rounded.cpu;
+
 	*list = (struct settings_list){.arena = arena};
+	if (cgroup->unit.name)
+		cpu->quota.value =
+			unit_round_quota(cpu->quota.value, cpu->period.value ?: DEFAULT_CPU_PERIOD);
 	if (resources->memory.kernel.value > 0 || resources->memory.kernel_tcp.value > 0)
 		log_debug("kernel memory has no limit of its own: it counts as memory");
-	if ((cgroup->layout == CGROUP_V2 ? limits_plan_v2 : limits_plan_v1)(resources, list, err) <
+	if ((cgroup->layout == CGROUP_V2 ? limits_plan_v2 : limits_plan_v1)(&rounded, list, err) <
 	    0)
 		return -1;
 	plan_common(resources, list);

@@ -31,6 +31,9 @@ struct setting *setting_add_limit(struct settings_list *list, const char *file, 
 				  const char *unlimited);
 struct setting *setting_add_u64(struct settings_list *list, const char *file, uint64_t value);
 
+/* The last value for that file, or NULL. */
+const char *settings_value(const struct settings_list *list, const char *file);
+
 /* Limits both the use and the reservation of huge pages, in files that end in `suffix`. */
 void settings_add_hugepages(struct settings_list *list, const struct resources *resources,
 			    const char *suffix);

@@ -1,6 +1,8 @@
 libcontainer_a_SOURCES += \
 	libcontainer/cgroup/bpf.c \
 	libcontainer/cgroup/bpf.h \
+	libcontainer/cgroup/bus.c \
+	libcontainer/cgroup/bus.h \
 	libcontainer/cgroup/cgroup.c \
 	libcontainer/cgroup/cgroup.h \
 	libcontainer/cgroup/claim.c \
@@ -23,6 +25,19 @@ libcontainer_a_SOURCES += \
 	libcontainer/cgroup/members.h \
 	libcontainer/cgroup/plan.c \
 	libcontainer/cgroup/plan.h \
+	libcontainer/cgroup/rdt.c \
+	libcontainer/cgroup/rdt.h \
 	libcontainer/cgroup/remove.c \
+	libcontainer/cgroup/saved.c \
+	libcontainer/cgroup/stats.c \
+	libcontainer/cgroup/stats.h \
+	libcontainer/cgroup/systemd.c \
+	libcontainer/cgroup/systemd.h \
+	libcontainer/cgroup/traffic.c \
+	libcontainer/cgroup/traffic.h \
+	libcontainer/cgroup/unit.c \
+	libcontainer/cgroup/unit.h \
+	libcontainer/cgroup/unit_annotations.c \
+	libcontainer/cgroup/update.c \
 	libcontainer/cgroup/usage.c \
 	libcontainer/cgroup/usage.h

@@ -10,29 +10,9 @@
 #include "cgroup/limits.h"
 #include "cgroup/members.h"
 #include "cgroup/plan.h"
-
-static const struct named_value layout_names[] = {
-	{"none", CGROUP_NONE}, {"v1", CGROUP_V1}, {"hybrid", CGROUP_HYBRID}, {"v2", CGROUP_V2}, {0},
-};
-static const struct json_type layout_type = JSON_ENUM("cgroup layout", layout_names);
-static const struct json_field directory_fields[] = {
-	JSON_FIELD(struct cgroup_directory, controllers, "controllers", json_string),
-	JSON_FIELD(struct cgroup_directory, mount_point, "mountPoint", json_string, JSON_REQUIRED),
-	JSON_FIELD(struct cgroup_directory, path, "path", json_string, JSON_REQUIRED),
-	JSON_FIELD(struct cgroup_directory, owned, "owned", json_bool),
-	{0},
-};
-static const struct json_type directory_type =
-	JSON_STRUCT(struct cgroup_directory, directory_fields);
-static const struct json_type directories_type = JSON_LIST(directory_type);
-static const struct json_field cgroup_fields[] = {
-	JSON_FIELD(struct cgroup, layout, "layout", layout_type),
-	JSON_FIELD(struct cgroup, directories, "directories", directories_type),
-	JSON_FIELD(struct cgroup, claim, "claim", json_string),
-	JSON_FIELD(struct cgroup, rootless, "rootless", json_bool),
-	{0},
-};
-const struct json_type cgroup_type = JSON_STRUCT(struct cgroup, cgroup_fields);
+#include "cgroup/rdt.h"
+#include "cgroup/systemd.h"
+#include "cgroup/traffic.h"
 
 const char *plan_path(struct arena *arena, enum cgroup_layout layout,
 		      const struct cgroup_directory *own, const char *path)
@@ -68,11 +48,10 @@ bool plan_may_move(struct arena *arena, const struct cgroup_directory *own, cons
 	return is_writable(arena_printf(arena, "%s/cgroup.procs", common));
 }
 
-static int place_directories(struct arena *arena, const struct cgroup_request *request,
+static int place_directories(struct arena *arena, const char *configured, const char *id,
 			     struct cgroup *cgroup, struct error *err)
 {
-	const char *configured = request->spec->platform.cgroups_path;
-	const char *path = configured ?: request->id;
+	const char *path = configured ?: id;
 
 	if (text_equal(path_absolute(arena, "/", path), "/"))
 		return fail(err, "cgroupsPath \"%s\" names no cgroup of the container's own", path);
@@ -81,7 +60,8 @@ static int place_directories(struct arena *arena, const struct cgroup_request *r
 	FOR_EACH(directory, &cgroup->directories) {
 		const char *target = plan_path(arena, cgroup->layout, directory, path);
 
-		directory->owned = !cgroup->rootless || plan_may_move(arena, directory, target);
+		directory->owned = !cgroup->rootless || cgroup->unit.name ||
+				   plan_may_move(arena, directory, target);
 		if (directory->owned)
 			directory->path = target;
 	}
@@ -118,27 +98,43 @@ int plan_check_unused(struct arena *arena, const struct cgroup *cgroup, struct e
 	return frozen > 0 ? fail(err, "container's cgroup unexpectedly frozen") : frozen;
 }
 
+static int plan_rdt(struct arena *arena, struct host *host, const struct cgroup_request *request,
+		    struct rdt_groups *groups, struct error *err)
+{
+	const struct intel_rdt *config = request->spec->platform.intel_rdt;
+	const char *root;
+
+	if (!config)
+		return 0;
+	root = rdt_root(host, err);
+	return root ? rdt_plan(arena, root, request->id, config, groups, err) : -1;
+}
+
 int cgroup_plan(struct arena *arena, struct host *host, const struct cgroup_request *request,
 		struct cgroup *cgroup, struct error *err)
 {
 	const struct resources *resources = &request->spec->platform.resources;
+	const char *path = request->spec->platform.cgroups_path;
 	struct settings_list settings;
 	struct device_filter devices;
 	struct cgroup planned;
 
-	if (request->systemd)
-		return fail(err, "the systemd cgroup driver is not supported");
-	if (request->traffic && request->traffic->filtered)
-		return fail(err, "the traffic filter is not supported");
-	if (request->spec->platform.intel_rdt)
-		return fail(err, "intelRdt is not supported");
 	if (hierarchy_discover(arena, host, &planned, err) < 0)
 		return -1;
 	planned.rootless = request->rootless || !host->privileged;
 	planned.claim = claim_new(arena);
-	if (place_directories(arena, request, &planned, err) < 0 ||
+	if (request->systemd) {
+		path = systemd_plan(arena, host, request, &planned.unit, err);
+		if (!path)
+			return -1;
+	}
+	if (place_directories(arena, path, request->id, &planned, err) < 0 ||
 	    limits_plan(arena, &planned, resources, &settings, err) < 0 ||
 	    device_filter_plan(arena, &resources->devices, &devices, err) < 0 ||
+	    traffic_filter_check(host, &planned, request->traffic, err) < 0 ||
+	    (request->systemd &&
+	     systemd_check(arena, &planned, request->spec, &settings, err) < 0) ||
+	    plan_rdt(arena, host, request, &planned.rdt, err) < 0 ||
 	    plan_check_unused(arena, &planned, err) < 0)
 		return -1;
 	*cgroup = planned;

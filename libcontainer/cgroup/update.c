@@ -1,0 +1,98 @@
+#include <inttypes.h>
+
+#include "cgroup/claim.h"
+#include "cgroup/control.h"
+#include "cgroup/systemd.h"
+
+/* v1 refuses a limit below the usage by itself; v2 would call the OOM killer. */
+static int check_usage(const char *path, const struct memory_resources *memory, struct error *err)
+{
+	uint64_t usage;
+
+	if (!memory->check_before_update.value ||
+	    control_read_number(path, "memory.current", NULL, &usage, err) < 0)
+		return 0;
+	if (memory->swap.value > 0 && (uint64_t)memory->swap.value <= usage)
+		return fail(err, "rejecting memory+swap limit %" PRId64 " <= usage %" PRIu64,
+			    memory->swap.value, usage);
+	if (memory->limit.value > 0 && (uint64_t)memory->limit.value <= usage)
+		return fail(err, "rejecting memory limit %" PRId64 " <= usage %" PRIu64,
+			    memory->limit.value, usage);
+	return 0;
+}
+
+/* v2 keeps swap as a difference from the memory limit, which an update need not name. */
+static int complete_memory(const char *path, struct memory_resources *memory, struct error *err)
+{
+	uint64_t limit;
+
+	if (memory->swap.value <= 0 || memory->limit.value)
+		return 0;
+	if (control_read_number(path, "memory.max", NULL, &limit, err) < 0)
+		return -1;
+	memory->limit.value = (int64_t)limit;
+	return 0;
+}
+
+static int read_bandwidth(struct arena *arena, const struct cgroup_directory *directory,
+			  uint64_t *quota, uint64_t *period, struct error *err)
+{
+	const char *path = directory->path;
+	const char *both;
+
+	if (directory->controllers)
+		return control_read_number(path, "cpu.cfs_quota_us", NULL, quota, err) < 0
+			       ? -1
+			       : control_read_number(path, "cpu.cfs_period_us", NULL, period, err);
+	both = control_read(arena, path, "cpu.max", err);
+	if (!both)
+		return -1;
+	if (!strchr(both, ' ') || !control_parse_number(both, NULL, quota) ||
+	    !control_parse_number(strchr(both, ' ') + 1, NULL, period))
+		return fail(err, "%s/cpu.max is malformed", path);
+	return 0;
+}
+
+/* v2 and systemd take a quota and its period only together. */
+static int complete_cpu(struct arena *arena, const struct cgroup_directory *directory,
+			struct cpu_resources *cpu, struct error *err)
+{
+	uint64_t quota, period, idle;
+
+	/* Leaving the idle class resets the weight, so a cgroup that is not in it is left alone. */
+	if (cpu->idle.set && !cpu->idle.value &&
+	    control_read_number(directory->path, "cpu.idle", NULL, &idle, err) == 0 && !idle)
+		cpu->idle.set = false;
+	if (!cpu->quota.value == !cpu->period.value)
+		return 0;
+	if (read_bandwidth(arena, directory, &quota, &period, err) < 0)
+		return -1;
+	cpu->quota.value = cpu->quota.value ?: (int64_t)quota;
+	cpu->period.value = cpu->period.value ?: period;
+	return 0;
+}
+
+int cgroup_update(struct arena *arena, const struct cgroup *cgroup, const struct resources *update,
+		  struct error *err)
+{
+	const struct cgroup_directory *memory = cgroup_directory(cgroup, "memory");
+	const struct cgroup_directory *cpu = cgroup_directory(cgroup, "cpu");
+	struct resources whole = *update;
+	struct settings_list settings;
+
+	if (claim_require(cgroup, err) < 0)
+		return -1;
+	if (memory && !memory->controllers &&
+	    (check_usage(memory->path, &whole.memory, err) < 0 ||
+	     complete_memory(memory->path, &whole.memory, err) < 0))
+		return -1;
+	if (cpu && (!cpu->controllers || cgroup->unit.name) &&
+	    complete_cpu(arena, cpu, &whole.cpu, err) < 0)
+		return -1;
+
+	/* The kernel comes first, so that systemd never keeps a value that it refuses. */
+	if (limits_plan(arena, cgroup, &whole, &settings, err) < 0 ||
+	    limits_apply(cgroup, &settings, false, err) < 0)
+		return -1;
+	return cgroup->unit.name ? systemd_update(arena, cgroup, &settings, err) : 0;
+}
