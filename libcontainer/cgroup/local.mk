@@ -41,3 +41,12 @@ libcontainer_a_SOURCES += \
 	libcontainer/cgroup/update.c \
 	libcontainer/cgroup/usage.c \
 	libcontainer/cgroup/usage.h
+
+redoubt_SOURCES += src/commands/events.c src/commands/update.c
+
+UNIT_TESTS += \
+	tests/unit/cgroup_files \
+	tests/unit/cgroup_filters \
+	tests/unit/cgroup_limits \
+	tests/unit/cgroup_unit
+EXTRA_DIST += tests/unit/cgroup_test.h
