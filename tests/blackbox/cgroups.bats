@@ -137,3 +137,53 @@ remove_cgroup() {
 		EOF
 	fi
 }
+
+@test "a cgroupsPath cannot lead out of the hierarchy, or name its root" {
+	config ".linux.cgroupsPath = \"/../../$ID\""
+	launch
+	cgroup_of pids
+	expect_match "$CGROUP" "^/sys/fs/cgroup(/pids)?/$ID\$"
+	rt delete --force "$ID"
+	expect_refusals <<-'EOF'
+		.linux.cgroupsPath = "/" => names no cgroup
+		.linux.cgroupsPath = "a/../.." => names no cgroup
+	EOF
+}
+
+@test "one id under two roots never shares a cgroup" {
+	local other=("$REDOUBT" --policy compat --root "$WORK/other")
+	config 'limits({pids: {limit: 77}}) | without_namespace("pid")'
+	defer "${other[@]}" delete --force "$ID"
+	capture "${other[@]}" create --pid-file other.pid "$ID"
+	expect "$status" 0
+	rt_fails 1 "container's cgroup is not empty" create "$ID"
+
+	# Once the first has stopped, the second starts afresh, and is out of the first one's reach.
+	capture "${other[@]}" kill "$ID" KILL
+	wait_until gone "$(<other.pid)"
+	config .
+	launch
+	expect_cgroup pids.max=max
+	capture "${other[@]}" kill --all "$ID" KILL
+	capture "${other[@]}" delete "$ID"
+	expect "$status" 0
+	expect_state running
+}
+
+@test "delete ends processes that fork, with and without cgroup.kill" {
+	local without
+	config 'limits({pids: {limit: 30}}) | without_namespace("pid")'
+	main 'for i in 1 2 3; do (set +e; while :; do (sleep 1 &); done) 2>/dev/null & done; exec probe idle'
+	for without in "" cgroup.kill; do
+		launch
+		REDOUBT_WITHOUT=$without rt delete --force "$ID"
+		expect_nothing_left
+	done
+}
+
+@test "a container starts with one pid and 512 KiB" {
+	while next_policy; do
+		config 'limits({pids: {limit: 1}, memory: {limit: 524288}}) | args(["true"])'
+		rt run "$ID"
+	done
+}

@@ -23,7 +23,7 @@ static int plan_devices(struct arena *arena, const char *rules, struct device_fi
 
 static const struct {
 	const char *rules;
-	char type;
+	int type;
 	uint32_t major, minor, access;
 	bool allowed;
 } device_cases[] = {

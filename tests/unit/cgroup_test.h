@@ -138,7 +138,7 @@ static inline void machine_call(struct machine *machine)
 	uint64_t *regs = machine->regs;
 
 	regs[0] = regs[2] + regs[4] > machine->packet_size;
-	if (!regs[0])
+	if (!regs[0] && machine->packet)
 		memcpy(machine->memory + regs[3], machine->packet + regs[2], regs[4]);
 	memset(regs + 1, 0x5a, 5 * sizeof(*regs));
 }
