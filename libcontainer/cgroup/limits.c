@@ -111,6 +111,20 @@ static int plan_unified(const struct cgroup *cgroup, const struct pairs *unified
 	return 0;
 }
 
+/* An idle cgroup has no weight: the kernel refuses one, and forgets it on the way out. */
+static void drop_weight_if_idle(struct settings_list *list)
+{
+	size_t kept = 0;
+
+	if (!text_equal(settings_value(list, "cpu.idle"), "1"))
+		return;
+	FOR_EACH(setting, list)
+		if (!text_equal(setting->file, "cpu.weight") &&
+		    !text_equal(setting->file, "cpu.shares"))
+			list->items[kept++] = *setting;
+	list->count = kept;
+}
+
 static const char *controller_of(struct arena *arena, const struct setting *setting)
 {
 	return arena_copy(arena, setting->file, strcspn(setting->file, "."));
@@ -134,6 +148,7 @@ int limits_plan(struct arena *arena, const struct cgroup *cgroup, const struct r
 	plan_common(resources, list);
 	if (plan_unified(cgroup, &resources->unified, list, err) < 0)
 		return -1;
+	drop_weight_if_idle(list);
 	FOR_EACH(setting, list) {
 		const char *controller = controller_of(arena, setting);
 

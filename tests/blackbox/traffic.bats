@@ -35,6 +35,7 @@ fetch_from() {
 # launch_with NETWORK: starts a container that serves a page, under a policy with that "network".
 launch_with() {
 	echo "{\"extends\": \"hardened\", \"network\": $1}" >policy.json
+	# shellcheck disable=SC2034
 	RT=("$REDOUBT" --policy "$WORK/policy.json" --root "$WORK/state")
 	config "share | namespace(\"network\"; \"/run/netns/$ID-in\")"
 	main 'httpd -p 8080 -h /shared; exec probe idle'

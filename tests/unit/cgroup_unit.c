@@ -71,9 +71,8 @@ TEST(limits_become_properties)
 		{CGROUP_V2, true, "{'cpu':{'quota':12345,'cpus':'0,9'}}",
 		 "CPUQuotaPeriodUSec t 100000;CPUQuotaPerSecUSec t 130000;AllowedCPUs ay "
 		 "\\x01\\x02;"},
-		{CGROUP_V2, true, "{'cpu':{'shares':1024,'idle':1}}",
-		 "CPUWeight t 100;CPUWeight t 0;"},
-		{CGROUP_V2, false, "{'cpu':{'shares':1024,'idle':1}}", "CPUWeight t 100;"},
+		{CGROUP_V2, true, "{'cpu':{'shares':1024,'idle':1}}", "CPUWeight t 0;"},
+		{CGROUP_V2, false, "{'cpu':{'shares':1024,'idle':1}}", ""},
 		{CGROUP_V2, true, "{'blockIO':{'weight':500}}", "IOWeight t 4500;"},
 		{CGROUP_V2, false, "{'blockIO':{'weight':500}}", "IOWeight t 4950;"},
 		{CGROUP_V2, true,
