@@ -35,7 +35,7 @@ int denials_answer(const struct confinement *confinement, int listener, struct d
 	verdict = bpf_run(&confinement->filter.plain, &request.data);
 	response.id = request.id;
 	response.error = verdict_is_errno(verdict) ? -(int)(verdict & SECCOMP_RET_DATA) : -EPERM;
-	record(denials, &request.data, response.error == -ENOSYS);
+	record(denials, &request.data, response.error == -ENOSYS || response.error == -EOPNOTSUPP);
 	if (TEMP_FAILURE_RETRY(ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response)) < 0 &&
 	    errno != ENOENT)
 		return fail_errno(err, "answer a refused call");

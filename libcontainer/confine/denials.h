@@ -11,7 +11,8 @@
 struct denial {
 	uint32_t architecture; /* AUDIT_ARCH_* */
 	uint32_t number;
-	bool fallback; /* it only ever got ENOSYS, after which callers try an older call */
+	bool fallback; /* it only ever got ENOSYS or EOPNOTSUPP, which callers take in their stride
+			*/
 };
 
 /* All zeroes is an empty record. */

@@ -28,3 +28,10 @@ libcontainer/confine/apparmor.$(OBJEXT): $(dist_apparmor_DATA)
 
 UNIT_TESTS += tests/unit/confine_cache tests/unit/confine_denials tests/unit/confine_filter \
 	tests/unit/confine_passwd tests/unit/confine_profiles
+
+# It runs in root file systems that have no C library.
+check_PROGRAMS += tests/blackbox/knock
+tests_blackbox_knock_SOURCES = tests/blackbox/programs/knock.c
+tests_blackbox_knock_CFLAGS = -std=gnu11 $(WARNINGS) -fPIE
+tests_blackbox_knock_LDFLAGS = -static-pie
+tests_blackbox_knock_LDADD =

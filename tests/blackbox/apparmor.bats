@@ -1,0 +1,78 @@
+#!/usr/bin/env bats
+# AppArmor. These load and remove profiles, so all but the first need the virtual machine.
+# shellcheck disable=SC2016
+
+load helpers
+
+POLICY_FILES=/sys/kernel/security/apparmor
+
+unload() {
+	! grep -q "^$1 " $POLICY_FILES/profiles || echo -n "$1" >$POLICY_FILES/.remove
+}
+
+@test "without AppArmor a profile is an error, and unconfined is fine" {
+	[ ! -d $POLICY_FILES ] || skip "needs a host without AppArmor"
+	expect_refusals <<-'E'
+		.process.apparmorProfile = "docker-default" => "docker-default": AppArmor is not enabled
+	E
+	config '.process.apparmorProfile = "unconfined"'
+	run_script true
+}
+
+@test "hardened loads redoubt-default on need, and enforces it on init and exec" {
+	require vm
+	unload redoubt-default
+	next_policy hardened
+	launch
+	expect_file "/proc/$PID/attr/apparmor/current" "redoubt-default (enforce)"
+	exec_script 'cat /proc/self/attr/current; grep NoNewPrivs /proc/self/status
+		kill -0 1; readlink /proc/1/exe'
+	expect_lines "redoubt-default (enforce)" $'NoNewPrivs:\t1' /bin/probe
+	rt kill "$ID" KILL
+	wait_until gone "$PID"
+}
+
+@test "the profile alone refuses mounts, host controls, packet sockets and outsiders" {
+	require vm
+	local profile verdict
+	spawn outsider sleep 300
+	main 'try() { if "$@" >/dev/null 2>&1; then echo allowed; else echo refused; fi; }
+		try mount -t tmpfs none /mnt
+		try sh -c "echo 1 >/proc/sys/net/ipv4/ip_forward"
+		try head -c1 /proc/kallsyms
+		try ls /sys/firmware/memmap
+		try dmesg
+		try test "$(probe call 41,17,2)" = ok # socket(AF_PACKET, SOCK_DGRAM)
+		try kill -0 '"$SPAWNED"
+	for profile in unconfined:allowed redoubt-default:refused; do
+		verdict=${profile#*:}
+		config --arg profile "${profile%:*}" 'caps("SYS_ADMIN SYSLOG NET_ADMIN NET_RAW KILL")
+			| without_namespace("pid") | .linux.maskedPaths = [] | .linux.readonlyPaths = []
+			| .process.apparmorProfile = $profile'
+		rt run "$ID"
+		expect_lines "$verdict"{,,,,,,}
+	done
+}
+
+@test "members of a pod signal and inspect each other" {
+	require vm
+	next_policy hardened
+	launch
+	config --arg path "/proc/$PID/ns/pid" 'namespace("pid"; $path)'
+	main 'kill -0 1; readlink /proc/1/exe'
+	rt run "$ID-member"
+	expect_lines /bin/probe
+}
+
+@test "a custom profile is kept, and one that is not loaded is an error" {
+	require vm
+	apparmor_parser --replace --skip-cache <<<'profile custom { file, signal, deny /etc/group r, }'
+	while next_policy; do
+		config '.process.apparmorProfile = "custom"'
+		run_script 'cat /proc/self/attr/current; cat /etc/group || echo refused'
+		expect_lines "custom (enforce)" refused
+		config '.process.apparmorProfile = "absent"'
+		rt_fails 1 'AppArmor profile "absent"' run "$ID"
+	done
+	unload custom
+}
