@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # AppArmor. These load and remove profiles, so all but the first need the virtual machine.
-# shellcheck disable=SC2016
 
 load helpers
 

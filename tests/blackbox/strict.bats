@@ -87,7 +87,6 @@ expect_all_refused() {
 	expect_lines "x86 returned" "x32 returned"
 	next_policy hardened
 	add_knock
-	# shellcheck disable=SC2016
 	run_script 'knock x86 || echo $?; knock x32 || echo $?'
 	expect_lines 159 159
 }

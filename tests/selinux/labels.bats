@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # SELinux, enforcing: run with `tests/run vm-selinux`. The domain is tests/tools/vm/container.cil's.
-# shellcheck disable=SC2016
 
 load ../blackbox/helpers
 

@@ -286,7 +286,12 @@ static uint32_t verdict(const struct bpf_program *program, uint32_t architecture
 
 TEST(other_abis_follow_the_config_and_the_policy)
 {
-	enum { X86_GETPID = 20, X86_SOCKETCALL = 102, X32_GETPID = X32_FIRST_SYSCALL + 39 };
+	enum {
+		X86_GETPID = 20,
+		X86_SOCKETCALL = 102,
+		X86_SOCKET = 359,
+		X32_GETPID = X32_FIRST_SYSCALL + 39
+	};
 	static const char format[] =
 		"{\"defaultAction\": \"SCMP_ACT_ERRNO\", \"architectures\": [%s],"
 		"\"syscalls\": [{\"names\": [\"getpid\", \"socket\", \"chroot\", "
@@ -320,6 +325,9 @@ TEST(other_abis_follow_the_config_and_the_policy)
 	strict.allow_32bit = true;
 	program = compile(arena, all, &strict);
 	assert_int_equal(verdict(&program, SCMP_ARCH_X86, X86_GETPID, 0), SECCOMP_RET_ALLOW);
+	program = compile(arena, NULL, &strict);
+	assert_int_equal(verdict(&program, SCMP_ARCH_X86, X86_SOCKET, 1), SECCOMP_RET_ALLOW);
+	assert_int_equal(verdict(&program, SCMP_ARCH_X86, X86_SOCKET, 17), VERDICT_ERRNO(EPERM));
 	/* It would hide a socket's family in memory, where no filter can look. */
 	assert_int_equal(verdict(&program, SCMP_ARCH_X86, X86_SOCKETCALL, 1), VERDICT_ERRNO(EPERM));
 	assert_int_equal(verdict(&program, SCMP_ARCH_X86_64, X32_GETPID, 0),
