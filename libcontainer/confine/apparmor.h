@@ -3,9 +3,7 @@
 
 #include <stdbool.h>
 
-#include "base/error.h"
-
-#define APPARMOR_DEFAULT_PROFILE "redoubt-default"
+#include "policy/hardening.h"
 
 /* Whether the kernel runs AppArmor. Loads no library. */
 bool apparmor_enabled(void);

@@ -6,7 +6,6 @@
 #include "policy/pass.h"
 
 #define NOBODY 65534
-#define OUR_APPARMOR_PROFILE "redoubt-default"
 #define MAX_NAMED_CAPABILITIES 3
 
 enum { KEPT, DROPPED };
@@ -146,16 +145,18 @@ static void choose_apparmor(const struct pass *pass, const struct spec *spec,
 		const char *containers = spec->process ? spec->process->apparmor_profile : NULL;
 
 		if (is_engines_profile(process->apparmor_profile) && (containers || required))
-			process->apparmor_profile = containers ? containers : OUR_APPARMOR_PROFILE;
+			process->apparmor_profile =
+				containers ? containers : APPARMOR_DEFAULT_PROFILE;
 	} else if (!pass->facts->apparmor && required) {
 		pass_refuse(pass, "enable AppArmor, or set \"if-available\" as", "apparmor",
 			    "to run without AppArmor, which is off here or closed to this user");
 	} else if (!pass->facts->apparmor) {
 		pass_note(pass, "apparmor", "off: this host has none, or none for this user");
 	} else if (is_engines_profile(process->apparmor_profile)) {
-		process->apparmor_profile = OUR_APPARMOR_PROFILE;
+		process->apparmor_profile = APPARMOR_DEFAULT_PROFILE;
 		pass_note(pass, "apparmor",
-			  "the profile is " OUR_APPARMOR_PROFILE ", tighter than an engine's own");
+			  "the profile is " APPARMOR_DEFAULT_PROFILE
+			  ", tighter than an engine's own");
 	}
 }
 

@@ -18,15 +18,12 @@ static const struct known_device standard_devices[] = {
 	{1, 9, "/dev/urandom"}, {5, 0, "/dev/tty"},  {5, 2, "/dev/ptmx"}, {0},
 };
 
-/* A rule for these opens only the container's own devpts. */
-static const struct known_device terminals[] = {{136, ANY}, {0}};
+/* Every container's cgroup has these rules: its own terminals, and tun, for which it has no node.
+ */
+static const struct known_device usual_rules[] = {{136, ANY}, {10, 200}, {0}};
 
-/* Engines send rules for these unasked. A container's own console is a terminal. */
-static const struct known_device unneeded_devices[] = {
-	{5, 1, "/dev/console"},
-	{10, 200, "/dev/net/tun"},
-	{0},
-};
+/* Engines send a rule for the host's console unasked. A container's own is a terminal. */
+static const struct known_device host_console[] = {{5, 1}, {0}};
 
 static bool number_matches(int64_t pattern, struct optional_i64 number)
 {
@@ -71,7 +68,7 @@ static struct device_rule numbered(int type, uint32_t major_number, uint32_t min
 static void check_rule(const struct pass *pass, struct device_rule rule)
 {
 	if (rule.type == 'c' || rule.type == 'b') {
-		if (!find_device(standard_devices, &rule) && !find_device(terminals, &rule) &&
+		if (!find_device(standard_devices, &rule) && !find_device(usual_rules, &rule) &&
 		    !is_listed(pass, &rule))
 			refuse_device(pass, &rule, "a rule that opens an extra device");
 	} else if (!is_listed(pass, &(struct device_rule){.type = 'c'}) ||
@@ -92,7 +89,7 @@ void restrict_device_rules(const struct pass *pass, struct device_rules *rules)
 		bool only_makes_nodes =
 			text_equal(rule->access, "m") && (rule->type == 'c' || rule->type == 'b');
 
-		if (rule->allow && find_device(unneeded_devices, rule) && !is_listed(pass, rule))
+		if (rule->allow && find_device(host_console, rule) && !is_listed(pass, rule))
 			continue;
 		if (rule->allow && !only_makes_nodes)
 			check_rule(pass, *rule);
@@ -100,7 +97,7 @@ void restrict_device_rules(const struct pass *pass, struct device_rules *rules)
 	}
 	if (kept.count != rules->count)
 		pass_note(pass, "devices.allow",
-			  "the host's console and tunnel device stay closed");
+			  "the rule that opens the host's console is dropped");
 	*rules = kept;
 }
 

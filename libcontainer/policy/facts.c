@@ -156,14 +156,24 @@ static int gather_rootfs(const struct spec *spec, struct host_facts *facts, stru
 	return same < 0 ? -1 : 0;
 }
 
+static int can_use(const char *path, int mode, struct error *err)
+{
+	if (access(path, mode) == 0)
+		return 1;
+	return is_unreachable(errno) || errno == EROFS ? 0 : fail_errno(err, "access %s", path);
+}
+
+/* Distributions turn AppArmor on in the kernel even where its tools are not installed. */
 static int gather_apparmor(struct host_facts *facts, struct error *err)
 {
-	static const char loader[] = "/sys/kernel/security/apparmor/.replace";
+	int usable = can_use("/sys/kernel/security/apparmor/.replace", W_OK, err);
 
-	facts->apparmor = access(loader, W_OK) == 0;
-	if (!facts->apparmor && !is_unreachable(errno) && errno != EROFS)
-		return fail_errno(err, "access %s", loader);
-	return 0;
+	if (usable > 0) {
+		usable = can_use("/usr/sbin/apparmor_parser", X_OK, err);
+		usable = usable ? usable : can_use("/sbin/apparmor_parser", X_OK, err);
+	}
+	facts->apparmor = usable > 0;
+	return usable < 0 ? -1 : 0;
 }
 
 static int gather_memory(struct host_facts *facts, struct error *err)

@@ -141,7 +141,7 @@ const struct json_type hardening_type = CLOSED_OBJECT(struct hardening,
 static const struct json_type change_type = CLOSED_OBJECT(struct change,
 	JSON_FIELD(struct change, setting, "setting", json_string, JSON_REQUIRED),
 	JSON_FIELD(struct change, text, "text", json_string, JSON_REQUIRED),
-	JSON_FIELD(struct change, refused, "refused", json_bool));
+	JSON_FIELD(struct change, refused, "refused", json_bool, JSON_ALWAYS));
 /* clang-format on */
 
 const struct json_type changes_type = JSON_LIST(change_type);

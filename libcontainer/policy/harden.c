@@ -35,7 +35,8 @@ void pass_refuse(const struct pass *pass, const char *remedy, const char *settin
 		.text = arena_printf(pass->arena,
 				     "policy \"%.200s\" refuses %s; %s %s in a policy of your own, "
 				     "or use the runtime redoubt-compat",
-				     pass->policy->name, what, remedy, setting),
+				     pass->policy->name, text_printable(pass->arena, what), remedy,
+				     setting),
 		.refused = true,
 	};
 }
@@ -158,7 +159,7 @@ int harden(struct arena *arena, struct policy *policy, const struct host_facts *
 		restrict_process(&pass, spec, spec->process);
 	restrict_namespaces(&pass, spec, hardening);
 	restrict_devices(&pass, spec);
-	restrict_mounts(&pass, spec, hardening);
+	restrict_mounts(&pass, spec);
 	limit_new_container(&pass, spec);
 	protect_rootfs(&pass, spec, hardening);
 	filter_syscalls(&pass, spec, hardening);

@@ -6,6 +6,8 @@
 
 #include "spec/spec.h"
 
+#define APPARMOR_DEFAULT_PROFILE "redoubt-default"
+
 enum rootfs_mode {
 	ROOTFS_AS_CONFIGURED,
 	ROOTFS_READ_ONLY, /* and nosuid, with scratch space */

@@ -136,9 +136,12 @@ static void check_memory(const struct pass *pass, struct memory_resources *memor
 			    format_size(pass->arena, policy->memory.max.bytes));
 	if (!policy->memory.no_swap)
 		return;
-	/* "swap" counts memory too. */
-	if (!is_named(memory->limit) || memory->limit.value < 0) {
+	/* "swap" counts memory too, so an update of it alone could only add swap. */
+	if (!is_named(memory->limit) && !pass->facts) {
 		memory->swap.set = false;
+	} else if (!is_named(memory->limit) || memory->limit.value < 0) {
+		pass_refuse(pass, "set one, or " TURN_OFF, "memory.no_swap",
+			    "to run without a memory limit, which its ban on swap needs");
 	} else if (!memory->swap.set || memory->swap.value != memory->limit.value) {
 		memory->swap = memory->limit;
 		pass_note(pass, "memory.no_swap", "there is no swap to stretch the memory limit");

@@ -14,3 +14,7 @@ POLICY_FILES = policies/compat.json policies/hardened.json policies/ephemeral.js
 	policies/untrusted.json
 EXTRA_DIST += $(POLICY_FILES)
 libcontainer/policy/load.$(OBJEXT): $(POLICY_FILES)
+
+UNIT_TESTS += tests/unit/policy_binds tests/unit/policy_engines tests/unit/policy_harden \
+	tests/unit/policy_load
+EXTRA_DIST += tests/unit/policy_trial.h

@@ -198,16 +198,10 @@ static void mask_kernel_files(const struct pass *pass, struct spec *spec)
 			  "%zu more paths of /proc and /sys are masked or read-only", added);
 }
 
-void restrict_mounts(const struct pass *pass, struct spec *spec, const struct hardening *hardening)
+void restrict_mounts(const struct pass *pass, struct spec *spec)
 {
 	struct review review = {.pass = pass, .spec = spec};
 
-	FOR_EACH(mount, &spec->mounts)
-		if (hardening->remap && mount->uid_mappings.count)
-			pass_refuse(pass, "give the config a user namespace, or " TURN_OFF, "remap",
-				    "the id mappings of the bind on \"%.200s\", as it maps binds "
-				    "itself",
-				    mount->destination);
 	if (!pass->policy->mounts.restricted)
 		return;
 	if (pass->facts->rootfs_is_hosts &&

@@ -62,6 +62,13 @@ static void remap_root(const struct pass *pass, const struct spec *spec,
 	} else if (!user) {
 		hardening->remap = true;
 		pass_note(pass, "remap", "root is an unprivileged range of ids on the host");
+		FOR_EACH(mount, &spec->mounts)
+			if (mount->uid_mappings.count)
+				pass_refuse(pass, "give the config a user namespace, or " TURN_OFF,
+					    "remap",
+					    "the id mappings of the bind on \"%.200s\", whose host "
+					    "ids mean nothing in a leased range",
+					    mount->destination);
 	} else if (maps_host_root(&spec->platform.uid_mappings) ||
 		   maps_host_root(&spec->platform.gid_mappings) ||
 		   (user->path && facts_of(pass, spec, user)->maps_host_root)) {

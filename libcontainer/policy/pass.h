@@ -51,7 +51,7 @@ void restrict_device_rules(const struct pass *pass, struct device_rules *rules);
 void restrict_bound_device(const struct pass *pass, const struct source_facts *source);
 
 /* mounts.c */
-void restrict_mounts(const struct pass *pass, struct spec *spec, const struct hardening *hardening);
+void restrict_mounts(const struct pass *pass, struct spec *spec);
 
 /* binds.c: which sources are dangerous. */
 struct bind_judge *bind_judge_new(const struct pass *pass);
