@@ -18,3 +18,5 @@ libcontainer/policy/load.$(OBJEXT): $(POLICY_FILES)
 UNIT_TESTS += tests/unit/policy_binds tests/unit/policy_engines tests/unit/policy_harden \
 	tests/unit/policy_load
 EXTRA_DIST += tests/unit/policy_trial.h
+
+dist_man_MANS += man/redoubt-policy.5 man/redoubt-check.8 man/redoubt-explain.8
