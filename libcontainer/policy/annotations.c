@@ -209,7 +209,9 @@ static void apply_annotation(const struct pass *pass, const struct pair *annotat
 static void check_systemd_property(const struct pass *pass, const char *name)
 {
 	static const char *const sent_by_engines[] = {
-		"After", "CollectMode", "DefaultDependencies", "TimeoutStopSec", "TimeoutStopUSec",
+		"After",	  "CollectMode",     "DefaultDependencies",
+		"TimeoutStopSec", "TimeoutStopUSec", "KillSignal",
+		"KillMode",	  "RuntimeMaxSec",   "RuntimeMaxUSec",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(sent_by_engines); i++)

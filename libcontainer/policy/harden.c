@@ -53,7 +53,7 @@ static int first_refusal(const struct pass *pass, struct error *err)
 static void resolve_share(struct memory_amount *amount, uint64_t host_bytes)
 {
 	if (!amount->bytes && amount->percent)
-		amount->bytes = (host_bytes / 100 * amount->percent + MIB) / MIB * MIB;
+		amount->bytes = (host_bytes * amount->percent / 100 / MIB ?: 1) * MIB;
 	amount->percent = 0;
 }
 

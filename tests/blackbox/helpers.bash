@@ -17,6 +17,8 @@
 # Policies (lib/fixture.bash). $POLICY is compat, unless the test loops:
 #     while next_policy [POLICY...]; do ...; done
 #                               once for each (compat and hardened), in a new bundle each time
+#     use_policy NAME           for what follows, in the same bundle
+#     own_policy JSON           the same with a policy file of that text
 # The host (lib/fixture.bash)
 #     require FEATURE...        skips without v1, v2, systemd, vm, smp or x86_64
 #     have FEATURE              the same as a condition

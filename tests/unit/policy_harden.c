@@ -74,9 +74,11 @@ static const struct {
 	{"'Root':{'path':'/proc/self/root'}",
 	 "mounts.allow_read_only", "{'mounts':{'allow_read_only':['/']}}"},
 	{RESOURCES("'memory':{'limit':268435457}"), "memory.max", "{'memory':{'max':'257m'}}"},
-	{RESOURCES("'memory':{'limit':-1}"), "memory.max", "{'memory':{'max':'none'}}"},
+	{RESOURCES("'memory':{'limit':-1}"),
+	 "memory.max", "{'memory':{'max':'none','no_swap':false}}"},
 	{RESOURCES("'unified':{'memory.max':'1G'}"), "memory.max", "{'memory':{'max':'1g'}}"},
-	{RESOURCES("'unified':{'memory.max':'1\\nmax'}"), "memory.max", "{'memory':{'max':'none'}}"},
+	{RESOURCES("'unified':{'memory.max':'1\\nmax'}"),
+	 "memory.max", "{'memory':{'max':'none','no_swap':false}}"},
 	{RESOURCES("'cpu':{'quota':50001}"), "cpu.max", "{'cpu':{'max':1}}"},
 	{RESOURCES("'cpu':{'quota':50000,'period':50000}"), "cpu.max", "{'cpu':{'max':1}}"},
 	{RESOURCES("'unified':{'cpu.max':'10000 10000'}"), "cpu.max", "{'cpu':{'max':1}}"},
@@ -168,6 +170,13 @@ TEST(what_engines_send_unasked_is_narrowed)
 		assert_contains(encoded(arena, &spec_type, &trial->spec),
 				requote(arena, narrowings[i].outcome));
 	}
+}
+
+TEST(a_ban_on_swap_needs_a_memory_limit)
+{
+	assert_refusal(
+		trial_harden(trial_new(arena, err, "untrusted", "{'memory':{'max':'none'}}", "")),
+		err, "memory.no_swap");
 }
 
 TEST(scratch_space_gives_way_to_the_config)
@@ -378,6 +387,7 @@ TEST(an_update_stays_under_the_ceilings)
 RUN_TESTS(cmocka_unit_test(each_refusal_names_a_setting_that_lifts_it_alone),
 	  cmocka_unit_test(compat_changes_nothing_and_looks_at_nothing),
 	  cmocka_unit_test(what_engines_send_unasked_is_narrowed),
+	  cmocka_unit_test(a_ban_on_swap_needs_a_memory_limit),
 	  cmocka_unit_test(scratch_space_gives_way_to_the_config),
 	  cmocka_unit_test(root_is_remapped_only_where_nothing_else_did_it),
 	  cmocka_unit_test(sysctls_of_a_network_in_use_stay),

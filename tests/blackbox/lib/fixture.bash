@@ -33,6 +33,15 @@ next_policy() {
 	echo "=== policy $POLICY"
 }
 
+use_policy() {
+	RT=("$REDOUBT" --policy "$1" --root "$WORK/state")
+}
+
+own_policy() {
+	echo "$1" >"$WORK/policy.json"
+	use_policy "$WORK/policy.json"
+}
+
 have() {
 	case $1 in
 	v1) [ ! -e /sys/fs/cgroup/cgroup.controllers ] ;;

@@ -46,6 +46,7 @@ static long syscall_number(const char *name)
 	} known[] = {
 		{"munlockall", SYS_munlockall},
 		{"getsid", SYS_getsid},
+		{"setuid", SYS_setuid},
 	};
 
 	for (size_t i = 0; i < sizeof(known) / sizeof(known[0]); i++)
