@@ -189,12 +189,27 @@ int policy_select(struct arena *arena, const char *flag, const char *program,
 	return 0;
 }
 
+/* An empty value is what a template leaves of a variable that was unset: no reason to fall back. */
+static int decode_default_policy(struct arena *arena, const struct json *value, void *out,
+				 struct error *err)
+{
+	const char *name = scalar_text(value);
+
+	(void)arena;
+	/* An engine calls from a bundle, where a relative path would find the tenant's file. */
+	if (!*name || (names_file(name) && name[0] != '/'))
+		return fail_at(value, err, "expected a name, or an absolute path");
+	*(const char **)out = name;
+	return 0;
+}
+
 int settings_load_from(struct arena *arena, const char *path, struct settings *settings,
 		       struct error *err)
 {
+	static const struct json_type name_type = JSON_CUSTOM(char *, decode_default_policy, NULL);
 	static const struct json_field fields[] = {
 		JSON_FIELD(struct settings, version, "version", format_version_type),
-		JSON_FIELD(struct settings, policy, "policy", json_string),
+		JSON_FIELD(struct settings, policy, "policy", name_type),
 		JSON_FIELD(struct settings, audit_log, "audit_log", absolute_path_type),
 		{0},
 	};
@@ -207,9 +222,6 @@ int settings_load_from(struct arena *arena, const char *path, struct settings *s
 		if (link_read(arena, AT_FDCWD, path))
 			return fail(err, "%s: the symbolic link leads nowhere", path);
 	}
-	/* An engine calls from a bundle, where a relative path would find the tenant's file. */
-	if (loaded.policy && names_file(loaded.policy) && loaded.policy[0] != '/')
-		return fail(err, "%s: policy: expected a name, or an absolute path", path);
 	*settings = loaded;
 	return 0;
 }

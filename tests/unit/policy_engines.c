@@ -114,7 +114,7 @@ TEST(recorded_execs_and_updates_are_hardened)
 static uint64_t below(uint64_t *seed, uint64_t bound)
 {
 	*seed = *seed * 6364136223846793005U + 1442695040888963407U;
-	return (*seed >> 33) % bound;
+	return (*seed >> 32) * bound >> 32;
 }
 
 static struct optional_i64 any_limit(uint64_t *seed, int64_t unit)

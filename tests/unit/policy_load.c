@@ -197,6 +197,7 @@ TEST(settings_may_be_missing_but_not_wrong)
 	static const struct pair mistakes[] = {
 		{"{'polcy':'compat'}", "polcy: unknown key; the nearest is \"policy\""},
 		{"{'policy':'mine.json'}", "an absolute path"},
+		{"{'policy':''}", "policy: expected a name"},
 		{"{'audit_log':'audit.log'}", "audit_log: expected an absolute path"},
 		{"", "config.json"},
 	};
