@@ -1,0 +1,141 @@
+/* Binds: the source is opened once, checked, cloned, and made ready before it is attached. */
+#include <sys/stat.h>
+
+#include "base/fd.h"
+#include "base/inroot.h"
+#include "rootfs/parts.h"
+#include "rootfs/unshifted.h"
+
+#define ACCESS_FLAGS (MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC)
+#define ATIME_FLAGS (MS_NOATIME | MS_RELATIME | MS_STRICTATIME | MS_NODIRATIME)
+
+static int clone_source(int source, const struct mount_step *step, struct error *err)
+{
+	const struct file_identity *judged = &step->mount.judged;
+	struct stat status;
+	int tree;
+
+	if (judged->known && !step->after_earlier_mounts) {
+		if (fstat(source, &status) < 0)
+			return fail_errno(err, "stat");
+		if (status.st_dev != judged->device || status.st_ino != judged->inode)
+			return fail(err, "the source is no longer the file that the policy judged");
+	}
+	tree = tree_clone(source, step->options.bind);
+	return tree < 0 ? fail_errno(err, "clone") : tree;
+}
+
+static int fail_to_open(struct error *err)
+{
+	return fail_code(err, errno, "%s", errno_text(errno));
+}
+
+int rootfs_serve_source(const struct host *host, int proc, int user_namespace,
+			const struct mount_step *step, int *tree, struct error *err)
+{
+	const struct id_maps maps = {step->mount.uid_mappings, step->mount.gid_mappings};
+	AUTO_CLOSE int own_namespace = -1;
+	AUTO_CLOSE int source = -1;
+
+	if (*tree < 0) {
+		source = open(step->mount.source, O_PATH | O_CLOEXEC);
+		*tree = source < 0 ? fail_to_open(err) : clone_source(source, step, err);
+		if (*tree < 0)
+			return -1;
+
+		/* A clone from the host's namespace is a peer of the host's mount. */
+		if (tree_set_propagation(*tree, MS_SLAVE | MS_REC) < 0)
+			return fail_errno(err, "stop propagation");
+	}
+	if (!step->options.idmap)
+		return 0;
+	if (maps.uids.count) {
+		user_namespace = own_namespace = user_namespace_make(host, proc, &maps, err);
+		if (own_namespace < 0)
+			return -1;
+	}
+	if (tree_idmap(*tree, step->options.idmap, user_namespace) < 0)
+		return fail_errno(err, "idmap");
+	return 0;
+}
+
+/* As runc: once any flag is named, the others are off, and one atime flag sets them all. */
+static int apply_flags(int tree, struct mount_flags named)
+{
+	struct mount_flags least = {named.set, named.clear & ~(unsigned long)ATIME_FLAGS};
+	struct mount_flags exact;
+
+	if (!named.set && !named.clear)
+		return 0;
+	least.clear |= MS_NOSYMFOLLOW & ~named.set;
+	if (named.set & ATIME_FLAGS)
+		least.clear |= ATIME_FLAGS & ~named.set;
+	exact = (struct mount_flags){named.set, least.clear | (ACCESS_FLAGS & ~named.set)};
+	if (tree_set_flags(tree, REACH_TOP, exact) == 0)
+		return 0;
+
+	/* In a user namespace the source's flags are locked; those that were not named stay. */
+	return errno == EPERM ? tree_set_flags(tree, REACH_TOP, least) : -1;
+}
+
+int bind_apply_options(int tree, const struct mount_options *options, struct error *err)
+{
+	if (apply_flags(tree, options->flags) < 0 ||
+	    tree_set_flags(tree, REACH_ALL, options->recursive) < 0)
+		return fail_errno(err, "set the flags");
+	FOR_EACH(propagation, &options->propagation)
+		if (tree_set_propagation(tree, *propagation) < 0)
+			return fail_errno(err, "set the propagation");
+	return 0;
+}
+
+static int remap_source(struct rootfs *rootfs, const struct mount_step *step, int tree,
+			struct error *err)
+{
+	const char *what = "the mounts below it";
+
+	if (tree_idmap(tree, REACH_ALL, rootfs->remap_namespace) == 0)
+		return 0;
+	if (!tree_cannot_idmap())
+		return fail_errno(err, "idmap");
+	if (tree_idmap(tree, REACH_TOP, rootfs->remap_namespace) < 0) {
+		if (!tree_cannot_idmap())
+			return fail_errno(err, "idmap");
+		if (unshifted_check_readable(tree, rootfs->plan->spec->process, rootfs->remap, err) < 0)
+			return -1;
+		what = "its files";
+	}
+	rootfs->helper.note(rootfs->helper.context,
+			    arena_printf(rootfs->arena,
+					 "the bind on \"%s\" cannot be idmapped, so %s keep the "
+					 "host's ids (unshifted)",
+					 step->mount.destination, what));
+	return 0;
+}
+
+int bind_open(struct rootfs *rootfs, const struct mount_step *step, struct error *err)
+{
+	int inside = step->after_earlier_mounts ? rootfs->root : rootfs->location;
+	AUTO_CLOSE int source = step->source_in_root
+					? inroot_open(inside, step->source_in_root, O_PATH)
+					: open(step->mount.source, O_PATH | O_CLOEXEC);
+	bool out_of_reach =
+		source < 0 && errno == EACCES && rootfs->in_user_namespace && !step->source_in_root;
+	AUTO_CLOSE int tree = -1;
+
+	if (!out_of_reach) {
+		tree = source < 0 ? fail_to_open(err) : clone_source(source, step, err);
+		if (tree < 0)
+			return -1;
+	}
+	if (out_of_reach || step->options.idmap) {
+		if (rootfs->helper.serve_source(rootfs->helper.context,
+						(size_t)(step - rootfs->plan->steps.items), &tree,
+						err) < 0)
+			return -1;
+	} else if (rootfs->remap && !step->after_earlier_mounts &&
+		   remap_source(rootfs, step, tree, err) < 0) {
+		return -1;
+	}
+	return bind_apply_options(tree, &step->options, err) < 0 ? -1 : fd_take(&tree);
+}

@@ -1,0 +1,155 @@
+/* Carries out the plan's steps. Each destination is resolved once, inside the root. */
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include "base/fd.h"
+#include "base/inroot.h"
+#include "rootfs/parts.h"
+
+static bool is_procfs(int fd)
+{
+	struct statfs status;
+
+	return fstatfs(fd, &status) == 0 && status.f_type == PROC_SUPER_MAGIC;
+}
+
+/* The image's links can lead any path anywhere in the root, so judge the file and not the path. */
+static int check_mount_point(const struct rootfs *rootfs, const char *path, int point,
+			     bool wants_directory, struct error *err)
+{
+	const unsigned wanted = STATX_TYPE | STATX_INO | STATX_MNT_ID;
+	struct statfs filesystem;
+	struct statx root;
+	struct statx found;
+
+	if (statx(point, "", AT_EMPTY_PATH, wanted, &found) < 0 ||
+	    statx(rootfs->root, "", AT_EMPTY_PATH, wanted, &root) < 0 ||
+	    fstatfs(point, &filesystem) < 0)
+		return fail_errno(err, "stat the destination");
+	if (S_ISDIR(found.stx_mode) != wants_directory)
+		return fail_code(err, ENOTDIR, "the %s is not a directory",
+				 wants_directory ? "destination" : "source");
+	if (found.stx_mnt_id == root.stx_mnt_id && found.stx_ino == root.stx_ino &&
+	    !text_equal(path, "/"))
+		return fail_code(err, ELOOP, "the destination is a link to the root");
+	if (filesystem.f_type == PROC_SUPER_MAGIC && !proc_file_may_be_covered(path) &&
+	    !text_equal(path, "/proc"))
+		return fail(err, "it cannot be mounted because it is inside /proc");
+	return 0;
+}
+
+static int open_point(const struct rootfs *rootfs, const char *path, mode_t mode, bool *existed,
+		      struct error *err)
+{
+	AUTO_CLOSE int point = inroot_open(rootfs->root, path, O_PATH);
+
+	*existed = point >= 0;
+	if (point < 0 && errno == ENOENT)
+		point = inroot_make(rootfs->root, path, mode);
+	if (point < 0)
+		return fail_errno(err, "make the destination");
+	return check_mount_point(rootfs, path, point, S_ISDIR(mode), err) < 0 ? -1 : fd_take(&point);
+}
+
+int mount_point_open(const struct rootfs *rootfs, const char *path, mode_t mode, struct error *err)
+{
+	bool existed;
+
+	return open_point(rootfs, path, mode, &existed, err);
+}
+
+/* Masks and read-only paths name /proc and /sys, so these must be where their names say. */
+static int refuse_link(const struct rootfs *rootfs, const struct mount_step *step,
+		       struct error *err)
+{
+	const struct mount *mount = &step->mount;
+	AUTO_CLOSE int point = -1;
+
+	if (!text_equal(mount->type, "proc") && !text_equal(mount->type, "sysfs") &&
+	    !text_equal(mount->destination, "/proc") && !text_equal(mount->destination, "/sys"))
+		return 0;
+	point = inroot_open(rootfs->root, mount->destination, O_PATH | O_NOFOLLOW | O_DIRECTORY);
+	if (point < 0 && errno == ENOTDIR)
+		return fail(err, "it must be mounted on ordinary directory, not on a link or a file");
+	return point < 0 && errno != ENOENT ? fail_errno(err, "open the destination") : 0;
+}
+
+static int take_source(struct rootfs *rootfs, const struct mount_step *step, mode_t *mode,
+		       struct error *err)
+{
+	int *gathered = &rootfs->sources.items[step - rootfs->plan->steps.items];
+	AUTO_CLOSE int tree =
+		step->after_earlier_mounts ? bind_open(rootfs, step, err) : fd_take(gathered);
+	struct stat status;
+
+	if (tree < 0)
+		return -1;
+	if (fstat(tree, &status) < 0)
+		return fail_errno(err, "stat the source");
+	if (text_equal(step->mount.destination, "/proc") && !is_procfs(tree))
+		return fail(err, "it cannot be mounted because it is not of type proc");
+	if (!S_ISDIR(status.st_mode))
+		*mode = S_IFREG | 0755;
+	return fd_take(&tree);
+}
+
+static int remount(struct rootfs *rootfs, const struct mount_step *step, struct error *err)
+{
+	AUTO_CLOSE int tree = inroot_open(rootfs->root, step->mount.destination, O_PATH);
+
+	if (tree < 0)
+		return fail_errno(err, "open");
+	if (step->options.data.count)
+		return fail(err, "a remount can change only flags and propagation");
+	return bind_apply_options(tree, &step->options, err);
+}
+
+static int carry_out(struct rootfs *rootfs, const struct mount_step *step, struct error *err)
+{
+	const char *destination = step->mount.destination;
+	mode_t mode = S_IFDIR | 0755;
+	AUTO_CLOSE int point = -1;
+	AUTO_CLOSE int tree = -1;
+	bool existed;
+
+	if (step->kind == STEP_REMOUNT)
+		return remount(rootfs, step, err);
+	if (refuse_link(rootfs, step, err) < 0 ||
+	    (step->kind == STEP_BIND && (tree = take_source(rootfs, step, &mode, err)) < 0))
+		return -1;
+	point = open_point(rootfs, destination, mode, &existed, err);
+	if (point < 0)
+		return -1;
+	if (step->kind == STEP_CGROUP)
+		return cgroup_view_mount(rootfs, step, point, err);
+	if (step->kind == STEP_FILESYSTEM &&
+	    (tree = filesystem_make(rootfs, step, point, existed, err)) < 0)
+		return -1;
+	if (tree_attach(tree, point) < 0)
+		return fail_errno(err, "attach");
+	if (text_equal(destination, "/"))
+		fd_replace(&rootfs->root, fd_take(&tree));
+	return 0;
+}
+
+int mounts_gather(struct rootfs *rootfs, struct error *err)
+{
+	FOR_EACH(step, &rootfs->plan->steps) {
+		bool now = step->kind == STEP_BIND && !step->after_earlier_mounts;
+		int tree = now ? bind_open(rootfs, step, err) : -1;
+
+		if (now && tree < 0)
+			return fail_in_step(step, err);
+		*list_add(rootfs->arena, &rootfs->sources) = tree;
+	}
+	return 0;
+}
+
+int mounts_make(struct rootfs *rootfs, struct error *err)
+{
+	FOR_EACH(step, &rootfs->plan->steps)
+		if (carry_out(rootfs, step, err) < 0)
+			return fail_in_step(step, err);
+	return 0;
+}

@@ -1,0 +1,172 @@
+#include "rootfs/plan.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+
+#include "base/path.h"
+
+int fail_in_step(const struct mount_step *step, struct error *err)
+{
+	const struct mount *mount = &step->mount;
+
+	if (step->kind == STEP_BIND)
+		return fail_context(err, "%s: bind \"%s\" on \"%s\"", step->name, mount->source,
+				    mount->destination);
+	return fail_context(err, "%s: mount %s on \"%s\"", step->name,
+			    step->kind == STEP_REMOUNT ? "again" : mount->type, mount->destination);
+}
+
+bool proc_file_may_be_covered(const char *destination)
+{
+	static const char *const files[] = {
+		"cpuinfo", "diskstats", "loadavg", "meminfo", "net/dev", "slabinfo", "stat", "swaps",
+		"sys/crypto/fips_enabled", "sys/kernel/ns_last_pid", "uptime",
+	};
+	const char *file = path_below(destination, "/proc");
+
+	for (size_t i = 0; file && i < ARRAY_SIZE(files); i++)
+		if (text_equal(file, files[i]))
+			return true;
+	return false;
+}
+
+static enum step_kind kind_of(const struct mount *mount, const struct mount_options *options)
+{
+	if (options->flags.set & MS_REMOUNT)
+		return STEP_REMOUNT;
+	if (options->bind)
+		return STEP_BIND;
+	if (text_equal(mount->type, "cgroup") || text_equal(mount->type, "cgroup2"))
+		return STEP_CGROUP;
+	return STEP_FILESYSTEM;
+}
+
+static struct mount_step *add_step(struct arena *arena, struct rootfs_plan *plan, const char *name,
+				   const struct mount *mount)
+{
+	struct mount_step *step = list_add(arena, &plan->steps);
+
+	step->name = name;
+	step->mount = *mount;
+	step->options = mount_options_parse(arena, mount);
+	step->kind = kind_of(mount, &step->options);
+	return step;
+}
+
+static void add_bind(struct arena *arena, struct rootfs_plan *plan, const char *name,
+		     const char *source, const char *destination, const char *options)
+{
+	add_step(arena, plan, name,
+		 &(struct mount){.source = source,
+				 .destination = destination,
+				 .options = text_split(arena, options, ",")});
+}
+
+static void locate_source(struct arena *arena, const struct rootfs_plan *plan,
+			  struct mount_step *step)
+{
+	const char *source = path_absolute(arena, "/", step->mount.source);
+	const char *inner = path_below(source, plan->spec->root.path);
+
+	if (!inner)
+		inner = path_below(source, plan->path);
+	if (!inner || text_equal(plan->path, "/"))
+		return;
+	step->source_in_root = path_absolute(arena, "/", inner);
+	for (const struct mount_step *earlier = plan->steps.items; earlier < step; earlier++)
+		if (path_below(step->source_in_root, earlier->mount.destination) ||
+		    path_below(earlier->mount.destination, step->source_in_root))
+			step->after_earlier_mounts = true;
+}
+
+static int check_step(const struct host *host, const struct rootfs_plan *plan,
+		      const struct mount_step *step, struct error *err)
+{
+	const struct mount *mount = &step->mount;
+	const char *in_proc = path_below(mount->destination, "/proc");
+
+	if (in_proc && (*in_proc ? !proc_file_may_be_covered(mount->destination)
+				 : step->kind == STEP_FILESYSTEM && !text_equal(mount->type, "proc")))
+		return fail(err, "it cannot be mounted because it is inside /proc");
+	if (step->options.idmap && !host->privileged)
+		return fail_code(err, EPERM, "only the host's root can make an idmapped mount");
+	if (step->options.idmap && !mount->uid_mappings.count && !plan->hardening->remap &&
+	    !spec_namespace(plan->spec, CLONE_NEWUSER))
+		return fail(err, "an idmapped mount needs mappings or a user namespace");
+	return 0;
+}
+
+/* An overlay shows none of the mounts on its layers, so those in the rootfs are bound again. */
+static int inspect_rootfs(struct arena *arena, struct host *host, struct rootfs_plan *plan,
+			  uint64_t mount_id, struct error *err)
+{
+	const struct mount_table *table = host_mounts(host, err);
+
+	if (!table)
+		return -1;
+	FOR_EACH(entry, table) {
+		const char *inner = path_below(entry->point, plan->path);
+
+		if (entry->id == mount_id && text_equal(entry->type, "overlay"))
+			plan->engine_overlay = entry;
+		if (entry->parent_id == mount_id && inner && *inner)
+			add_bind(arena, plan, "root.path", entry->point,
+				 path_absolute(arena, "/", inner), "rbind,rro,rnosuid,rnodev");
+	}
+	return 0;
+}
+
+static int find_host_kernel_mounts(struct arena *arena, struct host *host, struct rootfs_plan *plan,
+				   struct error *err)
+{
+	const struct mount_table *table = host_mounts(host, err);
+
+	if (!table)
+		return -1;
+	FOR_EACH(entry, table)
+		if ((text_equal(entry->type, "proc") || text_equal(entry->type, "sysfs")) &&
+		    text_equal(entry->root, "/") && !path_below(entry->point, plan->path))
+			strings_add(arena, &plan->host_kernel_mounts, entry->point);
+	return 0;
+}
+
+int rootfs_plan_make(struct arena *arena, struct host *host, struct rootfs_plan *plan,
+		     struct error *err)
+{
+	const struct spec *spec = plan->spec;
+	char path[PATH_MAX];
+	struct statx status;
+
+	if (!realpath(spec->root.path, path) ||
+	    statx(AT_FDCWD, path, 0, STATX_TYPE | STATX_MNT_ID, &status) < 0)
+		return fail_errno(err, "root.path: invalid rootfs \"%s\"", spec->root.path);
+	if (!S_ISDIR(status.stx_mode))
+		return fail(err, "root.path: invalid rootfs \"%s\": it is a file", spec->root.path);
+	if (plan->label && strpbrk(plan->label, "\"\\"))
+		return fail(err, "linux.mountLabel: not an SELinux context");
+	plan->path = arena_strdup(arena, path);
+	plan->overlaid = plan->hardening->rootfs != ROOTFS_AS_CONFIGURED;
+	if ((plan->overlaid || plan->hardening->remap) && !spec_namespace(spec, CLONE_NEWNS))
+		return fail(err, "linux.namespaces: the policy's rootfs needs a mount namespace");
+	if ((plan->overlaid && inspect_rootfs(arena, host, plan, status.stx_mnt_id, err) < 0) ||
+	    (plan->no_pivot && find_host_kernel_mounts(arena, host, plan, err) < 0))
+		return -1;
+
+	FOR_EACH(mount, &spec->mounts) {
+		const char *name = arena_printf(arena, "mounts[%td]", mount - spec->mounts.items);
+		struct mount_step *step = add_step(arena, plan, name, mount);
+
+		if (step->kind == STEP_BIND)
+			locate_source(arena, plan, step);
+		if (check_step(host, plan, step, err) < 0)
+			return fail_in_step(step, err);
+	}
+	if (plan->notify_directory)
+		add_bind(arena, plan, "NOTIFY_SOCKET", plan->notify_directory, "/run/notify",
+			 "bind,ro,nosuid,nodev,noexec");
+	return 0;
+}

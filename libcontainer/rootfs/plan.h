@@ -1,0 +1,47 @@
+/* The container's mounts as a list of steps, decided before anything is made. */
+#pragma once
+
+#include "cgroup/cgroup.h"
+#include "rootfs/user_namespace.h"
+#include "spec/mount_options.h"
+
+enum step_kind { STEP_BIND, STEP_FILESYSTEM, STEP_CGROUP, STEP_REMOUNT };
+
+struct mount_step {
+	enum step_kind kind;
+	const char *name; /* for errors: "mounts[3]" */
+	struct mount mount;
+	struct mount_options options;
+
+	/* A bind's source within the rootfs, or NULL. It is resolved as the container's paths are. */
+	const char *source_in_root;
+	bool after_earlier_mounts; /* which cover that source, or lie below it */
+};
+
+struct rootfs_plan {
+	/* The caller's to fill. */
+	const struct spec *spec;
+	const struct hardening *hardening;
+	const struct cgroup *cgroup;
+	const char *label;	      /* the mount label, where SELinux is on */
+	const char *notify_directory; /* to bind on /run/notify, or NULL */
+	bool no_pivot;
+
+	/* rootfs_plan_make()'s. */
+	const char *path; /* the rootfs, without symbolic links */
+	bool overlaid;	  /* by an overlay of ours, which takes every write */
+	struct mount_entry *engine_overlay; /* the overlay that the rootfs lies on, or NULL */
+	struct strings host_kernel_mounts;  /* to take away under no_pivot */
+	struct {
+		LIST_OF(struct mount_step);
+	} steps;
+};
+
+int rootfs_plan_make(struct arena *arena, struct host *host, struct rootfs_plan *plan,
+		     struct error *err);
+
+/* Whether a bind may cover that file of the container's /proc, as lxcfs does. */
+bool proc_file_may_be_covered(const char *destination);
+
+/* Puts the step's name, source and destination before the error's text. Returns -1. */
+int fail_in_step(const struct mount_step *step, struct error *err);

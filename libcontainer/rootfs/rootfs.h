@@ -1,0 +1,71 @@
+/*
+ * Building the container's file tree, in its first process, in four stages:
+ *
+ *     rootfs_gather()   opens everything of the host's, before the first mount
+ *     rootfs_mount()    the root, scratch space, the config's mounts and the devices
+ *     rootfs_seal()     masks, and all that ends up read-only (hooks run before this)
+ *     rootfs_enter()    pivots
+ *
+ * Descriptors that it holds are left for the child's sweep of strays.
+ */
+#pragma once
+
+#include "rootfs/plan.h"
+
+/* What the child asks of the runtime, which has kept the host's privilege. */
+struct rootfs_helper {
+	void *context;
+
+	/* Has rootfs_serve_source() called for the step, and replaces *tree with its result. */
+	int (*serve_source)(void *context, size_t step, int *tree, struct error *err);
+
+	/* Records something that `explain` should tell. */
+	void (*note)(void *context, const char *text);
+};
+
+struct descriptors {
+	LIST_OF(int);
+};
+
+struct rootfs {
+	/* The caller's to fill. */
+	struct arena *arena;
+	const struct rootfs_plan *plan;
+	struct rootfs_helper helper;
+	const struct id_maps *remap; /* or NULL */
+	int remap_namespace;	     /* the user namespace with those maps */
+	bool in_user_namespace;	     /* already, so that devices must be bound */
+
+	int root; /* once it is mounted; else -1 */
+
+	/* Private. */
+	int location;		      /* the rootfs's directory on the host */
+	int null_device;	      /* the host's */
+	struct descriptors layers;    /* the root's trees, topmost first */
+	const char *layer_path;	      /* where the rootfs lies within them */
+	struct descriptors sources;   /* a tree for each step that binds */
+	struct devices devices;	      /* the config's, and the default ones */
+	struct descriptors nodes;     /* the host's file for each device that is bound */
+	struct descriptors read_only; /* mounts that stay writable until the seal */
+};
+
+int rootfs_gather(struct rootfs *rootfs, struct error *err);
+
+/* The caller's file-system ids must by now be those of the container's root. */
+int rootfs_mount(struct rootfs *rootfs, struct error *err);
+
+/* Binds the container's side of a terminal on /dev/console. */
+int rootfs_bind_console(struct rootfs *rootfs, int terminal, struct error *err);
+
+int rootfs_seal(struct rootfs *rootfs, struct error *err);
+int rootfs_enter(struct rootfs *rootfs, struct error *err);
+
+/* After a failure: takes back the mounts where no namespace of the container's own ends them. */
+void rootfs_abandon(struct rootfs *rootfs);
+
+/*
+ * In the runtime: clones the step's source where *tree is -1, and gives it the idmapping that the
+ * config asks for. `user_namespace` is the container's, or -1.
+ */
+int rootfs_serve_source(const struct host *host, int proc, int user_namespace,
+			const struct mount_step *step, int *tree, struct error *err);

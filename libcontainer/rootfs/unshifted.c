@@ -1,0 +1,106 @@
+#include "rootfs/unshifted.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/inroot.h"
+#include "rootfs/tree.h"
+
+static bool ids_contain(const struct ids *ids, uint32_t id)
+{
+	FOR_EACH(item, ids)
+		if (*item == id)
+			return true;
+	return false;
+}
+
+static bool has_group(const struct user *user, uint32_t gid)
+{
+	return gid == user->gid || ids_contain(&user->additional_gids, gid);
+}
+
+static bool has_other_group(const struct user *user)
+{
+	FOR_EACH(gid, &user->additional_gids)
+		if (*gid)
+			return true;
+	return user->gid != 0;
+}
+
+int unshifted_find_groups(struct arena *arena, const struct host *host, int proc,
+			  const struct rootfs_plan *plan, struct ids *groups, struct error *err)
+{
+	struct id_mapping any = {.host_id = 1, .size = 1};
+	const struct id_maps trial_maps = {{&any, 1, 1}, {&any, 1, 1}};
+	const struct process *process = plan->spec->process;
+	AUTO_CLOSE int trial_namespace = -1;
+
+	if (!process || !has_other_group(&process->user))
+		return 0;
+	FOR_EACH(step, &plan->steps) {
+		AUTO_CLOSE int source = -1;
+		AUTO_CLOSE int tree = -1;
+		struct stat status;
+
+		if (step->kind != STEP_BIND || step->options.idmap || step->source_in_root)
+			continue;
+
+		/* What is wrong with a source is reported where it is bound. */
+		source = open(step->mount.source, O_PATH | O_CLOEXEC);
+		if (source < 0 || fstat(source, &status) < 0 || status.st_gid == 0 ||
+		    !has_group(&process->user, status.st_gid) || ids_contain(groups, status.st_gid))
+			continue;
+		if (trial_namespace < 0 &&
+		    (trial_namespace = user_namespace_make(host, proc, &trial_maps, err)) < 0)
+			return -1;
+		tree = tree_clone(source, REACH_TOP);
+		if (tree >= 0 && tree_idmap(tree, REACH_TOP, trial_namespace) < 0 &&
+		    tree_cannot_idmap())
+			*list_add(arena, groups) = status.st_gid;
+	}
+	return 0;
+}
+
+static bool is_readable(const struct stat *status, const struct user *user,
+			const struct id_maps *remap)
+{
+	uint32_t host_id;
+
+	if (id_mappings_to_host(&remap->uids, user->uid, &host_id) && host_id == status->st_uid)
+		return status->st_mode & S_IRUSR;
+	if (has_group(user, status->st_gid) &&
+	    id_mappings_to_host(&remap->gids, status->st_gid, &host_id) && host_id == status->st_gid)
+		return status->st_mode & S_IRGRP;
+	return status->st_mode & S_IROTH;
+}
+
+int unshifted_check_readable(int source, const struct process *process, const struct id_maps *remap,
+			     struct error *err)
+{
+	AUTO_FREE struct arena arena = {0};
+	struct strings names = {0};
+	struct stat status;
+
+	if (!process)
+		return 0;
+
+	/* The kubelet's directories are open to all; the modes that matter are their files'. */
+	if (faccessat(source, "..data", F_OK, AT_SYMLINK_NOFOLLOW) == 0 &&
+	    directory_list(&arena, source, ".", &names, err) < 0)
+		return -1;
+	strings_add(&arena, &names, "");
+	FOR_EACH(name, &names) {
+		AUTO_CLOSE int file = **name ? inroot_open(source, *name, O_PATH) : -1;
+
+		if (fstat(**name ? file : source, &status) == 0 &&
+		    !is_readable(&status, &process->user, remap))
+			return fail(err,
+				    "this kernel cannot idmap the source, so under the policy's \"remap\" "
+				    "the process could not read %s; let others read it, or give it a "
+				    "non-zero group of the process (a pod's fsGroup)",
+				    **name ? *name : "it");
+	}
+	return 0;
+}

@@ -1,0 +1,21 @@
+/* The host ids that containers may be given, in ranges of RANGE_SIZE. */
+#pragma once
+
+#include "base/list.h"
+
+#define RANGE_SIZE 65536U
+
+struct id_range {
+	uint32_t first_uid, first_gid;
+};
+
+struct id_pool {
+	struct id_range start;
+	uint32_t ranges;
+};
+
+/* From the "redoubt" lines of /etc/subuid and /etc/subgid, or else the built-in pool. */
+int id_pool_load(struct id_pool *pool, struct error *err);
+
+/* The same from the two files' text. */
+int id_pool_parse(const char *subuid, const char *subgid, struct id_pool *pool, struct error *err);
