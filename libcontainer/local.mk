@@ -27,6 +27,21 @@ libcontainer_a_SOURCES += \
 	libcontainer/spec/seccomp.c libcontainer/spec/seccomp.h \
 	libcontainer/spec/settle.c libcontainer/spec/spec.c \
 	libcontainer/spec/spec.h libcontainer/spec/sysctl.c \
+	libcontainer/state/id_pool.c libcontainer/state/id_pool.h \
+	libcontainer/state/lease.c libcontainer/state/lease.h \
+	libcontainer/state/store.c libcontainer/state/store.h \
+	libcontainer/rootfs/bind.c libcontainer/rootfs/cgroup_view.c \
+	libcontainer/rootfs/copy.c libcontainer/rootfs/devices.c \
+	libcontainer/rootfs/filesystem.c libcontainer/rootfs/layers.c \
+	libcontainer/rootfs/layers.h libcontainer/rootfs/mounts.c \
+	libcontainer/rootfs/overlay.c libcontainer/rootfs/parts.h \
+	libcontainer/rootfs/plan.c libcontainer/rootfs/plan.h \
+	libcontainer/rootfs/root.c libcontainer/rootfs/rootfs.c \
+	libcontainer/rootfs/rootfs.h libcontainer/rootfs/seal.c \
+	libcontainer/rootfs/tree.c libcontainer/rootfs/tree.h \
+	libcontainer/rootfs/unshifted.c libcontainer/rootfs/unshifted.h \
+	libcontainer/rootfs/user_namespace.c libcontainer/rootfs/user_namespace.h \
 	libcontainer/launch/binary.h libcontainer/launch/workload.h \
-	libcontainer/container/audit.h libcontainer/container/container.h \
-	libcontainer/container/record.h
+	libcontainer/container/audit.c libcontainer/container/audit.h \
+	libcontainer/container/container.h libcontainer/container/record.h \
+	libcontainer/container/usage.c libcontainer/container/usage.h

@@ -44,6 +44,11 @@ int fd_set_nonblocking(int fd)
 	return flags < 0 ? -1 : fcntl(fd, F_SETFL, flags | O_NONBLOCK);
 }
 
+bool fd_has_input(int fd)
+{
+	return poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, 0) > 0;
+}
+
 int fd_close_others(int first, const int *keep, size_t keep_count)
 {
 	for (;;) {

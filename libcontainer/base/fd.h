@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Closes *fd unless it is negative, and sets it to -1. Keeps errno. */
@@ -29,6 +30,9 @@ static inline void fd_replace(int *fd, int replacement)
 
 int fd_write_all(int fd, const void *data, size_t size);
 int fd_set_nonblocking(int fd);
+
+/* Whether a read would return at once, if only with the end of the file. */
+bool fd_has_input(int fd);
 
 /* Closes every descriptor from `first` up but those in `keep`, which may hold -1. */
 int fd_close_others(int first, const int *keep, size_t keep_count);

@@ -1,10 +1,11 @@
 /*
  * A container's life: create, start, exec, signal, pause, update, delete. Every program of ours
- * goes through here. The caller must be single-threaded, and must not ignore SIGCHLD.
+ * goes through here. The caller must be single-threaded, must not ignore SIGCHLD, and must ignore or block SIGPIPE.
  */
 #pragma once
 
 #include "container/record.h"
+#include "launch/hooks.h"
 #include "launch/workload.h"
 
 /* What holds for every container that one caller handles. */
@@ -35,7 +36,8 @@ struct container {
 	const char *id;
 	int dir;     /* its directory under the root */
 	bool locked; /* against other commands that change it */
-	struct summary summary;
+	bool transient; /* and made by this process, which keeps the lock as its sign of life */
+	struct summary summary; /* all zeroes where no file of the record could be read */
 	const char *damage;  /* why the summary could not be read, or NULL */
 	struct setup *setup; /* NULL until container_setup() */
 
@@ -94,8 +96,14 @@ int container_open(struct runtime *runtime, const char *id, enum container_acces
 int container_lock(struct container *container, struct error *err);
 void container_unlock(struct container *container);
 
+/* 1 with the lock, 0 where another command has it. */
+int container_try_lock(struct container *container, struct error *err);
+
 /* The ids under the root, sorted. */
 int container_list(struct runtime *runtime, struct strings *ids, struct error *err);
+
+/* The container's directory. */
+const char *container_path(const struct container *container);
 
 /* Reads the rest of the record, once. */
 struct setup *container_setup(struct container *container, struct error *err);
@@ -103,9 +111,9 @@ struct setup *container_setup(struct container *container, struct error *err);
 /* An enum container_status, as it is now. */
 int container_status(struct container *container, struct error *err);
 
-/* The OCI state as hooks get it. */
-void container_put_state(struct json_writer *out, const char *key,
-			 const struct container *container, enum container_status status);
+/* As hooks get it. */
+struct oci_state container_oci_state(const struct container *container,
+				     enum container_status status);
 
 /* Lets a created container run its program, unlocks it, and runs the poststart hooks. */
 int container_start(struct container *container, struct error *err);

@@ -23,6 +23,7 @@ struct summary {
 	int32_t pid; /* 0 until `create` has succeeded */
 	uint64_t start_time;
 	bool own_pid_namespace; /* so all its processes end with init */
+	bool needs_setup; /* hooks, a deadline or an audit log: `start` and `delete` need the setup */
 	struct changes notes;	/* what only building the container found out */
 };
 
@@ -33,6 +34,7 @@ struct setup {
 	struct changes changes;
 	struct id_mappings uid_mappings, gid_mappings; /* in force: the remap's, or the config's */
 	const char *audit_log;
+	const char *config_sha256; /* where there is an audit log */
 	bool no_new_keyring;
 	bool transient; /* of no use once its creator has gone */
 };
@@ -41,9 +43,10 @@ int record_write_setup(int dir, const struct summary *summary, const struct setu
 		       struct error *err);
 int record_write_state(int dir, const struct summary *summary, struct error *err);
 
-/* From state.json, or else from setup.json. A file of a later version is the error ENOTSUP. */
-int record_read_summary(struct arena *arena, int dir, struct summary *summary, struct error *err);
-int record_read_setup(struct arena *arena, int dir, struct setup *setup, struct error *err);
+/* The error is EBADMSG for a damaged file, and ENOTSUP for one of a later version. */
+int record_read_state(struct arena *arena, int dir, struct summary *summary, struct error *err);
+int record_read_setup(struct arena *arena, int dir, struct summary *summary, struct setup *setup,
+		      struct error *err);
 
 /* What both are built on: either file's text. `setup` may be NULL. */
 int record_parse(struct arena *arena, const struct text *text, struct summary *summary,

@@ -16,6 +16,7 @@ struct builder {
 	const char *key;    /* of the next value */
 	size_t depth;
 	size_t values;
+	size_t most_values;
 };
 
 enum { STOP, GO_ON };
@@ -24,8 +25,8 @@ static struct json *add_value(struct builder *builder, enum json_kind kind)
 {
 	struct json *value;
 
-	if (++builder->values > JSON_MAX_VALUES) {
-		error_set(builder->err, E2BIG, "more than %d values", JSON_MAX_VALUES);
+	if (++builder->values > builder->most_values) {
+		error_set(builder->err, E2BIG, "more than %zu values", builder->most_values);
 		return NULL;
 	}
 	value = arena_new(builder->arena, struct json);
@@ -216,7 +217,7 @@ static size_t error_offset(yajl_handle parser, const char *data, size_t size)
 		       : taken - 1;
 }
 
-int json_parse(struct arena *arena, const char *data, size_t size, struct json **root,
+static int parse(struct arena *arena, const char *data, size_t size, size_t factor, struct json **root,
 	       struct error *err)
 {
 	static const yajl_callbacks callbacks = {
@@ -231,15 +232,15 @@ int json_parse(struct arena *arena, const char *data, size_t size, struct json *
 		.yajl_end_array = on_close,
 	};
 	yajl_alloc_funcs memory = {allocate, reallocate, release, NULL};
-	struct builder builder = {.arena = arena, .err = err, .tail = &builder.root};
+	struct builder builder = {.arena = arena, .err = err, .tail = &builder.root, .most_values = factor * JSON_MAX_VALUES};
 	size_t bom = utf8_bom_length(data, size);
 	yajl_handle parser;
 	yajl_status status;
 	size_t offset;
 
-	if (size > JSON_MAX_BYTES)
+	if (size > factor * JSON_MAX_BYTES)
 		return fail_code(err, EFBIG, "larger than the limit of %s",
-				 format_size(arena, JSON_MAX_BYTES));
+				 format_size(arena, factor * JSON_MAX_BYTES));
 	data += bom;
 	size -= bom;
 	parser = yajl_alloc(&callbacks, &memory, &builder);
@@ -254,6 +255,18 @@ int json_parse(struct arena *arena, const char *data, size_t size, struct json *
 		return -1;
 	*root = builder.root;
 	return 0;
+}
+
+int json_parse(struct arena *arena, const char *data, size_t size, struct json **root,
+	       struct error *err)
+{
+	return parse(arena, data, size, 1, root, err);
+}
+
+int json_parse_own(struct arena *arena, const char *data, size_t size, struct json **root,
+		   struct error *err)
+{
+	return parse(arena, data, size, JSON_OWN_FACTOR, root, err);
 }
 
 int json_parse_file(struct arena *arena, int dir, const char *path, struct json **root,

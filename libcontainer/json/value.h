@@ -29,6 +29,11 @@ struct json {
 int json_parse(struct arena *arena, const char *data, size_t size, struct json **root,
 	       struct error *err);
 
+/* The same for what we wrote from a config, which may be this many times as large as that. */
+#define JSON_OWN_FACTOR 8
+int json_parse_own(struct arena *arena, const char *data, size_t size, struct json **root,
+		   struct error *err);
+
 /* The same for a file. Errors begin with its path. */
 int json_parse_file(struct arena *arena, int dir, const char *path, struct json **root,
 		    struct error *err);

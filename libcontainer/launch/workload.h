@@ -12,6 +12,7 @@ struct workload_options {
 	const char *pidfd_socket;
 	const char *pid_file;
 	bool dies_with_caller;
+	bool report_root;
 	bool report_denials; /* see confine/denials.h */
 
 	/*
@@ -27,10 +28,13 @@ struct workload {
 	int pidfd;
 	int terminal; /* the master */
 	int denials;  /* the listener for report_denials */
+	int root;     /* the container's "/", for report_root */
 	int channel;  /* launch's own */
+	const struct confinement *confinement;
 };
 
-#define WORKLOAD_NONE ((struct workload){.pidfd = -1, .terminal = -1, .denials = -1, .channel = -1})
+#define WORKLOAD_NONE \
+	((struct workload){.pidfd = -1, .terminal = -1, .denials = -1, .root = -1, .channel = -1})
 
 /* Waits for it to end and reaps it. Returns the program's wait status, or -1 with errno. */
 int workload_wait(struct workload *workload);

@@ -1,4 +1,5 @@
 /* Binds: the source is opened once, checked, cloned, and made ready before it is attached. */
+#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "base/fd.h"
@@ -30,10 +31,31 @@ static int fail_to_open(struct error *err)
 	return fail_code(err, errno, "%s", errno_text(errno));
 }
 
-int rootfs_serve_source(const struct host *host, int proc, int user_namespace,
+/* A config knows of no remap, so what its mappings call host ids are the container's. */
+static struct id_mappings compose(struct arena *arena, const struct id_mappings *own,
+				  const struct id_mappings *remap)
+{
+	struct id_mappings composed = {0};
+
+	FOR_EACH(first, own) {
+		FOR_EACH(second, remap) {
+			uint32_t start = MAX(first->host_id, second->container_id);
+			uint32_t end = MIN(first->host_id + first->size, second->container_id + second->size);
+
+			if (start < end)
+				*list_add(arena, &composed) = (struct id_mapping){
+					first->container_id + (start - first->host_id),
+					second->host_id + (start - second->container_id), end - start};
+		}
+	}
+	return composed;
+}
+
+int rootfs_serve_source(const struct host *host, int proc, int user_namespace, const struct id_maps *remap,
 			const struct mount_step *step, int *tree, struct error *err)
 {
-	const struct id_maps maps = {step->mount.uid_mappings, step->mount.gid_mappings};
+	AUTO_FREE struct arena arena = {0};
+	struct id_maps maps = {step->mount.uid_mappings, step->mount.gid_mappings};
 	AUTO_CLOSE int own_namespace = -1;
 	AUTO_CLOSE int source = -1;
 
@@ -49,6 +71,12 @@ int rootfs_serve_source(const struct host *host, int proc, int user_namespace,
 	}
 	if (!step->options.idmap)
 		return 0;
+	if (remap && maps.uids.count) {
+		maps.uids = compose(&arena, &maps.uids, &remap->uids);
+		maps.gids = compose(&arena, &maps.gids, &remap->gids);
+		if (!maps.uids.count || !maps.gids.count)
+			return fail(err, "its mappings lead to no id of the container's");
+	}
 	if (maps.uids.count) {
 		user_namespace = own_namespace = user_namespace_make(host, proc, &maps, err);
 		if (own_namespace < 0)
@@ -101,15 +129,13 @@ static int remap_source(struct rootfs *rootfs, const struct mount_step *step, in
 	if (tree_idmap(tree, REACH_TOP, rootfs->remap_namespace) < 0) {
 		if (!tree_cannot_idmap())
 			return fail_errno(err, "idmap");
-		if (unshifted_check_readable(tree, rootfs->plan->spec->process, rootfs->remap, err) < 0)
+		if (unshifted_check_readable(tree, rootfs->plan->spec->process, rootfs->remap,
+					     err) < 0)
 			return -1;
 		what = "its files";
 	}
 	rootfs->helper.note(rootfs->helper.context,
-			    arena_printf(rootfs->arena,
-					 "the bind on \"%s\" cannot be idmapped, so %s keep the "
-					 "host's ids (unshifted)",
-					 step->mount.destination, what));
+			    unshifted_describe(rootfs->arena, step, what));
 	return 0;
 }
 

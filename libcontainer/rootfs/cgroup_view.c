@@ -16,8 +16,8 @@ static int bind_directory(const char *path, int parent, const char *name, struct
 {
 	AUTO_CLOSE int tree = open_tree(AT_FDCWD, path, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
 
-	if (tree < 0 ||
-	    move_mount(tree, "", parent, name, MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) < 0)
+	if (tree < 0 || move_mount(tree, "", parent, name,
+				   MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) < 0)
 		return fail_errno(err, "bind %s", path);
 	return fd_take(&tree);
 }
@@ -40,7 +40,8 @@ static int add_hierarchy(struct rootfs *rootfs, const struct cgroup_directory *d
 
 static int mount_v1(struct rootfs *rootfs, int target, struct error *err)
 {
-	struct filesystem tmpfs = {.type = "tmpfs", .source = "tmpfs", .label = rootfs->plan->label};
+	struct filesystem tmpfs = {
+		.type = "tmpfs", .source = "tmpfs", .label = rootfs->plan->label};
 	AUTO_CLOSE int top = -1;
 
 	strings_add(rootfs->arena, &tmpfs.data, "mode=755");
@@ -70,7 +71,8 @@ static int mount_v2(struct rootfs *rootfs, int target, struct error *err)
 int cgroup_view_mount(struct rootfs *rootfs, const struct mount_step *step, int target,
 		      struct error *err)
 {
-	bool v2 = rootfs->plan->cgroup->layout == CGROUP_V2 || text_equal(step->mount.type, "cgroup2");
+	bool v2 = rootfs->plan->cgroup->layout == CGROUP_V2 ||
+		  text_equal(step->mount.type, "cgroup2");
 	AUTO_CLOSE int top = (v2 ? mount_v2 : mount_v1)(rootfs, target, err);
 	unsigned long asked = step->options.flags.set | step->options.recursive.set;
 	struct mount_flags flags = {.set = asked & (MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC)};

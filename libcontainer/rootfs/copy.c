@@ -16,7 +16,8 @@ static int copy_file(int from, int to, const char *name)
 {
 	AUTO_CLOSE int in =
 		openat(from, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-	AUTO_CLOSE int out = in < 0 ? -1 : openat(to, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	AUTO_CLOSE int out =
+		in < 0 ? -1 : openat(to, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	ssize_t copied;
 
 	if (out < 0)
@@ -60,7 +61,8 @@ static int copy_entry(struct arena *arena, int from, int to, const char *name, i
 		made = mknodat(to, name, status.st_mode, status.st_rdev);
 	}
 
-	/* The copy is not attached yet, so nobody can swap its names. An unmapped owner is EINVAL. */
+	/* The copy is not attached yet, so nobody can swap its names. An unmapped owner is EINVAL.
+	 */
 	if (made < 0 ||
 	    (fchownat(to, name, status.st_uid, status.st_gid, AT_SYMLINK_NOFOLLOW) < 0 &&
 	     errno != EINVAL) ||

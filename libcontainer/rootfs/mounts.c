@@ -49,7 +49,8 @@ static int open_point(const struct rootfs *rootfs, const char *path, mode_t mode
 		point = inroot_make(rootfs->root, path, mode);
 	if (point < 0)
 		return fail_errno(err, "make the destination");
-	return check_mount_point(rootfs, path, point, S_ISDIR(mode), err) < 0 ? -1 : fd_take(&point);
+	return check_mount_point(rootfs, path, point, S_ISDIR(mode), err) < 0 ? -1
+									      : fd_take(&point);
 }
 
 int mount_point_open(const struct rootfs *rootfs, const char *path, mode_t mode, struct error *err)
@@ -71,7 +72,8 @@ static int refuse_link(const struct rootfs *rootfs, const struct mount_step *ste
 		return 0;
 	point = inroot_open(rootfs->root, mount->destination, O_PATH | O_NOFOLLOW | O_DIRECTORY);
 	if (point < 0 && errno == ENOTDIR)
-		return fail(err, "it must be mounted on ordinary directory, not on a link or a file");
+		return fail(err,
+			    "it must be mounted on ordinary directory, not on a link or a file");
 	return point < 0 && errno != ENOENT ? fail_errno(err, "open the destination") : 0;
 }
 

@@ -21,14 +21,14 @@ static int mount_stage(struct rootfs *rootfs, struct error *err)
 {
 	const struct rootfs_plan *plan = rootfs->plan;
 	uint64_t bytes = MAX(plan->hardening->scratch_bytes, BYTES_PER_INODE);
-	uint64_t inodes = bytes / BYTES_PER_INODE + SPARE_INODES + rootfs->layers.count +
-			  plan->steps.count;
+	uint64_t inodes =
+		bytes / BYTES_PER_INODE + SPARE_INODES + rootfs->layers.count + plan->steps.count;
 	struct filesystem tmpfs = {.type = "tmpfs", .source = "scratch", .label = plan->label};
 	AUTO_CLOSE int stage = -1;
 
 	strings_add(rootfs->arena, &tmpfs.data,
-		    arena_printf(rootfs->arena, "mode=700,size=%" PRIu64 ",nr_inodes=%" PRIu64, bytes,
-				 inodes));
+		    arena_printf(rootfs->arena, "mode=700,size=%" PRIu64 ",nr_inodes=%" PRIu64,
+				 bytes, inodes));
 	stage = tree_make(&tmpfs, err);
 	if (stage < 0)
 		return fail_context(err, "make scratch space");
@@ -46,7 +46,8 @@ static int make_upper(const struct rootfs *rootfs, struct error *err)
 	    mkdir("work", 0700) < 0 || mkdir("merged", 0700) < 0)
 		return fail_errno(err, "make the overlay's directories");
 
-	/* In a user namespace the image's owner may be unmapped; its root then keeps the directory. */
+	/* In a user namespace the image's owner may be unmapped; its root then keeps the directory.
+	 */
 	if ((chown("upper", top.st_uid, top.st_gid) < 0 && errno != EINVAL) ||
 	    chmod("upper", top.st_mode & 07777) < 0)
 		return fail_errno(err, "give the overlay the rootfs's owner");

@@ -23,8 +23,17 @@ int fail_in_step(const struct mount_step *step, struct error *err)
 bool proc_file_may_be_covered(const char *destination)
 {
 	static const char *const files[] = {
-		"cpuinfo", "diskstats", "loadavg", "meminfo", "net/dev", "slabinfo", "stat", "swaps",
-		"sys/crypto/fips_enabled", "sys/kernel/ns_last_pid", "uptime",
+		"cpuinfo",
+		"diskstats",
+		"loadavg",
+		"meminfo",
+		"net/dev",
+		"slabinfo",
+		"stat",
+		"swaps",
+		"sys/crypto/fips_enabled",
+		"sys/kernel/ns_last_pid",
+		"uptime",
 	};
 	const char *file = path_below(destination, "/proc");
 
@@ -89,8 +98,9 @@ static int check_step(const struct host *host, const struct rootfs_plan *plan,
 	const struct mount *mount = &step->mount;
 	const char *in_proc = path_below(mount->destination, "/proc");
 
-	if (in_proc && (*in_proc ? !proc_file_may_be_covered(mount->destination)
-				 : step->kind == STEP_FILESYSTEM && !text_equal(mount->type, "proc")))
+	if (in_proc &&
+	    (*in_proc ? !proc_file_may_be_covered(mount->destination)
+		      : step->kind == STEP_FILESYSTEM && !text_equal(mount->type, "proc")))
 		return fail(err, "it cannot be mounted because it is inside /proc");
 	if (step->options.idmap && !host->privileged)
 		return fail_code(err, EPERM, "only the host's root can make an idmapped mount");

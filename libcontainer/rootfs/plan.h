@@ -13,7 +13,8 @@ struct mount_step {
 	struct mount mount;
 	struct mount_options options;
 
-	/* A bind's source within the rootfs, or NULL. It is resolved as the container's paths are. */
+	/* A bind's source within the rootfs, or NULL. It is resolved as the container's paths are.
+	 */
 	const char *source_in_root;
 	bool after_earlier_mounts; /* which cover that source, or lie below it */
 };
@@ -28,8 +29,8 @@ struct rootfs_plan {
 	bool no_pivot;
 
 	/* rootfs_plan_make()'s. */
-	const char *path; /* the rootfs, without symbolic links */
-	bool overlaid;	  /* by an overlay of ours, which takes every write */
+	const char *path;		    /* the rootfs, without symbolic links */
+	bool overlaid;			    /* by an overlay of ours, which takes every write */
 	struct mount_entry *engine_overlay; /* the overlay that the rootfs lies on, or NULL */
 	struct strings host_kernel_mounts;  /* to take away under no_pivot */
 	struct {

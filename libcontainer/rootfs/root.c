@@ -45,9 +45,10 @@ static int gather_engine_layers(struct rootfs *rootfs, struct error *err)
 		*list_add(rootfs->arena, &rootfs->layers) = fd_take(&tree);
 	}
 	rootfs->layer_path = path_absolute(rootfs->arena, overlay->root, inner);
-	rootfs->helper.note(rootfs->helper.context,
-			    "this kernel cannot idmap the engine's overlay, so its layers are idmapped "
-			    "and mounted anew; files copied in while it runs may not show");
+	rootfs->helper.note(
+		rootfs->helper.context,
+		"this kernel cannot idmap the engine's overlay, so its layers are idmapped "
+		"and mounted anew; files copied in while it runs may not show");
 	return 0;
 }
 

@@ -28,7 +28,8 @@ static const char *format_map(struct arena *arena, const struct id_mappings *map
 static int run_map_helper(struct arena *arena, const char *helper, pid_t pid, const char *map,
 			  struct error *err)
 {
-	struct strings args = text_split(arena, arena_printf(arena, "%s %d %s", helper, pid, map), " \n");
+	struct strings args =
+		text_split(arena, arena_printf(arena, "%s %d %s", helper, pid, map), " \n");
 	pid_t child;
 
 	errno = posix_spawnp(&child, helper, NULL, NULL, (char *const *)args.items, environ);
@@ -67,8 +68,8 @@ static pid_t spawn_zombie(void)
 {
 	static alignas(16) char stack[4096];
 
-	return clone(end_at_once, stack + sizeof(stack), CLONE_NEWUSER | CLONE_VM | CLONE_VFORK |
-		     CLONE_FILES | SIGCHLD, NULL);
+	return clone(end_at_once, stack + sizeof(stack),
+		     CLONE_NEWUSER | CLONE_VM | CLONE_VFORK | CLONE_FILES | SIGCHLD, NULL);
 }
 
 static int wait_to_be_killed(void *parent)

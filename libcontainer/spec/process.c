@@ -218,3 +218,11 @@ const char *process_getenv(const struct process *process, const char *name)
 	}
 	return value;
 }
+
+bool ids_contain(const struct ids *ids, uint32_t id)
+{
+	FOR_EACH(item, ids)
+		if (*item == id)
+			return true;
+	return false;
+}

@@ -7,6 +7,8 @@ struct ids {
 	LIST_OF(uint32_t);
 };
 
+bool ids_contain(const struct ids *ids, uint32_t id);
+
 /* Enumerated values, each the kernel's or libseccomp's own constant. */
 struct constants {
 	LIST_OF(int);

@@ -151,7 +151,8 @@ static int find_shared(struct ledger *ledger, const struct lease_request *reques
 		if (!parse_u32(*name, &uid) || uid < pool->start.first_uid)
 			continue;
 		*range = range_at(pool, (uid - pool->start.first_uid) / RANGE_SIZE);
-		key = link_read(&ledger->arena, ledger->dir, pod_marker(ledger, *range, request->pod));
+		key = link_read(&ledger->arena, ledger->dir,
+				pod_marker(ledger, *range, request->pod));
 		if (text_equal(key, request->pod))
 			return 1;
 	}

@@ -15,7 +15,12 @@ static int fail_unknown(struct error *err)
 	return fail_code(err, ENOENT, "container does not exist");
 }
 
-int store_check_id(const char *id, struct error *err)
+static int fail_in_use(struct error *err)
+{
+	return fail_code(err, EEXIST, "container with given ID already exists");
+}
+
+static int check_id(const char *id, struct error *err)
 {
 	if (!*id)
 		return fail(err, "container id cannot be empty");
@@ -25,18 +30,25 @@ int store_check_id(const char *id, struct error *err)
 	return 0;
 }
 
+int store_check_unused(const char *root, const char *id, struct error *err)
+{
+	AUTO_CLOSE int dir = store_open(root, id, err);
+
+	return dir >= 0 ? fail_in_use(err) : err->code == ENOENT ? 0 : -1;
+}
+
 int store_claim(const char *root, const char *id, struct error *err)
 {
 	enum { MOST_TRIES = 100 };
 	AUTO_CLOSE int parent = directory_open_or_make(root, 0700, err);
 
-	/* Until it is locked, a new directory looks abandoned, and another command may remove it. */
+	/* Until it is locked, a new directory looks abandoned, and another command may remove it.
+	 */
 	for (int tries = 0; parent >= 0 && tries < MOST_TRIES; tries++) {
 		AUTO_CLOSE int dir = -1;
 
 		if (mkdirat(parent, id, 0711) < 0)
-			return errno == EEXIST ? fail_code(err, EEXIST,
-							   "container with given ID already exists")
+			return errno == EEXIST ? fail_in_use(err)
 					       : fail_errno(err, "mkdir %s/%s", root, id);
 		dir = store_open(root, id, err);
 		if (dir >= 0 && store_lock(dir, true, err) == 0)
@@ -55,7 +67,7 @@ int store_open(const char *root, const char *id, struct error *err)
 	const char *path = arena_printf(&arena, "%s/%s", root, id);
 	int dir;
 
-	if (store_check_id(id, err) < 0)
+	if (check_id(id, err) < 0)
 		return -1;
 	dir = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	if (dir < 0)

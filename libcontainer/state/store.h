@@ -6,8 +6,8 @@
 
 #include "base/list.h"
 
-/* Letters, digits and "_+-.", but not "." or "..". */
-int store_check_id(const char *id, struct error *err);
+/* Refuses an id that is in use, or is not letters, digits and "_+-.". Claims nothing. */
+int store_check_unused(const char *root, const char *id, struct error *err);
 
 /* Makes the directory, and returns it locked. The error for an id in use is EEXIST. */
 int store_claim(const char *root, const char *id, struct error *err);

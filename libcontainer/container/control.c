@@ -1,0 +1,73 @@
+/* What can be done to a live container: signals, freezing and new limits. */
+#include <signal.h>
+
+#include "base/process.h"
+#include "container/container.h"
+
+static int fail_not_running(struct error *err)
+{
+	return fail_code(err, ESRCH, "container not running");
+}
+
+int container_signal(struct container *container, int signal, bool all, struct error *err)
+{
+	const struct summary *summary = &container->summary;
+	int status = container_status(container, err);
+	bool lives = status != CONTAINER_STOPPED && status != CONTAINER_CREATING;
+
+	if (status < 0)
+		return -1;
+
+	/* Outside a pid namespace of its own, the other processes would outlive init. */
+	if (signal == SIGKILL && summary->pid && !summary->own_pid_namespace)
+		all = true;
+	if (all && cgroup_is_owned(&summary->cgroup) &&
+	    (lives || (summary->pid && !summary->own_pid_namespace)))
+		return cgroup_signal(&summary->cgroup, signal, err);
+	if (!lives)
+		return all ? 0 : fail_not_running(err);
+	if (pidfd_send_signal(container->init.pidfd, signal, NULL, 0) < 0)
+		return errno == ESRCH ? fail_not_running(err) : fail_errno(err, "signal the container");
+
+	/* On cgroup v1 not even SIGKILL reaches a frozen process. */
+	if (signal == SIGKILL && status == CONTAINER_PAUSED)
+		return cgroup_set_frozen(&summary->cgroup, false, err);
+	return 0;
+}
+
+static int locked_status(struct container *container, struct error *err)
+{
+	return container_lock(container, err) < 0 ? -1 : container_status(container, err);
+}
+
+int container_pause(struct container *container, struct error *err)
+{
+	int status = locked_status(container, err);
+
+	if (status != CONTAINER_CREATED && status != CONTAINER_RUNNING)
+		return status < 0 ? -1 : fail_not_running(err);
+	return cgroup_set_frozen(&container->summary.cgroup, true, err);
+}
+
+int container_resume(struct container *container, struct error *err)
+{
+	int status = locked_status(container, err);
+
+	if (status != CONTAINER_PAUSED)
+		return status < 0 ? -1 : fail(err, "container not paused");
+	return cgroup_set_frozen(&container->summary.cgroup, false, err);
+}
+
+int container_update(struct container *container, struct resources *update, struct error *err)
+{
+	struct arena *arena = container->runtime->arena;
+	int status = locked_status(container, err);
+	const struct setup *setup;
+
+	if (status < 0 || status == CONTAINER_STOPPED)
+		return status < 0 ? -1 : fail_not_running(err);
+	setup = container_setup(container, err);
+	if (!setup || harden_update(arena, &setup->policy, &setup->spec, update, err) < 0)
+		return -1;
+	return cgroup_update(arena, &container->summary.cgroup, update, err);
+}

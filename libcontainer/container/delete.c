@@ -1,0 +1,135 @@
+/* `delete`: undoes what the record names, in an order that a crash lets the next try repeat. */
+#include <signal.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/process.h"
+#include "container/audit.h"
+#include "state/lease.h"
+#include "state/store.h"
+
+#define PATIENCE (30 * NS_PER_SECOND)
+
+/* A command that holds the lock may be waiting on the container, or on its hook. */
+static int lock_for_delete(struct container *container, bool force, struct error *err)
+{
+	int locked = container_try_lock(container, err);
+	struct error ignored;
+
+	if (locked)
+		return locked < 0 ? -1 : 0;
+	if (force && container->summary.bundle)
+		cgroup_signal(&container->summary.cgroup, SIGKILL, &ignored);
+	return container_lock(container, err);
+}
+
+static int check_deletable(struct container *container, int status, struct error *err)
+{
+	struct ids pids = {0};
+
+	if (status == CONTAINER_RUNNING || status == CONTAINER_PAUSED)
+		return fail(err, "cannot delete container %s that is not stopped: %s", container->id,
+			    container_status_name((enum container_status)status));
+	if (container->damage && cgroup_is_owned(&container->summary.cgroup) &&
+	    cgroup_processes(container->runtime->arena, &container->summary.cgroup, &pids, err) == 0 &&
+	    pids.count)
+		return fail(err, "container %s has a damaged record and still runs; use --force",
+			    container->id);
+	return 0;
+}
+
+static int end_init(struct container *container, int status, struct error *err)
+{
+	if (status != CONTAINER_STOPPED) {
+		if (container_signal(container, SIGKILL, false, err) < 0 && err->code != ESRCH)
+			return -1;
+		if (process_await_end(container->init.pidfd, deadline_after(PATIENCE)) <= 0)
+			return fail_code(err, EBUSY, "container init still running");
+	}
+	return container->init.pid && container_wait(container, err) < 0 && err->code != ECHILD ? -1 : 0;
+}
+
+/* A setup that cannot be read must not keep a container from being removed. */
+static const struct setup *setup_if_needed(struct container *container)
+{
+	struct error err;
+
+	if (!container->summary.needs_setup)
+		return NULL;
+	if (!container_setup(container, &err))
+		log_warning("no poststop hook is run, and no audit record written: %s", err.text);
+	else if (container_audit_end(container, &err) < 0)
+		log_warning("%s", err.text);
+	return container->setup;
+}
+
+static int release(struct container *container, struct error *err)
+{
+	const struct runtime *runtime = container->runtime;
+	bool knows_cgroup = container->summary.bundle != NULL;
+
+	if (knows_cgroup && cgroup_destroy(&container->summary.cgroup, err) < 0)
+		return -1;
+
+	/* While processes may still have those ids, no other container may get them. */
+	if (!knows_cgroup && container->damage)
+		log_warning("the record is unreadable (%s), so any process or cgroup of %s is left",
+			    container->damage, container->id);
+	else if (runtime->host.privileged &&
+		 lease_release(host_shared_directory(&runtime->host), container->dir, err) < 0)
+		return -1;
+	return store_remove(runtime->root, container->id, container->dir, err);
+}
+
+int container_delete(struct container *container, bool force, struct error *err)
+{
+	struct hook_context context = {.container = -1};
+	const struct setup *setup;
+	int status;
+
+	if (lock_for_delete(container, force, err) < 0)
+		return -1;
+	status = container_status(container, err);
+	if (status < 0 || (!force && check_deletable(container, status, err) < 0) ||
+	    end_init(container, status, err) < 0)
+		return -1;
+	setup = setup_if_needed(container);
+	if (release(container, err) < 0)
+		return -1;
+	container_unlock(container);
+	if (!setup)
+		return 0;
+	context.state = container_oci_state(container, CONTAINER_STOPPED);
+	context.directory = container->summary.bundle;
+	return hooks_run(&setup->spec, HOOK_POSTSTOP, &context, err);
+}
+
+static int sweep_one(struct runtime *runtime, const char *id, struct error *err)
+{
+	AUTO_CONTAINER struct container container = CONTAINER_NONE;
+	const struct setup *setup;
+	int locked;
+
+	container.runtime = runtime;
+	container.id = id;
+	container.dir = store_open(runtime->root, id, err);
+	locked = container.dir < 0 ? -1 : container_try_lock(&container, err);
+	if (locked <= 0)
+		return locked;
+	setup = container_setup(&container, err);
+	if (!setup && err->code != ENOENT && err->code != EBADMSG)
+		return -1;
+	return !setup || setup->transient ? container_delete(&container, true, err) : 0;
+}
+
+int container_sweep(struct runtime *runtime, struct error *err)
+{
+	struct strings ids = {0};
+
+	if (container_list(runtime, &ids, err) < 0)
+		return err->code == ENOENT ? 0 : -1;
+	FOR_EACH(id, &ids)
+		if (sweep_one(runtime, *id, err) < 0 && err->code != ENOENT)
+			log_warning("clear what is left of %s: %s", *id, err->text);
+	return 0;
+}

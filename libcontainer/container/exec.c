@@ -1,0 +1,107 @@
+/* `exec`: another process in a container, confined as its first one is. */
+#include <sched.h>
+
+#include "base/fd.h"
+#include "base/procfs.h"
+#include "container/container.h"
+#include "launch/launch.h"
+
+static int check_state(struct container *container, const struct exec_request *request,
+		       struct error *err)
+{
+	int status = container_status(container, err);
+
+	if (status == CONTAINER_STOPPED || status == CONTAINER_CREATING)
+		return fail(err, "cannot exec in a stopped container");
+	if (status == CONTAINER_PAUSED && !request->ignore_paused)
+		return fail(err, "cannot exec in a paused container (use --ignore-paused to override)");
+	return status;
+}
+
+/* As runc: what the process does not name is as for the container's first one. */
+static void inherit(struct process *process, const struct process *first)
+{
+	if (!process->capabilities)
+		process->capabilities = first->capabilities;
+	if (!process->rlimits.count)
+		process->rlimits = first->rlimits;
+	if (!process->scheduler)
+		process->scheduler = first->scheduler;
+	if (!process->io_priority)
+		process->io_priority = first->io_priority;
+	if (!process->exec_cpu_affinity.initial && !process->exec_cpu_affinity.final)
+		process->exec_cpu_affinity = first->exec_cpu_affinity;
+	if (!process->apparmor_profile)
+		process->apparmor_profile = first->apparmor_profile;
+	if (!process->selinux_label)
+		process->selinux_label = first->selinux_label;
+	if (!process->oom_score_adj.set)
+		process->oom_score_adj = first->oom_score_adj;
+	if (!process->user.umask.set)
+		process->user.umask = first->user.umask;
+}
+
+static struct confinement *confine(struct container *container, const struct setup *setup,
+				   const struct exec_request *request, struct error *err)
+{
+	struct runtime *runtime = container->runtime;
+	const struct confine_request wanted = {
+		.id = container->id,
+		.spec = &setup->spec,
+		.process = request->process,
+		.syscalls = &setup->hardening.syscalls,
+		.is_exec = true,
+		.user_namespace = setup->hardening.remap || spec_namespace(&setup->spec, CLONE_NEWUSER),
+		.new_keyring = !setup->no_new_keyring,
+	};
+
+	if (setup->spec.process)
+		inherit(request->process, setup->spec.process);
+	if (harden_process(runtime->arena, &setup->policy, &setup->spec, request->process, err) < 0)
+		return NULL;
+	return confine_prepare(runtime->arena, &runtime->host, &wanted, err);
+}
+
+/*
+ * It runs without the lock, so that `resume` and `delete` can go on while a process waits in a
+ * frozen cgroup. The pidfd keeps it out of any other container, and `delete` kills it with the rest.
+ */
+int container_exec(struct container *container, const struct exec_request *request,
+		   struct workload *workload, struct error *err)
+{
+	__attribute__((cleanup(namespaces_close))) struct namespaces namespaces = NAMESPACES_NONE;
+	int status = check_state(container, request, err);
+	const struct setup *setup = status < 0 ? NULL : container_setup(container, err);
+	const struct confinement *confinement = setup ? confine(container, setup, request, err) : NULL;
+	AUTO_CLOSE int proc = confinement ? procfs_open(err) : -1;
+	struct launch launch;
+
+	container_unlock(container);
+	if (proc < 0 ||
+	    namespaces_from_container(&setup->spec, setup->hardening.remap, container->summary.pid,
+				      container->init.pidfd, &namespaces, err) < 0)
+		return -1;
+	launch = (struct launch){
+		.arena = container->runtime->arena,
+		.host = &container->runtime->host,
+		.spec = &setup->spec,
+		.process = request->process,
+		.options = &request->workload,
+		.confinement = confinement,
+		.namespaces = &namespaces,
+		.cgroup = &container->summary.cgroup,
+		.subgroups = &request->subgroups,
+		.state = container_oci_state(container, (enum container_status)status),
+		.proc = proc,
+		.container_dir = container->dir,
+		.gate = -1,
+	};
+	if (launch_process(&launch, workload, err) < 0)
+		return -1;
+	if (launch_announce(&request->workload, workload, false, err) < 0 ||
+	    launch_release(workload, err) < 0) {
+		launch_abort(workload);
+		return -1;
+	}
+	return 0;
+}

@@ -1,0 +1,48 @@
+#include "launch/reaper.h"
+
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "base/process.h"
+#include "launch/channel.h"
+
+static _Noreturn void reap_until_end(int channel, pid_t program, const sigset_t *all)
+{
+	struct error ignored;
+
+	fd_close_others(0, &channel, 1);
+	channel_send(channel, MESSAGE_STARTED, 0, NULL, -1, &ignored);
+	for (;;) {
+		int number = sigwaitinfo(all, NULL);
+		pid_t ended;
+		int status;
+
+		if (number > 0 && number != SIGCHLD)
+			kill(program, number);
+		while ((ended = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+			if (ended == program) {
+				channel_send(channel, MESSAGE_ENDED, status, NULL, -1, &ignored);
+				_exit(process_exit_code(status));
+			}
+		}
+	}
+}
+
+int reaper_fork(int channel, bool has_terminal, struct error *err)
+{
+	sigset_t all;
+	pid_t program;
+
+	sigfillset(&all);
+	if (sigprocmask(SIG_BLOCK, &all, NULL) < 0 || (program = fork()) < 0)
+		return fail_errno(err, "fork the program");
+	if (program > 0)
+		reap_until_end(channel, program, &all);
+
+	/* Or a signal to its own group would come back through the reaper a second time. */
+	if (!has_terminal)
+		setpgid(0, 0);
+	return sigprocmask(SIG_UNBLOCK, &all, NULL) < 0 ? fail_errno(err, "unblock signals") : 0;
+}

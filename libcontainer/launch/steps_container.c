@@ -1,0 +1,141 @@
+/* The steps that turn a new process into a container. */
+#include <linux/securebits.h>
+#include <sched.h>
+#include <sys/fsuid.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "launch/network.h"
+#include "launch/steps.h"
+#include "launch/sysctls.h"
+
+bool launch_pauses_when_mounted(const struct spec *spec)
+{
+	const struct hooks *hooks = spec->hooks.of;
+
+	return hooks[HOOK_PRESTART].count || hooks[HOOK_CREATE_RUNTIME].count ||
+	       hooks[HOOK_CREATE_CONTAINER].count || spec->platform.net_devices.count;
+}
+
+int set_up_namespaces(struct child *child, struct error *err)
+{
+	const struct launch *launch = child->launch;
+	const struct spec *spec = launch->spec;
+
+	if (spec->hostname && sethostname(spec->hostname, strlen(spec->hostname)) < 0)
+		return fail_errno(err, "hostname: set \"%s\"", spec->hostname);
+	if (spec->domainname && setdomainname(spec->domainname, strlen(spec->domainname)) < 0)
+		return fail_errno(err, "domainname: set \"%s\"", spec->domainname);
+	if ((launch->namespaces->fresh & CLONE_NEWNET) && network_raise_link("lo", err) < 0)
+		return -1;
+
+	/* After the runtime's hooks, since a sysctl can name a link that they bring. */
+	return sysctls_apply(&spec->platform.sysctl, launch->remap, launch->proc, err);
+}
+
+static int ask_for_source(void *context, size_t step, int *tree, struct error *err)
+{
+	struct child *child = context;
+
+	if (channel_send(child->channel, MESSAGE_WANT_SOURCE, (int)step, NULL, *tree, err) < 0)
+		return -1;
+	fd_close(tree);
+	return child_await(child, child->channel, tree, err);
+}
+
+static void send_note(void *context, const char *text)
+{
+	struct child *child = context;
+	struct error ignored;
+
+	channel_send(child->channel, MESSAGE_NOTE, 0, text, -1, &ignored);
+}
+
+int gather_rootfs(struct child *child, struct error *err)
+{
+	const struct launch *launch = child->launch;
+	const struct namespaces *namespaces = launch->namespaces;
+
+	child->rootfs = (struct rootfs){
+		.arena = launch->arena,
+		.plan = launch->rootfs,
+		.helper = {child, ask_for_source, send_note},
+		.remap = launch->remap,
+		.remap_namespace = namespaces->user,
+		.in_user_namespace = !launch->host->privileged ||
+				     (namespaces->user >= 0 && !namespaces->user_comes_last),
+	};
+	return rootfs_gather(&child->rootfs, err);
+}
+
+/* Changes whom new files belong to, and keeps the capabilities that the kernel would drop. */
+static int set_file_ids(uid_t uid, gid_t gid, struct error *err)
+{
+	int bits = prctl(PR_GET_SECUREBITS);
+
+	if (bits < 0 || prctl(PR_SET_SECUREBITS, bits | SECBIT_NO_SETUID_FIXUP) < 0)
+		return fail_errno(err, "keep the capabilities");
+	setfsgid(gid);
+	setfsuid(uid);
+	if ((gid_t)setfsgid((gid_t)-1) != gid || (uid_t)setfsuid((uid_t)-1) != uid)
+		return fail_code(err, EPERM, "the file-system ids cannot be changed");
+	if (prctl(PR_SET_SECUREBITS, bits) < 0 || prctl(PR_SET_DUMPABLE, 0) < 0)
+		return fail_errno(err, "restore the secure bits");
+	return 0;
+}
+
+int act_as_container_root(struct child *child, struct error *err)
+{
+	const struct id_maps *remap = child->launch->remap;
+	uint32_t uid;
+	uint32_t gid;
+
+	if (!remap)
+		return become_root(child, err);
+	if (!id_mappings_to_host(&remap->uids, 0, &uid) || !id_mappings_to_host(&remap->gids, 0, &gid))
+		return fail(err, "the remap has no root");
+	return set_file_ids(uid, gid, err);
+}
+
+int mount_rootfs(struct child *child, struct error *err)
+{
+	const struct launch *launch = child->launch;
+
+	if (rootfs_mount(&child->rootfs, err) < 0 || open_terminal(child, err) < 0 ||
+	    (child->terminal >= 0 && rootfs_bind_console(&child->rootfs, child->terminal, err) < 0))
+		return -1;
+
+	/* Hooks and sysctls need the host's root again. */
+	return launch->remap ? set_file_ids(launch->host->uid, launch->host->gid, err) : 0;
+}
+
+int run_create_hooks(struct child *child, struct error *err)
+{
+	const struct launch *launch = child->launch;
+	struct hook_context context = {.state = launch->state, .container = -1};
+
+	if (!launch_pauses_when_mounted(launch->spec))
+		return 0;
+	if (channel_send(child->channel, MESSAGE_MOUNTED, 0, NULL, -1, err) < 0 ||
+	    child_await(child, child->channel, NULL, err) < 0)
+		return -1;
+	if (fchdir(child->rootfs.root) < 0)
+		return fail_errno(err, "enter the rootfs");
+	context.state.pid = child->host_pid;
+	return hooks_run(launch->spec, HOOK_CREATE_CONTAINER, &context, err);
+}
+
+int enter_rootfs(struct child *child, struct error *err)
+{
+	return rootfs_seal(&child->rootfs, err) < 0 ? -1 : rootfs_enter(&child->rootfs, err);
+}
+
+int forbid_namespaces(struct child *child, struct error *err)
+{
+	const struct launch *launch = child->launch;
+
+	if (!launch->forbid_namespaces || launch->namespaces->user < 0)
+		return 0;
+	return sysctls_forbid_namespaces(launch->proc, err);
+}
