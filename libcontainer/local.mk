@@ -41,7 +41,26 @@ libcontainer_a_SOURCES += \
 	libcontainer/rootfs/tree.c libcontainer/rootfs/tree.h \
 	libcontainer/rootfs/unshifted.c libcontainer/rootfs/unshifted.h \
 	libcontainer/rootfs/user_namespace.c libcontainer/rootfs/user_namespace.h \
-	libcontainer/launch/binary.h libcontainer/launch/workload.h \
+	libcontainer/launch/binary.c libcontainer/launch/binary.h \
+	libcontainer/launch/channel.c libcontainer/launch/channel.h \
+	libcontainer/launch/child.c libcontainer/launch/child.h \
+	libcontainer/launch/gate.c libcontainer/launch/gate.h \
+	libcontainer/launch/hooks.c libcontainer/launch/hooks.h \
+	libcontainer/launch/launch.c libcontainer/launch/launch.h \
+	libcontainer/launch/namespaces.c libcontainer/launch/namespaces.h \
+	libcontainer/launch/network.c libcontainer/launch/network.h \
+	libcontainer/launch/program.c libcontainer/launch/program.h \
+	libcontainer/launch/reaper.c libcontainer/launch/reaper.h \
+	libcontainer/launch/spawn.c libcontainer/launch/steps.h \
+	libcontainer/launch/steps_container.c libcontainer/launch/steps_process.c \
+	libcontainer/launch/streams.c libcontainer/launch/streams.h \
+	libcontainer/launch/sysctls.c libcontainer/launch/sysctls.h \
+	libcontainer/launch/workload.c libcontainer/launch/workload.h \
 	libcontainer/container/audit.c libcontainer/container/audit.h \
-	libcontainer/container/container.h libcontainer/container/record.h \
-	libcontainer/container/usage.c libcontainer/container/usage.h
+	libcontainer/container/container.c libcontainer/container/container.h \
+	libcontainer/container/control.c libcontainer/container/create.c \
+	libcontainer/container/delete.c libcontainer/container/exec.c \
+	libcontainer/container/record.c libcontainer/container/record.h \
+	libcontainer/container/remap.c libcontainer/container/remap.h \
+	libcontainer/container/start.c libcontainer/container/usage.c \
+	libcontainer/container/usage.h

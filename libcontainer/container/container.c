@@ -114,6 +114,11 @@ int container_open(struct runtime *runtime, const char *id, enum container_acces
 	return 0;
 }
 
+bool container_is_unknown(const struct error *err)
+{
+	return text_equal(err->text, STORE_UNKNOWN);
+}
+
 int container_list(struct runtime *runtime, struct strings *ids, struct error *err)
 {
 	return directory_list(runtime->arena, AT_FDCWD, runtime->root, ids, err);
@@ -140,7 +145,8 @@ static int init_lives(struct container *container, struct error *err)
 	int ended;
 
 	if (init->pidfd < 0) {
-		init->pidfd = process_open(container->summary.pid, container->summary.start_time, err);
+		init->pidfd =
+			process_open(container->summary.pid, container->summary.start_time, err);
 		return init->pidfd >= 0 ? 1 : err->code == ESRCH ? 0 : -1;
 	}
 	ended = process_await_end(init->pidfd, 0);

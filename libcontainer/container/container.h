@@ -1,6 +1,7 @@
 /*
  * A container's life: create, start, exec, signal, pause, update, delete. Every program of ours
- * goes through here. The caller must be single-threaded, must not ignore SIGCHLD, and must ignore or block SIGPIPE.
+ * goes through here. The caller must be single-threaded, must not ignore SIGCHLD, and must ignore
+ * or block SIGPIPE.
  */
 #pragma once
 
@@ -34,12 +35,12 @@ const char *container_status_name(enum container_status status);
 struct container {
 	struct runtime *runtime;
 	const char *id;
-	int dir;     /* its directory under the root */
-	bool locked; /* against other commands that change it */
+	int dir;	/* its directory under the root */
+	bool locked;	/* against other commands that change it */
 	bool transient; /* and made by this process, which keeps the lock as its sign of life */
 	struct summary summary; /* all zeroes where no file of the record could be read */
-	const char *damage;  /* why the summary could not be read, or NULL */
-	struct setup *setup; /* NULL until container_setup() */
+	const char *damage;	/* why the summary could not be read, or NULL */
+	struct setup *setup;	/* NULL until container_setup() */
 
 	/* For the process that created it; others get only init.pidfd, from container_status(). */
 	struct workload init;
@@ -93,6 +94,9 @@ enum container_access { CONTAINER_READ, CONTAINER_CHANGE /* waits for the lock *
 int container_open(struct runtime *runtime, const char *id, enum container_access access,
 		   struct container *container, struct error *err);
 
+/* Whether the error says that there is no such container, rather than that a file is missing. */
+bool container_is_unknown(const struct error *err);
+
 int container_lock(struct container *container, struct error *err);
 void container_unlock(struct container *container);
 
@@ -125,7 +129,10 @@ struct exec_request {
 	bool ignore_paused;
 };
 
-/* Runs another process in the container, under the saved policy, and unlocks the container. */
+/*
+ * Readies another process in the container, under the saved policy, and unlocks the container.
+ * launch_release() then lets it run.
+ */
 int container_exec(struct container *container, const struct exec_request *request,
 		   struct workload *workload, struct error *err);
 

@@ -27,7 +27,8 @@ int container_signal(struct container *container, int signal, bool all, struct e
 	if (!lives)
 		return all ? 0 : fail_not_running(err);
 	if (pidfd_send_signal(container->init.pidfd, signal, NULL, 0) < 0)
-		return errno == ESRCH ? fail_not_running(err) : fail_errno(err, "signal the container");
+		return errno == ESRCH ? fail_not_running(err)
+				      : fail_errno(err, "signal the container");
 
 	/* On cgroup v1 not even SIGKILL reaches a frozen process. */
 	if (signal == SIGKILL && status == CONTAINER_PAUSED)

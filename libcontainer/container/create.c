@@ -45,7 +45,8 @@ static int harden_request(struct runtime *runtime, const struct container_reques
 
 	if (!facts)
 		return -1;
-	return harden(runtime->arena, request->policy, facts, request->spec, hardening, changes, err);
+	return harden(runtime->arena, request->policy, facts, request->spec, hardening, changes,
+		      err);
 }
 
 int container_explain(struct runtime *runtime, const struct container_request *request,
@@ -118,8 +119,9 @@ static int plan_resources(struct container *container, struct plan *plan, struct
 	plan->proc = procfs_open(err);
 	if (plan->proc < 0)
 		return -1;
-	return hardening->remap ? remap_plan_make(runtime, plan->proc, &plan->rootfs, &plan->remap, err)
-				: 0;
+	return hardening->remap
+		       ? remap_plan_make(runtime, plan->proc, &plan->rootfs, &plan->remap, err)
+		       : 0;
 }
 
 static int plan_confinement(struct container *container, struct plan *plan, struct error *err)
@@ -137,8 +139,8 @@ static int plan_confinement(struct container *container, struct plan *plan, stru
 	};
 	struct rlimit files;
 
-	plan->confinement =
-		confine_prepare(container->runtime->arena, &container->runtime->host, &confine, err);
+	plan->confinement = confine_prepare(container->runtime->arena, &container->runtime->host,
+					    &confine, err);
 	if (!plan->confinement)
 		return -1;
 
@@ -195,7 +197,8 @@ static int record_and_lease(struct container *container, struct plan *plan, stru
 	const struct namespace_entry *user = spec_namespace(&setup->spec, CLONE_NEWUSER);
 
 	*maps = (struct id_maps){setup->uid_mappings, setup->gid_mappings};
-	if (setup->hardening.remap && remap_lease(container, &setup->spec, &plan->remap, maps, err) < 0)
+	if (setup->hardening.remap &&
+	    remap_lease(container, &setup->spec, &plan->remap, maps, err) < 0)
 		return -1;
 	setup->uid_mappings = maps->uids;
 	setup->gid_mappings = maps->gids;
@@ -206,7 +209,8 @@ static int record_and_lease(struct container *container, struct plan *plan, stru
 		return fail_errno(err, "mkdir %s", plan->rootfs.notify_directory);
 	if (!setup->hardening.remap && (!user || user->path))
 		return 0;
-	plan->namespaces.user = user_namespace_make(&container->runtime->host, plan->proc, maps, err);
+	plan->namespaces.user =
+		user_namespace_make(&container->runtime->host, plan->proc, maps, err);
 	return plan->namespaces.user < 0 ? -1 : 0;
 }
 
@@ -285,7 +289,8 @@ int container_create(struct runtime *runtime, const struct container_request *re
 	made.id = request->id;
 	made.audit = request->audit;
 	made.transient = request->transient;
-	if (store_check_unused(runtime->root, request->id, err) < 0 || make_plan(&made, &plan, err) < 0)
+	if (store_check_unused(runtime->root, request->id, err) < 0 ||
+	    make_plan(&made, &plan, err) < 0)
 		return -1;
 
 	made.dir = store_claim(runtime->root, request->id, err);

@@ -28,10 +28,11 @@ static int check_deletable(struct container *container, int status, struct error
 	struct ids pids = {0};
 
 	if (status == CONTAINER_RUNNING || status == CONTAINER_PAUSED)
-		return fail(err, "cannot delete container %s that is not stopped: %s", container->id,
-			    container_status_name((enum container_status)status));
+		return fail(err, "cannot delete container %s that is not stopped: %s",
+			    container->id, container_status_name((enum container_status)status));
 	if (container->damage && cgroup_is_owned(&container->summary.cgroup) &&
-	    cgroup_processes(container->runtime->arena, &container->summary.cgroup, &pids, err) == 0 &&
+	    cgroup_processes(container->runtime->arena, &container->summary.cgroup, &pids, err) ==
+		    0 &&
 	    pids.count)
 		return fail(err, "container %s has a damaged record and still runs; use --force",
 			    container->id);
@@ -46,7 +47,8 @@ static int end_init(struct container *container, int status, struct error *err)
 		if (process_await_end(container->init.pidfd, deadline_after(PATIENCE)) <= 0)
 			return fail_code(err, EBUSY, "container init still running");
 	}
-	return container->init.pid && container_wait(container, err) < 0 && err->code != ECHILD ? -1 : 0;
+	return container->init.pid && container_wait(container, err) < 0 && err->code != ECHILD ? -1
+												: 0;
 }
 
 /* A setup that cannot be read must not keep a container from being removed. */

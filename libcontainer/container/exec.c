@@ -14,7 +14,8 @@ static int check_state(struct container *container, const struct exec_request *r
 	if (status == CONTAINER_STOPPED || status == CONTAINER_CREATING)
 		return fail(err, "cannot exec in a stopped container");
 	if (status == CONTAINER_PAUSED && !request->ignore_paused)
-		return fail(err, "cannot exec in a paused container (use --ignore-paused to override)");
+		return fail(err,
+			    "cannot exec in a paused container (use --ignore-paused to override)");
 	return status;
 }
 
@@ -51,7 +52,8 @@ static struct confinement *confine(struct container *container, const struct set
 		.process = request->process,
 		.syscalls = &setup->hardening.syscalls,
 		.is_exec = true,
-		.user_namespace = setup->hardening.remap || spec_namespace(&setup->spec, CLONE_NEWUSER),
+		.user_namespace =
+			setup->hardening.remap || spec_namespace(&setup->spec, CLONE_NEWUSER),
 		.new_keyring = !setup->no_new_keyring,
 	};
 
@@ -64,7 +66,8 @@ static struct confinement *confine(struct container *container, const struct set
 
 /*
  * It runs without the lock, so that `resume` and `delete` can go on while a process waits in a
- * frozen cgroup. The pidfd keeps it out of any other container, and `delete` kills it with the rest.
+ * frozen cgroup. The pidfd keeps it out of any other container, and `delete` kills it with the
+ * rest.
  */
 int container_exec(struct container *container, const struct exec_request *request,
 		   struct workload *workload, struct error *err)
@@ -72,7 +75,8 @@ int container_exec(struct container *container, const struct exec_request *reque
 	__attribute__((cleanup(namespaces_close))) struct namespaces namespaces = NAMESPACES_NONE;
 	int status = check_state(container, request, err);
 	const struct setup *setup = status < 0 ? NULL : container_setup(container, err);
-	const struct confinement *confinement = setup ? confine(container, setup, request, err) : NULL;
+	const struct confinement *confinement =
+		setup ? confine(container, setup, request, err) : NULL;
 	AUTO_CLOSE int proc = confinement ? procfs_open(err) : -1;
 	struct launch launch;
 
@@ -98,8 +102,7 @@ int container_exec(struct container *container, const struct exec_request *reque
 	};
 	if (launch_process(&launch, workload, err) < 0)
 		return -1;
-	if (launch_announce(&request->workload, workload, false, err) < 0 ||
-	    launch_release(workload, err) < 0) {
+	if (launch_announce(&request->workload, workload, false, err) < 0) {
 		launch_abort(workload);
 		return -1;
 	}

@@ -94,7 +94,8 @@ int record_parse(struct arena *arena, const struct text *text, struct summary *s
 	    decode_member(arena, root, "version", &json_u32, &version, err) < 0)
 		return -1;
 	if (version > RECORD_VERSION)
-		return fail_code(err, ENOTSUP, "format %u is from a later release of redoubt", version);
+		return fail_code(err, ENOTSUP, "format %u is from a later release of redoubt",
+				 version);
 	if (decode_member(arena, root, "summary", &summary_type, &read_summary, err) < 0 ||
 	    (setup && decode_member(arena, root, "setup", &setup_type, &read_setup, err) < 0))
 		return -1;

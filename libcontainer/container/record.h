@@ -23,8 +23,9 @@ struct summary {
 	int32_t pid; /* 0 until `create` has succeeded */
 	uint64_t start_time;
 	bool own_pid_namespace; /* so all its processes end with init */
-	bool needs_setup; /* hooks, a deadline or an audit log: `start` and `delete` need the setup */
-	struct changes notes;	/* what only building the container found out */
+	bool needs_setup; /* hooks, a deadline or an audit log: `start` and `delete` need the setup
+			   */
+	struct changes notes; /* what only building the container found out */
 };
 
 struct setup {

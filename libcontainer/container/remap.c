@@ -21,7 +21,8 @@ static pid_t process_of(struct arena *arena, const char *path)
 	uint32_t pid;
 
 	if (parts.count != 4 || !text_equal(parts.items[0], "proc") ||
-	    !text_equal(parts.items[2], "ns") || !parse_u32(parts.items[1], &pid) || pid > INT32_MAX)
+	    !text_equal(parts.items[2], "ns") || !parse_u32(parts.items[1], &pid) ||
+	    pid > INT32_MAX)
 		return 0;
 	return (pid_t)pid;
 }
@@ -53,8 +54,8 @@ int remap_plan_make(struct runtime *runtime, int proc, const struct rootfs_plan 
 	if (id_pool_load(&plan->pool, err) < 0 ||
 	    find_pod(runtime->arena, proc, rootfs->spec, plan, err) < 0)
 		return -1;
-	return unshifted_find_groups(runtime->arena, &runtime->host, proc, rootfs, &plan->own_groups,
-				     err);
+	return unshifted_find_groups(runtime->arena, &runtime->host, proc, rootfs,
+				     &plan->own_groups, err);
 }
 
 static bool maps_id(const struct id_mappings *mappings, uint32_t id)
@@ -93,8 +94,10 @@ int remap_mappings(struct arena *arena, uint32_t first, const struct ids *used,
 			if (++tries > SPARE_IDS)
 				return fail(err, "process.user: no id is free for %u", *id);
 		if (exceptions.count >= MOST_EXCEPTIONS)
-			return fail(err, "process.user: more than %d ids above 65535", MOST_EXCEPTIONS);
-		*list_add(arena, &exceptions) = (struct id_mapping){*id, first + FIRST_SPARE_ID + spare, 1};
+			return fail(err, "process.user: more than %d ids above 65535",
+				    MOST_EXCEPTIONS);
+		*list_add(arena, &exceptions) =
+			(struct id_mapping){*id, first + FIRST_SPARE_ID + spare, 1};
 		*list_add(arena, &holes) = FIRST_SPARE_ID + spare;
 	}
 	*list_add(arena, &holes) = RANGE_SIZE;
@@ -102,7 +105,8 @@ int remap_mappings(struct arena *arena, uint32_t first, const struct ids *used,
 	*mappings = (struct id_mappings){0};
 	FOR_EACH(hole, &holes) {
 		if (*hole > next)
-			*list_add(arena, mappings) = (struct id_mapping){next, first + next, *hole - next};
+			*list_add(arena, mappings) =
+				(struct id_mapping){next, first + next, *hole - next};
 		next = *hole + 1;
 	}
 	FOR_EACH(exception, &exceptions)

@@ -1,4 +1,5 @@
-/* The id maps of a remapped container: a leased range, with the exceptions that its config needs. */
+/* The id maps of a remapped container: a leased range, with the exceptions that its config needs.
+ */
 #pragma once
 
 #include "container/container.h"

@@ -98,11 +98,13 @@ int container_start(struct container *container, struct error *err)
 	bool by_creator = container->init.channel >= 0;
 	bool needs_setup;
 
-	if (!by_creator && (container_lock(container, err) < 0 || check_startable(container, err) < 0))
+	if (!by_creator &&
+	    (container_lock(container, err) < 0 || check_startable(container, err) < 0))
 		return -1;
 	needs_setup = container->summary.needs_setup;
 	if ((needs_setup && prepare(container, err) < 0) ||
-	    (by_creator ? launch_release(&container->init, err) : gate_open(container->dir, err)) < 0)
+	    (by_creator ? launch_release(&container->init, err) : gate_open(container->dir, err)) <
+		    0)
 		return -1;
 	if (!container->transient)
 		container_unlock(container);

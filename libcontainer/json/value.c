@@ -217,8 +217,8 @@ static size_t error_offset(yajl_handle parser, const char *data, size_t size)
 		       : taken - 1;
 }
 
-static int parse(struct arena *arena, const char *data, size_t size, size_t factor, struct json **root,
-	       struct error *err)
+static int parse(struct arena *arena, const char *data, size_t size, size_t factor,
+		 struct json **root, struct error *err)
 {
 	static const yajl_callbacks callbacks = {
 		.yajl_null = on_null,
@@ -232,7 +232,10 @@ static int parse(struct arena *arena, const char *data, size_t size, size_t fact
 		.yajl_end_array = on_close,
 	};
 	yajl_alloc_funcs memory = {allocate, reallocate, release, NULL};
-	struct builder builder = {.arena = arena, .err = err, .tail = &builder.root, .most_values = factor * JSON_MAX_VALUES};
+	struct builder builder = {.arena = arena,
+				  .err = err,
+				  .tail = &builder.root,
+				  .most_values = factor * JSON_MAX_VALUES};
 	size_t bom = utf8_bom_length(data, size);
 	yajl_handle parser;
 	yajl_status status;

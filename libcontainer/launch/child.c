@@ -96,20 +96,13 @@ static child_step *const first_process_steps[] = {
 	NULL,
 };
 
-static child_step *const later_process_steps[] = {
-	take_stdio, /* it is born in the container's namespaces */
-	enter_cgroup,
-	schedule,
-	label,
-	become_root,
-	enter_remap, /* from here on, the host's root is given up */
-	join_keyring,
-	open_terminal,
-	adopt_terminal,
-	close_strays,
-	drop_privilege,
-	report_ready,
-	NULL,
+static child_step *const later_process_steps[] =
+	{
+		take_stdio, /* it is born in the container's namespaces */
+		enter_cgroup,	schedule,      label,	       become_root,
+		enter_remap, /* from here on, the host's root is given up */
+		join_keyring,	open_terminal, adopt_terminal, close_strays,
+		drop_privilege, report_ready,  NULL,
 };
 
 /* The program has begun as far as callers know, so this goes where its own complaints would. */

@@ -113,9 +113,10 @@ static int attend(struct running_hook *run, const struct hook *hook, struct erro
 static int judge(struct arena *arena, const struct running_hook *run, int status, struct error *err)
 {
 	const char *description = WIFSIGNALED(status) ? sigdescr_np(WTERMSIG(status)) : NULL;
-	char *ending = description ? arena_printf(arena, "signal: %c%s", tolower(description[0]),
-						  description + 1)
-				   : arena_printf(arena, "exit status %d", process_exit_code(status));
+	char *ending = description
+			       ? arena_printf(arena, "signal: %c%s", tolower(description[0]),
+					      description + 1)
+			       : arena_printf(arena, "exit status %d", process_exit_code(status));
 
 	if (status == 0)
 		return 0;

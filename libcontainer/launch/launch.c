@@ -37,13 +37,15 @@ static int send_to_socket(const char *path, const char *text, int fd, struct err
 
 	if (peer < 0)
 		return -1;
-	return socket_send(peer, text, strlen(text), fd) < 0 ? fail_errno(err, "send to %s", path) : 0;
+	return socket_send(peer, text, strlen(text), fd) < 0 ? fail_errno(err, "send to %s", path)
+							     : 0;
 }
 
 static int on_log(struct exchange *exchange, struct error *err)
 {
 	(void)err;
-	log_message(exchange->message.value == LOG_LEVEL_DEBUG ? LOG_LEVEL_DEBUG : LOG_LEVEL_WARNING,
+	log_message(exchange->message.value == LOG_LEVEL_DEBUG ? LOG_LEVEL_DEBUG
+							       : LOG_LEVEL_WARNING,
 		    "%s", exchange->message.text);
 	return 0;
 }
@@ -77,12 +79,13 @@ static int on_mounted(struct exchange *exchange, struct error *err)
 {
 	const struct launch *launch = exchange->launch;
 	const struct workload *workload = exchange->workload;
-	struct hook_context context = {
-		.state = launch->state, .directory = launch->state.bundle, .container = workload->pidfd};
+	struct hook_context context = {.state = launch->state,
+				       .directory = launch->state.bundle,
+				       .container = workload->pidfd};
 
 	context.state.pid = workload->pid;
-	if (network_move_devices(&launch->spec->platform.net_devices, workload->pid, workload->pidfd,
-				 err) < 0 ||
+	if (network_move_devices(&launch->spec->platform.net_devices, workload->pid,
+				 workload->pidfd, err) < 0 ||
 	    hooks_run(launch->spec, HOOK_PRESTART, &context, err) < 0 ||
 	    hooks_run(launch->spec, HOOK_CREATE_RUNTIME, &context, err) < 0)
 		return -1;
@@ -172,7 +175,8 @@ static int serve_until(const struct launch *launch, struct workload *workload,
 			result = 0;
 		else if (type == MESSAGE_CLOSED)
 			result = fail_for_early_end(workload, err);
-		else if (!handlers[type].handle || (handlers[type].first_process_only && !launch->rootfs))
+		else if (!handlers[type].handle ||
+			 (handlers[type].first_process_only && !launch->rootfs))
 			result = fail_code(err, EPROTO, "the container sent a message out of turn");
 		else
 			result = handlers[type].handle(&exchange, err);
@@ -237,13 +241,15 @@ static int settle_ids(const struct launch *launch, pid_t pid, struct error *err)
 		if (entry && entry->path && platform->uid_mappings.count &&
 		    (!same_mappings(&maps.uids, &platform->uid_mappings) ||
 		     !same_mappings(&maps.gids, &platform->gid_mappings)))
-			return fail(err, "linux.uidMappings: they differ from those of %s", entry->path);
+			return fail(err, "linux.uidMappings: they differ from those of %s",
+				    entry->path);
 		if (!id_mappings_to_host(&maps.uids, owner, &owner))
 			return fail(err, "process.user.uid: not mapped");
 	}
 	if (launch->process->terminal || owner == launch->host->uid)
 		return 0;
-	return stdio_give_pipes(launch->options->stdio ? launch->options->stdio : own_stdio, owner, err);
+	return stdio_give_pipes(launch->options->stdio ? launch->options->stdio : own_stdio, owner,
+				err);
 }
 
 int launch_process(const struct launch *launch, struct workload *workload, struct error *err)
@@ -272,8 +278,9 @@ int launch_announce(const struct workload_options *options, const struct workloa
 	char digits[16];
 	int length = snprintf(digits, sizeof(digits), "%d", workload->pid);
 
-	if (options->pidfd_socket && send_to_socket(options->pidfd_socket, is_init ? "standard" : "setns",
-						    workload->pidfd, err) < 0)
+	if (options->pidfd_socket &&
+	    send_to_socket(options->pidfd_socket, is_init ? "standard" : "setns", workload->pidfd,
+			   err) < 0)
 		return -1;
 
 	/* No newline: containerd does not trim it. */

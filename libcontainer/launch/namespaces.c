@@ -35,8 +35,8 @@ static int check_shared_with_host(const struct spec *spec, int type, struct erro
 {
 	FOR_EACH(sysctl, &spec->platform.sysctl)
 		if (sysctl_namespace(sysctl->key) == type)
-			return fail(err, "sysctl \"%s\" not allowed in host %s namespace", sysctl->key,
-				    named_value_name(namespace_names, type));
+			return fail(err, "sysctl \"%s\" not allowed in host %s namespace",
+				    sysctl->key, named_value_name(namespace_names, type));
 	if (type == CLONE_NEWNS)
 		return fail(err, "a pivot there would move the host's root");
 	return 0;
@@ -52,7 +52,8 @@ static int open_entry(const struct spec *spec, const struct namespace_entry *ent
 	if (fd < 0 || fstat(fd, &status) < 0)
 		return fail_errno(err, "open");
 	if (!S_ISREG(status.st_mode) || ioctl(fd, NS_GET_NSTYPE) != entry->type)
-		return fail(err, "not a %s namespace", named_value_name(namespace_names, entry->type));
+		return fail(err, "not a %s namespace",
+			    named_value_name(namespace_names, entry->type));
 	if (entry->judged.known &&
 	    (status.st_dev != entry->judged.device || status.st_ino != entry->judged.inode))
 		return fail(err, "no longer the namespace that the policy judged");
@@ -104,8 +105,9 @@ int namespaces_from_container(const struct spec *spec, bool remapped, pid_t pid,
 		namespaces->user = open_of_process(pid, "ns/user", O_RDONLY, err);
 		if (namespaces->user < 0)
 			return -1;
-		ours = fstat(namespaces->user, &status) < 0 ? fail_errno(err, "stat a namespace")
-							    : is_our_own(CLONE_NEWUSER, &status, err);
+		ours = fstat(namespaces->user, &status) < 0
+			       ? fail_errno(err, "stat a namespace")
+			       : is_our_own(CLONE_NEWUSER, &status, err);
 		if (ours && (ours < 0 || remapped))
 			return ours < 0 ? -1 : fail(err, "the container has no user namespace");
 		if (ours)
@@ -151,7 +153,8 @@ int namespaces_join(const struct namespaces *namespaces, struct error *err)
 	bool user_now = namespaces->user >= 0 && !namespaces->user_comes_last;
 	unsigned refused = 0;
 
-	/* Some can be joined only with the host's privilege, and some only from the user namespace. */
+	/* Some can be joined only with the host's privilege, and some only from the user namespace.
+	 */
 	for (size_t i = 0; i < namespaces->join_count; i++) {
 		if (setns(namespaces->joins[i].fd, namespaces->joins[i].types) == 0)
 			continue;
@@ -162,7 +165,8 @@ int namespaces_join(const struct namespaces *namespaces, struct error *err)
 	if (user_now && setns(namespaces->user, CLONE_NEWUSER) < 0)
 		return fail_to_join(CLONE_NEWUSER, err);
 	for (size_t i = 0; i < namespaces->join_count; i++)
-		if ((refused >> i & 1) && setns(namespaces->joins[i].fd, namespaces->joins[i].types) < 0)
+		if ((refused >> i & 1) &&
+		    setns(namespaces->joins[i].fd, namespaces->joins[i].types) < 0)
 			return fail_to_join(namespaces->joins[i].types, err);
 	if (namespaces->root >= 0 && (fchdir(namespaces->root) < 0 || chroot(".") < 0))
 		return fail_errno(err, "enter the container's root");
@@ -177,8 +181,8 @@ static int enter_new_time_namespace(const struct spec *spec, int proc, struct er
 	AUTO_CLOSE int fd = -1;
 
 	FOR_EACH(clock, &spec->platform.time_offsets)
-		text_printf(&offsets, "%s %" PRId64 " %" PRIu32 "\n", clock->clock, clock->offset.secs,
-			    clock->offset.nanosecs);
+		text_printf(&offsets, "%s %" PRId64 " %" PRIu32 "\n", clock->clock,
+			    clock->offset.secs, clock->offset.nanosecs);
 	if (unshare(CLONE_NEWTIME) < 0)
 		return fail_errno(err, "make a time namespace");
 	if (offsets.length && procfs_write(proc, "self/timens_offsets", offsets.data, err) < 0)

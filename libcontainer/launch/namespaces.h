@@ -8,7 +8,8 @@ enum { NAMESPACE_TYPES = 8 };
 struct namespaces {
 	int fresh; /* CLONE_NEW* flags, never the user namespace's */
 
-	/* What to join, by a namespace's descriptor or a pidfd; and apart, the two that come later. */
+	/* What to join, by a namespace's descriptor or a pidfd; and apart, the two that come later.
+	 */
 	struct namespace_join {
 		int types;
 		int fd;
@@ -24,7 +25,8 @@ struct namespaces {
 
 #define NAMESPACES_NONE ((struct namespaces){.cgroup = -1, .user = -1, .root = -1})
 
-/* Opens and checks those that the config names by path. A new user namespace is the caller's job. */
+/* Opens and checks those that the config names by path. A new user namespace is the caller's job.
+ */
 int namespaces_from_spec(const struct spec *spec, struct namespaces *namespaces, struct error *err);
 
 /* Those of a running container, whose first process is `pid`. */

@@ -93,7 +93,8 @@ int act_as_container_root(struct child *child, struct error *err)
 
 	if (!remap)
 		return become_root(child, err);
-	if (!id_mappings_to_host(&remap->uids, 0, &uid) || !id_mappings_to_host(&remap->gids, 0, &gid))
+	if (!id_mappings_to_host(&remap->uids, 0, &uid) ||
+	    !id_mappings_to_host(&remap->gids, 0, &gid))
 		return fail(err, "the remap has no root");
 	return set_file_ids(uid, gid, err);
 }

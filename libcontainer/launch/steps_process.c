@@ -144,8 +144,8 @@ static int load_filters(struct child *child, struct error *err)
 	/* Sent before any other call, which could be one that waits for the listener. */
 	if ((listeners.agent >= 0 && channel_send(child->channel, MESSAGE_AGENT_LISTENER, 0, NULL,
 						  listeners.agent, err) < 0) ||
-	    (listeners.denials >= 0 && channel_send(child->channel, MESSAGE_DENIAL_LISTENER, 0, NULL,
-						    listeners.denials, err) < 0))
+	    (listeners.denials >= 0 && channel_send(child->channel, MESSAGE_DENIAL_LISTENER, 0,
+						    NULL, listeners.denials, err) < 0))
 		return -1;
 	fd_close(&listeners.agent);
 	fd_close(&listeners.denials);

@@ -21,7 +21,8 @@ static bool is_null_device(int fd)
 {
 	struct stat status;
 
-	return fstat(fd, &status) == 0 && S_ISCHR(status.st_mode) && status.st_rdev == makedev(1, 3);
+	return fstat(fd, &status) == 0 && S_ISCHR(status.st_mode) &&
+	       status.st_rdev == makedev(1, 3);
 }
 
 int terminal_open(int root, struct console_size size, struct terminal *terminal, struct error *err)
@@ -47,8 +48,10 @@ int terminal_open(int root, struct console_size size, struct terminal *terminal,
 
 int terminal_adopt(int peer, uint32_t owner, struct error *err)
 {
-	/* An owner that is not mapped is EINVAL here, and gets its own error with the credentials. */
-	if ((fchown(peer, owner, (gid_t)-1) < 0 && errno != EINVAL) || ioctl(peer, TIOCSCTTY, 0) < 0)
+	/* An owner that is not mapped is EINVAL here, and gets its own error with the credentials.
+	 */
+	if ((fchown(peer, owner, (gid_t)-1) < 0 && errno != EINVAL) ||
+	    ioctl(peer, TIOCSCTTY, 0) < 0)
 		return fail_errno(err, "process.terminal: take the terminal");
 	for (int fd = 0; fd < 3; fd++)
 		if (dup2(peer, fd) < 0)
@@ -64,8 +67,8 @@ int stdio_replace_null(struct error *err)
 		if (!is_null_device(fd))
 			continue;
 		if (null < 0)
-			null = open_resolving(AT_FDCWD, "/dev/null", O_RDWR | O_NOCTTY | O_NONBLOCK, 0,
-					      RESOLVE_NO_SYMLINKS);
+			null = open_resolving(AT_FDCWD, "/dev/null", O_RDWR | O_NOCTTY | O_NONBLOCK,
+					      0, RESOLVE_NO_SYMLINKS);
 
 		/* A container that has none of its own keeps what it was given. */
 		if (null < 0 || !is_null_device(null))

@@ -33,7 +33,7 @@ struct workload {
 	const struct confinement *confinement;
 };
 
-#define WORKLOAD_NONE \
+#define WORKLOAD_NONE                                                                              \
 	((struct workload){.pidfd = -1, .terminal = -1, .denials = -1, .root = -1, .channel = -1})
 
 /* Waits for it to end and reaps it. Returns the program's wait status, or -1 with errno. */

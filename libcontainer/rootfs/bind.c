@@ -40,19 +40,22 @@ static struct id_mappings compose(struct arena *arena, const struct id_mappings 
 	FOR_EACH(first, own) {
 		FOR_EACH(second, remap) {
 			uint32_t start = MAX(first->host_id, second->container_id);
-			uint32_t end = MIN(first->host_id + first->size, second->container_id + second->size);
+			uint32_t end = MIN(first->host_id + first->size,
+					   second->container_id + second->size);
 
 			if (start < end)
 				*list_add(arena, &composed) = (struct id_mapping){
 					first->container_id + (start - first->host_id),
-					second->host_id + (start - second->container_id), end - start};
+					second->host_id + (start - second->container_id),
+					end - start};
 		}
 	}
 	return composed;
 }
 
-int rootfs_serve_source(const struct host *host, int proc, int user_namespace, const struct id_maps *remap,
-			const struct mount_step *step, int *tree, struct error *err)
+int rootfs_serve_source(const struct host *host, int proc, int user_namespace,
+			const struct id_maps *remap, const struct mount_step *step, int *tree,
+			struct error *err)
 {
 	AUTO_FREE struct arena arena = {0};
 	struct id_maps maps = {step->mount.uid_mappings, step->mount.gid_mappings};
@@ -134,8 +137,7 @@ static int remap_source(struct rootfs *rootfs, const struct mount_step *step, in
 			return -1;
 		what = "its files";
 	}
-	rootfs->helper.note(rootfs->helper.context,
-			    unshifted_describe(rootfs->arena, step, what));
+	rootfs->helper.note(rootfs->helper.context, unshifted_describe(rootfs->arena, step, what));
 	return 0;
 }
 

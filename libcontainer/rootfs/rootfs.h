@@ -67,5 +67,6 @@ void rootfs_abandon(struct rootfs *rootfs);
  * In the runtime: clones the step's source where *tree is -1, and gives it the idmapping that the
  * config asks for. `user_namespace` is the container's, or -1.
  */
-int rootfs_serve_source(const struct host *host, int proc, int user_namespace, const struct id_maps *remap,
-			const struct mount_step *step, int *tree, struct error *err);
+int rootfs_serve_source(const struct host *host, int proc, int user_namespace,
+			const struct id_maps *remap, const struct mount_step *step, int *tree,
+			struct error *err);

@@ -29,7 +29,8 @@ static int make_trial_namespace(const struct host *host, int proc, struct error 
 	return user_namespace_make(host, proc, &(struct id_maps){{&any, 1, 1}, {&any, 1, 1}}, err);
 }
 
-/* -1 for a step that a remap leaves alone. What is wrong with a source is told where it is bound. */
+/* -1 for a step that a remap leaves alone. What is wrong with a source is told where it is bound.
+ */
 static int open_source(const struct mount_step *step)
 {
 	if (step->kind != STEP_BIND || step->options.idmap || step->source_in_root)
@@ -69,7 +70,9 @@ int unshifted_find_groups(struct arena *arena, const struct host *host, int proc
 
 const char *unshifted_describe(struct arena *arena, const struct mount_step *step, const char *what)
 {
-	return arena_printf(arena, "the bind of \"%s\" on \"%s\" cannot be idmapped, so %s keep the host's ids (unshifted)",
+	return arena_printf(arena,
+			    "the bind of \"%s\" on \"%s\" cannot be idmapped, so %s keep the "
+			    "host's ids (unshifted)",
 			    step->mount.source, step->mount.destination, what);
 }
 
@@ -86,7 +89,8 @@ int unshifted_explain(struct arena *arena, const struct host *host, const struct
 
 		if (source >= 0 && refuses_idmap(source, trial))
 			*list_add(arena, changes) = (struct change){
-				.setting = "remap", .text = unshifted_describe(arena, step, "its files")};
+				.setting = "remap",
+				.text = unshifted_describe(arena, step, "its files")};
 	}
 	return 0;
 }

@@ -18,7 +18,8 @@ int unshifted_explain(struct arena *arena, const struct host *host, const struct
 		      struct changes *changes, struct error *err);
 
 /* What `explain` says of one. `what` is "its files", or the like. */
-const char *unshifted_describe(struct arena *arena, const struct mount_step *step, const char *what);
+const char *unshifted_describe(struct arena *arena, const struct mount_step *step,
+			       const char *what);
 
 /* Refuses a source that the process could not read. */
 int unshifted_check_readable(int source, const struct process *process, const struct id_maps *remap,

@@ -12,7 +12,7 @@
 
 static int fail_unknown(struct error *err)
 {
-	return fail_code(err, ENOENT, "container does not exist");
+	return fail_code(err, ENOENT, STORE_UNKNOWN);
 }
 
 static int fail_in_use(struct error *err)

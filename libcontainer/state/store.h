@@ -6,6 +6,9 @@
 
 #include "base/list.h"
 
+/* The whole text of the error for an unknown id, which engines match. */
+#define STORE_UNKNOWN "container does not exist"
+
 /* Refuses an id that is in use, or is not letters, digits and "_+-.". Claims nothing. */
 int store_check_unused(const char *root, const char *id, struct error *err);
 

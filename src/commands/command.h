@@ -25,16 +25,20 @@ struct command {
 	size_t options_size;
 	enum flag_order order;
 	size_t least_args, most_args;
-	bool parsed_output;	    /* callers parse stdout and stderr together */
-	int failure_status;	    /* 0 stands for 1 */
-	const char *failure_prefix; /* or NULL */
+	bool parsed_output;	     /* callers parse stdout and stderr together */
+	int failure_status;	     /* 0 stands for 1 */
+	bool usage_is_plain_failure; /* a wrong flag gives 1 all the same */
+	const char *failure_prefix;  /* or NULL */
 
-	/* Returns the exit status, or -1 with the error. */
+	/* Returns the exit status, or -1 with the error. NULL where runc has it and we do not. */
 	int (*run)(struct invocation *call, struct error *err);
 };
 
 /* Ends with NULL. */
 extern const struct command *const commands[];
+
+/* The command of that name, or NULL. */
+const struct command *command_find(const char *name);
 
 /*
  * The policy for this call: by --policy, the program's name or the settings. Also gives the

@@ -1,0 +1,29 @@
+#include "commands/command.h"
+
+extern const struct command create_command, start_command, run_command, exec_command, state_command,
+	list_command, ps_command, kill_command, pause_command, resume_command, update_command,
+	events_command, delete_command, spec_command, features_command, setup_command;
+
+/* Podman takes a successful "checkpoint --help" for support, so these have no help either. */
+static const struct command checkpoint_command = {.name = "checkpoint"};
+static const struct command restore_command = {.name = "restore"};
+
+/* clang-format off */
+const struct command *const commands[] = {
+	&setup_command,
+
+	&create_command, &start_command, &run_command, &exec_command, &state_command, &list_command,
+	&ps_command, &kill_command, &pause_command, &resume_command, &update_command,
+	&events_command, &delete_command, &spec_command, &features_command, &checkpoint_command,
+	&restore_command,
+	NULL,
+};
+/* clang-format on */
+
+const struct command *command_find(const char *name)
+{
+	for (const struct command *const *command = commands; *command; command++)
+		if (text_equal((*command)->name, name))
+			return *command;
+	return NULL;
+}
