@@ -35,15 +35,16 @@ uninstall-shim-links:
 
 # What the Kubernetes installer puts in a node's /opt/redoubt: the runtime with its own loader and
 # libraries. Unlike a static program it can load libsystemd, which most nodes' cgroups need.
-.PHONY: node-tree clean-node-tree
+.PHONY: clean-node-tree
 node-tree: redoubt$(EXEEXT)
-	$(AM_V_GEN)rm -rf $@ && $(MKDIR_P) $@/bin && \
-	loader=/opt/redoubt/$$(CC="$(CC)" $(srcdir)/deploy/kubernetes/copy-libraries $< $@) && \
-	$(CCLD) $(AM_CFLAGS) $(CFLAGS) $(AM_LDFLAGS) $(LDFLAGS) -s -o $@/bin/redoubt \
+	$(AM_V_GEN)rm -rf $@ $@.new && $(MKDIR_P) $@.new/bin && \
+	loader=/opt/redoubt/$$(CC="$(CC)" $(srcdir)/deploy/kubernetes/copy-libraries $< $@.new) && \
+	$(CCLD) $(AM_CFLAGS) $(CFLAGS) $(AM_LDFLAGS) $(LDFLAGS) -s -o $@.new/bin/redoubt \
 		-Wl,--dynamic-linker=$$loader,--disable-new-dtags,-rpath=$${loader%/*} \
 		$(redoubt_OBJECTS) $(redoubt_LDADD) $(LIBS) && \
-	for policy in $(POLICIES); do ln -s redoubt $@/bin/redoubt-$$policy || exit; done
+	for policy in $(POLICIES); do ln -s redoubt $@.new/bin/redoubt-$$policy || exit; done && \
+	mv $@.new $@
 
 clean-local: clean-node-tree
 clean-node-tree:
-	rm -rf node-tree
+	rm -rf node-tree node-tree.new

@@ -4,10 +4,6 @@
 # shellcheck source=tests/tools/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
-# Engines know the runtime as "redoubt" with each of these, one for each policy.
-# shellcheck disable=SC2034
-POLICY_SUFFIXES=("" -compat -ephemeral -untrusted)
-
 # mount_engines DIRECTORY: makes the programs that "programs engines" unpacked there
 # look installed, in this box only, and ahead of any engine that the machine has.
 mount_engines() {

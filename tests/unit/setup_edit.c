@@ -8,8 +8,7 @@ TEST(toml_keys_have_one_spelling)
 	static const char *const spellings[] = {
 		"[a.\"b.c\"]\nd = \"x\"",
 		"[ a . 'b.c' ] # note\r\n\t\"d\"='x'\r\n",
-		"\xef\xbb\xbf"
-		"a.\"b\\u002ec\".d = \"\\u0078\"",
+		"\357\273\277a.\"b\\u002ec\".d = \"\\u0078\"",
 		"a = { \"b.c\" = { other = [1, {d = 2}, {d = 3}], d = '''x''' } }",
 		"note = \"\"\"\n[a.\"b.c\"]\nd = \"y\"\"\"\"\n[a]\n'b.c'.d = \"\"\"\\\n  x\"\"\"",
 		"[[t]]\nk = 1979-05-27 07:32:00Z\n[[t]]\nk = -inf\n[a.\"b.c\"]\nd = 'x'",

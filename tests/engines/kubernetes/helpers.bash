@@ -7,12 +7,12 @@
 # The kubelet acts in rounds, and backs off between restarts.
 PATIENCE=$((PATIENCE * 2))
 
+TOOLS=$(realpath "${BASH_SOURCE[0]%/*}/../../tools")
+DEPLOY=$TOOLS/../../deploy/kubernetes
+
 make_runtime_classes() {
-	local name
-	for name in redoubt redoubt-untrusted; do
-		jq -n --arg name "$name" \
-			'{apiVersion: "node.k8s.io/v1", kind: "RuntimeClass", metadata: {$name}, handler: $name}'
-	done | kubectl apply --filename -
+	kubectl apply --filename "$DEPLOY/runtimeclasses.yaml"
+	kubectl label --overwrite node/node redoubt/installed=true
 }
 
 # field OBJECT PATH
