@@ -2,8 +2,7 @@
  * One program, run once in a fresh container that is built from a few settings, and a verdict on
  * how it ended.
  *
- *     job_prepare()  ->  job_tighten(), job_put_file()  ->  job_run()  ->  job_get_file()
- *     ->  job_destroy()
+ *     job_prepare()  ->  job_tighten(), files in  ->  job_run()  ->  files out  ->  job_destroy()
  *
  * The process that prepares a job is its watcher: it must be single-threaded, must block or ignore
  * SIGPIPE, and takes the job with it if it dies. All that a job needs lives in the runtime's arena.
@@ -27,6 +26,7 @@ struct job_limits {
 	uint64_t output_bytes; /* stdout and stderr together */
 };
 
+/* Where the source's mode would keep the job from using it so, the job stands in for its owner. */
 struct job_bind {
 	const char *source, *destination; /* both absolute */
 	bool writable;
@@ -68,6 +68,9 @@ struct job_limits job_default_limits(const struct policy *policy);
 struct job *job_prepare(struct runtime *runtime, const struct job_description *description,
 			struct error *err);
 
+/* The limits in force. Here too 0 is no limit. */
+const struct job_limits *job_limits(const struct job *job);
+
 /* A pidfd, which stays the job's. It turns readable if a prepared job's container dies. */
 int job_pidfd(const struct job *job);
 
@@ -91,7 +94,7 @@ struct job_run_options {
 	int cancel;  /* once it is readable or hung up, the job is killed; or -1 */
 	int signals; /* a signalfd whose signals are passed on to the program; or -1 */
 
-	/* For the audit log. Each may be NULL. */
+	/* For the audit log. Each may be NULL, and its bytes must last until job_destroy(). */
 	const char *client;
 	const char *name;	 /* what the caller calls the job */
 	const struct text *code; /* its SHA-256 is logged... */
@@ -108,6 +111,17 @@ int job_run(struct job *job, const struct job_run_options *options, struct job_r
  */
 int job_get_file(struct job *job, const char *name, size_t limit, struct text *out,
 		 struct error *err);
+
+/*
+ * Copy a file or a tree, as sandbox/tree_copy.h describes, before and after job_run(). `path` is
+ * the job's: relative to /work, or absolute below /work or /tmp. No more comes out in all than
+ * scratch space holds. Where `path` is a file and `name` in `dir` a directory, it goes inside.
+ */
+int job_copy_in(struct job *job, const char *source, const char *path, struct error *err);
+int job_copy_out(struct job *job, const char *path, int dir, const char *name, struct error *err);
+
+/* Whether those two take the path. */
+bool job_path_is_valid(const char *path);
 
 /* Removes every trace of the job, whether it ran or not, and writes its last audit line. */
 int job_destroy(struct job *job, struct error *err);

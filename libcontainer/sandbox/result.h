@@ -3,6 +3,8 @@
 
 #include "container/usage.h"
 
+#define JOB_RESULT_VERSION 1
+
 enum verdict {
 	VERDICT_EXITED,
 	VERDICT_SIGNALED,

@@ -1,0 +1,164 @@
+#include "sandbox/host_view.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "base/file.h"
+
+/* Written last, so a skeleton that has it is whole. */
+#define LAST_FILE "etc/passwd"
+
+struct node {
+	const char *path;
+	mode_t mode;
+	const char *content; /* of a file or a link */
+};
+
+struct nodes {
+	LIST_OF(struct node);
+};
+
+static const struct node directories[] = {
+	{"dev", S_IFDIR | 0755},  {"etc", S_IFDIR | 0755}, {"proc", S_IFDIR | 0555},
+	{"tmp", S_IFDIR | 01777}, {"var", S_IFDIR | 0755}, {"var/tmp", S_IFLNK, "../tmp"},
+	{"work", S_IFDIR | 0755},
+};
+
+static const struct node own_etc[] = {
+	{"etc/hostname", S_IFREG | 0644, "sandbox\n"},
+	{"etc/hosts", S_IFREG | 0644, "127.0.0.1 localhost sandbox\n::1 localhost\n"},
+	{"etc/nsswitch.conf", S_IFREG | 0644, "passwd: files\ngroup: files\nhosts: files\n"},
+	{"etc/os-release", S_IFLNK, "../usr/lib/os-release"},
+	{"etc/group", S_IFREG | 0644, "root:x:0:\nnogroup:x:65534:\n"},
+	{LAST_FILE, S_IFREG | 0644,
+	 "root:x:0:0::/tmp:/bin/sh\nnobody:x:65534:65534::/tmp:/bin/sh\n"},
+};
+
+/* Each is a link into /usr, or on older systems a directory, or missing. */
+static const char *const program_directories[] = {"/usr",   "/bin",   "/sbin",	"/lib",
+						  "/lib32", "/lib64", "/libx32"};
+
+/* What programs in /usr cannot do without, such as `cc`, which is a link through the first. */
+static const char *const host_etc[] = {"alternatives", "ld.so.cache", "java*", "R"};
+
+/* Gives the host's file a place in the skeleton. A link at the top is copied, not followed. */
+static int mirror(struct arena *arena, const char *path, int stat_flags, struct nodes *nodes,
+		  struct strings *binds, struct error *err)
+{
+	struct node node = {.path = path + 1, .content = ""};
+	struct stat status;
+
+	if (fstatat(AT_FDCWD, path, &status, stat_flags) < 0)
+		return errno == ENOENT ? 0 : fail_errno(err, "stat %s", path);
+	if (S_ISLNK(status.st_mode)) {
+		node.mode = S_IFLNK;
+		node.content = link_read(arena, AT_FDCWD, path);
+		if (!node.content)
+			return fail_errno(err, "read the link %s", path);
+	} else {
+		node.mode = S_ISDIR(status.st_mode) ? S_IFDIR | 0755 : S_IFREG | 0644;
+		strings_add(arena, binds, path);
+	}
+	*list_add(arena, nodes) = node;
+	return 0;
+}
+
+static bool is_needed_in_etc(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(host_etc); i++)
+		if (name[0] == host_etc[i][0] && fnmatch(host_etc[i], name, 0) == 0)
+			return true;
+	return false;
+}
+
+static int plan(struct arena *arena, struct nodes *nodes, struct strings *binds, struct error *err)
+{
+	struct strings names;
+
+	for (size_t i = 0; i < ARRAY_SIZE(directories); i++)
+		*list_add(arena, nodes) = directories[i];
+	for (size_t i = 0; i < ARRAY_SIZE(program_directories); i++)
+		if (mirror(arena, program_directories[i], i ? AT_SYMLINK_NOFOLLOW : 0, nodes, binds,
+			   err) < 0)
+			return -1;
+	if (directory_list(arena, AT_FDCWD, "/etc", &names, err) < 0)
+		return -1;
+	FOR_EACH(name, &names)
+		if (is_needed_in_etc(*name) &&
+		    mirror(arena, arena_printf(arena, "/etc/%s", *name), 0, nodes, binds, err) < 0)
+			return -1;
+	for (size_t i = 0; i < ARRAY_SIZE(own_etc); i++)
+		*list_add(arena, nodes) = own_etc[i];
+	return 0;
+}
+
+static uint64_t fingerprint(struct arena *arena, const struct nodes *nodes)
+{
+	struct text all = {.arena = arena};
+
+	FOR_EACH(node, nodes)
+		text_printf(&all, "%s %o %s\n", node->path, node->mode,
+			    node->content ? node->content : "");
+	return text_hash(all.data, all.length);
+}
+
+/* A call that was killed may have made it already. */
+static int make_node(int dir, const struct node *node, struct error *err)
+{
+	mode_t permissions = node->mode & 07777;
+	int made;
+
+	if (S_ISREG(node->mode))
+		return file_replace(dir, node->path, node->content, strlen(node->content),
+				    permissions, err);
+	made = S_ISDIR(node->mode) ? mkdirat(dir, node->path, permissions)
+				   : symlinkat(node->content, dir, node->path);
+	return made < 0 && errno != EEXIST ? fail_errno(err, "make %s", node->path) : 0;
+}
+
+static int build(const char *skeleton, const struct nodes *nodes, struct error *err)
+{
+	AUTO_CLOSE int dir = directory_open_or_make(skeleton, 0700, err);
+
+	if (dir < 0)
+		return -1;
+	if (TEMP_FAILURE_RETRY(flock(dir, LOCK_EX)) < 0)
+		return fail_errno(err, "lock");
+	if (faccessat(dir, LAST_FILE, F_OK, 0) == 0)
+		return 0;
+	if (fchmod(dir, 0755) < 0)
+		return fail_errno(err, "chmod");
+	FOR_EACH(node, nodes)
+		if (make_node(dir, node, err) < 0)
+			return -1;
+	return 0;
+}
+
+int host_view_prepare(struct arena *arena, const struct host *host, struct host_view *view,
+		      struct error *err)
+{
+	const char *shared = host_shared_directory(host);
+	struct strings binds = {0};
+	struct nodes nodes = {0};
+	const char *skeleton;
+
+	if (!shared)
+		return fail(err, "XDG_RUNTIME_DIR must name a directory for the default root");
+	if (plan(arena, &nodes, &binds, err) < 0)
+		return -1;
+	skeleton = arena_printf(arena, "%s/roots/%016" PRIx64, shared, fingerprint(arena, &nodes));
+	if (access(arena_printf(arena, "%s/" LAST_FILE, skeleton), F_OK) < 0) {
+		mode_t callers_mask = umask(0);
+		int built = build(skeleton, &nodes, err);
+
+		umask(callers_mask);
+		if (built < 0)
+			return fail_context(err, "the default root %s", skeleton);
+	}
+	*view = (struct host_view){skeleton, binds};
+	return 0;
+}

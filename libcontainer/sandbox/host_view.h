@@ -1,0 +1,16 @@
+/*
+ * A job's default root: the host's /usr, and an /etc of our own that holds no secret. The root
+ * itself is a skeleton of links and mount points in the shared directory, which is made once for
+ * each layout of the host.
+ */
+#pragma once
+
+#include "base/host.h"
+
+struct host_view {
+	const char *skeleton;
+	struct strings binds; /* the host's paths, to be bound read-only in the same places */
+};
+
+int host_view_prepare(struct arena *arena, const struct host *host, struct host_view *view,
+		      struct error *err);

@@ -1,0 +1,230 @@
+/* A job's scratch space, as its watcher reaches it from outside. */
+#include <limits.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/inroot.h"
+#include "base/path.h"
+#include "sandbox/job_state.h"
+
+static const char *const scratch_paths[SCRATCH_PLACES] = {
+	[SCRATCH_WORK] = JOB_WORK_DIRECTORY,
+	[SCRATCH_TMP] = "/tmp",
+};
+
+static bool has_valid_parts(const char *path)
+{
+	AUTO_FREE struct arena arena = {0};
+	struct strings parts = text_split(&arena, path, "/");
+
+	FOR_EACH(part, &parts)
+		if (strlen(*part) > NAME_MAX || text_equal(*part, ".."))
+			return false;
+	return parts.count && parts.count <= TREE_COPY_MAX_DEPTH && strlen(path) < PATH_MAX;
+}
+
+bool job_name_is_valid(const char *name)
+{
+	return name[0] != '/' && has_valid_parts(name) && !text_ends_with(name, "/") &&
+	       !text_equal(path_name(name), ".");
+}
+
+/* Which scratch directory holds the path, or -1. *rest is "." for the directory itself. */
+static int locate(struct arena *arena, const char *path, const char **rest)
+{
+	const char *absolute = path_absolute(arena, JOB_WORK_DIRECTORY, path);
+
+	for (int place = 0; place < SCRATCH_PLACES && has_valid_parts(path); place++) {
+		*rest = path_below(absolute, scratch_paths[place]);
+		if (*rest) {
+			*rest += **rest == '/';
+			*rest = **rest ? *rest : ".";
+			return place;
+		}
+	}
+	return -1;
+}
+
+bool job_path_is_valid(const char *path)
+{
+	AUTO_FREE struct arena arena = {0};
+	const char *rest;
+
+	return locate(&arena, path, &rest) >= 0;
+}
+
+/* The descriptor stays the job's. */
+static int scratch_holding(struct job *job, const char *path, const char **rest, struct error *err)
+{
+	int place = locate(job->arena, path, rest);
+
+	if (place < 0)
+		return fail(err, "not a path below /work or /tmp");
+	if (job->scratch[place] < 0)
+		return fail(err, "%s is a bind, and not scratch space", scratch_paths[place]);
+	return job->scratch[place];
+}
+
+static bool is_bound(const struct job *job, const struct job_description *description,
+		     const char *path)
+{
+	FOR_EACH(bind, &description->binds)
+		if (path_below(path, path_absolute(job->arena, "/", bind->destination)))
+			return true;
+	return false;
+}
+
+static struct owner find_owner(const struct container *container)
+{
+	const struct setup *setup = container->setup;
+	const struct user *user = &setup->spec.process->user;
+	struct owner owner = {user->uid, user->gid};
+
+	id_mappings_to_host(&setup->uid_mappings, user->uid, &owner.uid);
+	id_mappings_to_host(&setup->gid_mappings, user->gid, &owner.gid);
+	return owner;
+}
+
+static int give_directory(struct job *job, const struct job_description *description,
+			  const char *path, struct error *err)
+{
+	const char *rest;
+	int place = locate(job->arena, path, &rest);
+	AUTO_CLOSE int dir = -1;
+
+	if (place < 0 || is_bound(job, description, path))
+		return 0;
+	dir = tree_make_directory(job->scratch[place], rest, job->owner, err);
+	return dir < 0 ? fail_context(err, "give %s to the job", path) : 0;
+}
+
+int job_open_scratch(struct job *job, const struct job_description *description, struct error *err)
+{
+	AUTO_CLOSE int root = fd_take(&job->container.init.root);
+
+	for (int place = 0; place < SCRATCH_PLACES; place++) {
+		if (is_bound(job, description, scratch_paths[place]))
+			continue;
+		/* Through a link, a root file system could name a bind of the host's instead. */
+		job->scratch[place] =
+			open_resolving(root, scratch_paths[place], O_RDONLY | O_DIRECTORY, 0,
+				       RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS);
+		if (job->scratch[place] < 0)
+			return fail_errno(err, "open the job's %s", scratch_paths[place]);
+	}
+	job->owner = find_owner(&job->container);
+	job->copied_out = (struct tree_copy){OWNER_CALLER, job->limits.scratch_bytes};
+	if (give_directory(job, description, JOB_WORK_DIRECTORY, err) < 0)
+		return -1;
+	return description->workdir ? give_directory(job, description, description->workdir, err)
+				    : 0;
+}
+
+bool job_scratch_is_full(const struct job *job)
+{
+	int scratch = job->scratch[job->scratch[SCRATCH_WORK] < 0 ? SCRATCH_TMP : SCRATCH_WORK];
+	struct statfs space;
+
+	return scratch >= 0 && fstatfs(scratch, &space) == 0 && (!space.f_bavail || !space.f_ffree);
+}
+
+/* Returns the directory that the path's last part goes into. */
+static int make_parent(struct job *job, const char *path, const char **name, struct error *err)
+{
+	const char *rest;
+	int scratch = scratch_holding(job, path, &rest, err);
+
+	if (scratch < 0)
+		return -1;
+	*name = path_name(rest);
+	return tree_make_directory(scratch, path_parent(job->arena, rest), job->owner, err);
+}
+
+static int put_file(struct job *job, const char *path, const void *data, size_t size, mode_t mode,
+		    struct error *err)
+{
+	const char *name = NULL;
+	AUTO_CLOSE int dir = make_parent(job, path, &name, err);
+	AUTO_CLOSE int fd = dir < 0 ? -1 : tree_make_file(dir, name, mode, job->owner, err);
+
+	if (fd < 0)
+		return -1;
+	return fd_write_all(fd, data, size) < 0 ? fail_errno(err, "write") : 0;
+}
+
+int job_put_file(struct job *job, const char *name, const void *data, size_t size, bool executable,
+		 struct error *err)
+{
+	if (!job_name_is_valid(name))
+		return fail(err, "\"%s\" is not the name of a file below /work", name);
+	if (put_file(job, name, data, size, executable ? 0755 : 0644, err) < 0)
+		return fail_context(err, "%s", name);
+	return 0;
+}
+
+static int open_in_scratch(struct job *job, const char *path, struct error *err)
+{
+	const char *rest;
+	int scratch = scratch_holding(job, path, &rest, err);
+
+	return scratch < 0 ? -1 : tree_open(scratch, rest, err);
+}
+
+static bool is_directory(int dir, const char *name)
+{
+	struct stat status;
+
+	return fstatat(dir, name, &status, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW) == 0 &&
+	       S_ISDIR(status.st_mode);
+}
+
+int job_get_file(struct job *job, const char *name, size_t limit, struct text *out,
+		 struct error *err)
+{
+	AUTO_CLOSE int fd = -1;
+
+	if (!job_name_is_valid(name))
+		return fail(err, "\"%s\" is not the name of a file below /work", name);
+	fd = open_in_scratch(job, name, err);
+	if (fd >= 0 && is_directory(fd, ""))
+		return fail(err, "%s: a directory", name);
+	if (fd < 0 || file_read_fd(fd, limit, out, err) < 0)
+		return fail_context(err, "%s", name);
+	return 0;
+}
+
+/* As cp does, puts a file inside a directory that has the target's name. */
+static int copy_to(struct tree_copy *copy, int source, const char *source_name, int dir,
+		   const char *name, struct error *err)
+{
+	AUTO_CLOSE int inside = -1;
+
+	if (is_directory(source, "") || !is_directory(dir, name))
+		return tree_copy(copy, source, dir, name, err);
+	inside = tree_make_directory(dir, name, copy->owner, err);
+	return inside < 0 ? -1 : tree_copy(copy, source, inside, source_name, err);
+}
+
+int job_copy_in(struct job *job, const char *source, const char *path, struct error *err)
+{
+	struct tree_copy copy = {job->owner, job->limits.scratch_bytes};
+	AUTO_CLOSE int from = open(source, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	AUTO_CLOSE int dir = -1;
+	const char *name = NULL;
+
+	if (from < 0)
+		return fail_errno(err, "open");
+	dir = make_parent(job, path, &name, err);
+	return dir < 0 ? -1 : copy_to(&copy, from, path_name(source), dir, name, err);
+}
+
+int job_copy_out(struct job *job, const char *path, int dir, const char *name, struct error *err)
+{
+	AUTO_CLOSE int from = open_in_scratch(job, path, err);
+	const char *own_name = path_name(path_absolute(job->arena, JOB_WORK_DIRECTORY, path));
+
+	return from < 0 ? -1 : copy_to(&job->copied_out, from, own_name, dir, name, err);
+}

@@ -1,0 +1,256 @@
+/* A job while it runs: one loop that keeps its limits and carries its streams, and the verdict. */
+#include <signal.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <sys/sysinfo.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/process.h"
+#include "cgroup/usage.h"
+#include "confine/denials.h"
+#include "sandbox/job_state.h"
+
+#define LEAST_CPU_CHECK_GAP (2 * NS_PER_MS)
+
+/* In the poll set, after the streams. */
+enum { EVENT_CANCEL = STREAM_COUNT, EVENT_SIGNAL, EVENT_DENIAL, EVENT_END, EVENT_COUNT };
+
+struct watch {
+	struct job *job;
+	struct job_result *result;
+	struct pollfd events[EVENT_COUNT];
+	uint64_t deadline;
+	uint64_t cpu_check;  /* the earliest moment at which the CPU time can be used up */
+	uint64_t cpu_before; /* what building the container took */
+	uint64_t cpu_count;
+	struct denials denials;
+	bool killed;
+	bool scratch_was_full;
+};
+
+static uint64_t nanoseconds(uint64_t milliseconds)
+{
+	return milliseconds && milliseconds < NO_DEADLINE / NS_PER_MS ? milliseconds * NS_PER_MS
+								      : NO_DEADLINE;
+}
+
+/*
+ * The end of its pid 1 is the end of every process of the job. Dying takes CPU time too, so the
+ * quota is lifted: a throttled job would first sit out its period.
+ */
+static int kill_job(struct watch *watch, enum verdict verdict, struct error *err)
+{
+	const struct resources unthrottled = {.cpu.quota = {-1, true}};
+	struct job *job = watch->job;
+	struct error harmless;
+
+	if (watch->killed)
+		return 0;
+	if (pidfd_send_signal(job_pidfd(job), SIGKILL, NULL, 0) < 0 && errno != ESRCH)
+		return fail_errno(err, "kill the job");
+	watch->killed = true;
+	watch->result->verdict = verdict;
+	watch->deadline = watch->cpu_check = NO_DEADLINE;
+	if (job->limits.millicpus &&
+	    cgroup_update(job->arena, &job->container.summary.cgroup, &unthrottled, &harmless) < 0)
+		log_debug("lift the CPU quota: %s", harmless.text);
+	return 0;
+}
+
+static int check_cpu_time(struct watch *watch, struct error *err)
+{
+	uint64_t limit = nanoseconds(watch->job->limits.cpu_ms);
+	uint64_t used;
+	uint64_t gap;
+
+	if (cgroup_read_cpu_time(&watch->job->container.summary.cgroup, &used, err) < 0)
+		return -1;
+	used -= watch->cpu_before;
+	if (used >= limit)
+		return kill_job(watch, VERDICT_CPU, err);
+	gap = (limit - used) / watch->cpu_count;
+	watch->cpu_check = deadline_after(gap > LEAST_CPU_CHECK_GAP ? gap : LEAST_CPU_CHECK_GAP);
+	return 0;
+}
+
+static int keep_limits(struct watch *watch, struct error *err)
+{
+	uint64_t now = clock_now();
+
+	if (watch->job->streams.overflowed)
+		return kill_job(watch, VERDICT_OUTPUT, err);
+	if (now >= watch->deadline)
+		return kill_job(watch, VERDICT_TIMEOUT, err);
+	return now >= watch->cpu_check ? check_cpu_time(watch, err) : 0;
+}
+
+static int pass_on_signal(struct watch *watch, struct error *err)
+{
+	struct signalfd_siginfo caught;
+
+	if (read(watch->events[EVENT_SIGNAL].fd, &caught, sizeof(caught)) != sizeof(caught))
+		return fail_errno(err, "read a signal");
+	if (pidfd_send_signal(job_pidfd(watch->job), (int)caught.ssi_signo, NULL, 0) < 0 &&
+	    errno != ESRCH)
+		return fail_errno(err, "pass on a signal");
+	return 0;
+}
+
+static int handle_events(struct watch *watch, struct error *err)
+{
+	struct pollfd *events = watch->events;
+	struct job *job = watch->job;
+
+	if (streams_move(&job->streams, events, err) < 0)
+		return -1;
+	if (events[EVENT_SIGNAL].revents && pass_on_signal(watch, err) < 0)
+		return -1;
+	if (events[EVENT_DENIAL].revents & POLLIN) {
+		if (denials_answer(job->container.init.confinement, events[EVENT_DENIAL].fd,
+				   &watch->denials, err) < 0)
+			return -1;
+	} else if (events[EVENT_DENIAL].revents) {
+		events[EVENT_DENIAL].fd = -1;
+	}
+	if (!events[EVENT_CANCEL].revents)
+		return 0;
+	events[EVENT_CANCEL].fd = -1;
+	watch->result->cancelled = !watch->killed;
+	return kill_job(watch, VERDICT_SIGNALED, err);
+}
+
+static int await_end(struct watch *watch, struct error *err)
+{
+	for (;;) {
+		uint64_t next =
+			watch->deadline < watch->cpu_check ? watch->deadline : watch->cpu_check;
+
+		streams_want(&watch->job->streams, watch->events);
+		if (poll_until(watch->events, EVENT_COUNT, next) < 0)
+			return fail_errno(err, "poll");
+
+		/* The kernel keeps no count of ENOSPC, and a program may tidy up before it ends. */
+		watch->scratch_was_full =
+			watch->scratch_was_full || job_scratch_is_full(watch->job);
+		if (watch->events[EVENT_END].revents)
+			return 0;
+		if (handle_events(watch, err) < 0 || keep_limits(watch, err) < 0)
+			return -1;
+	}
+}
+
+/* This waits for as long as the caller's reader takes, or until the caller loses patience. */
+static int pass_on_leftovers(struct watch *watch, struct error *err)
+{
+	struct streams *streams = &watch->job->streams;
+
+	while (streams_have_leftovers(streams)) {
+		bool progress;
+
+		streams_want(streams, watch->events);
+		if (poll_until(watch->events, EVENT_SIGNAL + 1, NO_DEADLINE) < 0)
+			return fail_errno(err, "poll");
+		progress = watch->events[STREAM_OUTPUT].revents ||
+			   watch->events[STREAM_ERRORS].revents;
+		if (!progress)
+			return fail_code(err, EINTR, "interrupted with output left to pass on");
+		if (streams_move(streams, watch->events, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* The C library tries clone3 for every thread and then uses clone, so that is no news. */
+static struct strings name_denials(struct arena *arena, struct denials *denials)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < denials->count; i++)
+		if (!denials->calls[i].fallback || denials->calls[i].number != SYS_clone3)
+			denials->calls[kept++] = denials->calls[i];
+	denials->count = kept;
+	return denials_names(arena, denials, true);
+}
+
+static void judge(struct watch *watch)
+{
+	struct job_result *result = watch->result;
+	struct usage *usage = &result->usage;
+	struct job *job = watch->job;
+
+	usage_read(job->arena, &job->container.summary.cgroup, usage);
+	usage->output_bytes = (struct optional_u64){job->streams.output_bytes, true};
+	usage->denied_calls = (struct optional_u64){watch->denials.total, true};
+	usage->denied_syscalls = name_denials(job->arena, &watch->denials);
+	if (watch->scratch_was_full)
+		strings_add(job->arena, &usage->limits_hit, "scratch");
+	if (job->streams.overflowed)
+		strings_add(job->arena, &usage->limits_hit, "output");
+	if (result->verdict == VERDICT_TIMEOUT || result->verdict == VERDICT_CPU)
+		strings_add(job->arena, &usage->limits_hit, verdict_name(result->verdict));
+	result->alert = usage_alerts(job->arena, usage, &job->container.setup->policy.audit).count;
+	if (watch->killed)
+		return;
+	if (job->streams.overflowed)
+		result->verdict = VERDICT_OUTPUT;
+	else if (usage_ran_out_of_memory(usage, result->wait_status))
+		result->verdict = VERDICT_MEMORY;
+	else
+		result->verdict =
+			WIFEXITED(result->wait_status) ? VERDICT_EXITED : VERDICT_SIGNALED;
+}
+
+static int begin_watch(struct job *job, const struct job_run_options *options, struct watch *watch,
+		       struct error *err)
+{
+	*watch = (struct watch){
+		.job = job,
+		.result = &job->result,
+		.events[EVENT_CANCEL] = {options->cancel, POLLIN},
+		.events[EVENT_SIGNAL] = {options->signals, POLLIN},
+		.events[EVENT_END] = {job_pidfd(job), POLLIN},
+		.cpu_check = NO_DEADLINE,
+	};
+	job->streams.output_limit = job->limits.output_bytes;
+	if (!job->limits.cpu_ms)
+		return 0;
+	watch->cpu_count = (uint64_t)get_nprocs();
+	if (cgroup_read_cpu_time(&job->container.summary.cgroup, &watch->cpu_before, err) < 0)
+		return fail_context(err, "a limit on CPU time needs a cgroup that counts it");
+	return check_cpu_time(watch, err);
+}
+
+int job_run(struct job *job, const struct job_run_options *options, struct job_result *result,
+	    struct error *err)
+{
+	struct watch watch;
+	uint64_t start;
+
+	job->audit = (struct audit_details){
+		.client = options->client, .job = options->name, .log_code = options->log_code};
+	if (options->code)
+		job->audit.code = arena_copy(job->arena, options->code, sizeof(*options->code));
+	if (begin_watch(job, options, &watch, err) < 0)
+		return -1;
+	start = clock_now();
+	watch.deadline = deadline_after(nanoseconds(job->limits.wall_ms));
+	if (container_start(&job->container, err) < 0)
+		return -1;
+	watch.events[EVENT_DENIAL] = (struct pollfd){job->container.init.denials, POLLIN};
+	if (await_end(&watch, err) < 0) {
+		pidfd_send_signal(job_pidfd(job), SIGKILL, NULL, 0);
+		return -1;
+	}
+	job->result.usage.wall_ms = (clock_now() - start) / NS_PER_MS;
+	job->result.wait_status = container_wait(&job->container, err);
+	if (job->result.wait_status < 0 || pass_on_leftovers(&watch, err) < 0)
+		return -1;
+	judge(&watch);
+	job->audit.verdict = verdict_name(job->result.verdict);
+	job->audit.usage = &job->result.usage;
+	*result = job->result;
+	return 0;
+}
