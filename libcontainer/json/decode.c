@@ -106,7 +106,7 @@ static int decode_struct(struct arena *arena, const struct json *value,
 		/* Objects under "cpu" and "CPU" merge, as in Go; two values would be ambiguous. */
 		if ((present >> (field - type->fields) & 1) &&
 		    field->type->shape != JSON_SHAPE_STRUCT)
-			return fail_at(value, err, "duplicate key \"%s\"", field->key);
+			return fail_at(member, err, "duplicate key \"%s\"", field->key);
 		present |= (uint64_t)1 << (field - type->fields);
 		if (json_decode(arena, member, field->type, out + field->offset, err) < 0)
 			return -1;

@@ -108,23 +108,23 @@ static int on_array(void *builder)
 
 static int compare_keys(const void *a, const void *b)
 {
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
+	return strcmp((*(const struct json *const *)a)->key, (*(const struct json *const *)b)->key);
 }
 
-static const char *find_duplicate_key(struct arena *arena, const struct json *object)
+static const struct json *find_duplicate(struct arena *arena, const struct json *object)
 {
-	const char *few[32];
-	const char **keys = object->length <= ARRAY_SIZE(few)
+	const struct json *few[32];
+	const struct json **members = object->length <= ARRAY_SIZE(few)
 				    ? few
-				    : arena_array(arena, object->length, sizeof(*keys));
+				    : arena_array(arena, object->length, sizeof(*members));
 	size_t count = 0;
 
 	for (const struct json *member = object->children; member; member = member->next)
-		keys[count++] = member->key;
-	qsort(keys, count, sizeof(*keys), compare_keys);
+		members[count++] = member;
+	qsort(members, count, sizeof(*members), compare_keys);
 	for (size_t i = 1; i < count; i++)
-		if (strcmp(keys[i - 1], keys[i]) == 0)
-			return keys[i];
+		if (compare_keys(&members[i - 1], &members[i]) == 0)
+			return members[i];
 	return NULL;
 }
 
@@ -132,12 +132,12 @@ static int on_close(void *context)
 {
 	struct builder *builder = context;
 	struct json *closed = builder->open;
-	const char *duplicate =
-		closed->kind == JSON_OBJECT ? find_duplicate_key(builder->arena, closed) : NULL;
+	const struct json *duplicate =
+		closed->kind == JSON_OBJECT ? find_duplicate(builder->arena, closed) : NULL;
 
 	if (duplicate) {
-		error_set(builder->err, EINVAL, "duplicate key \"%s\"", duplicate);
-		json_locate_error(closed, builder->err);
+		error_set(builder->err, EINVAL, "duplicate key \"%s\"", duplicate->key);
+		json_locate_error(duplicate, builder->err);
 		return STOP;
 	}
 	builder->depth--;

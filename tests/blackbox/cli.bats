@@ -119,7 +119,7 @@ load helpers
 
 	rt spec --rootless --bundle rootfs
 	slurp written rootfs/config.json
-	expect_json "$written" '[.linux.namespaces[].type] | index("user") and (index("network") | not)' \
+	expect_json "$written" '[.linux.namespaces[].type] | index("user") and index("network")' \
 		'.linux.uidMappings == [{containerID: 0, hostID: 0, size: 1}]' '.linux.resources == null'
 }
 

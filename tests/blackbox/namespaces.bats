@@ -137,14 +137,16 @@ load helpers
 
 @test "netDevices moves a link in, renamed and up, with its MTU and global addresses" {
 	while next_policy; do
+		link=$POLICY
 		ip -batch - <<-EOF
-			link add "$POLICY" mtu 1400 type veth peer name "$POLICY-peer"
-			address add 192.0.2.7/24 dev $POLICY
+			link add "$link" mtu 1400 type veth peer name "$link-peer"
+			address add 192.0.2.7/24 dev $link
 		EOF
-		config --arg link "$POLICY" '.linux.netDevices[$link] = {name: "inside0"}'
+		[ "$link" = compat ] || own_policy '{"extends": "hardened", "devices": {"allow_network": ["hardened", "nope0"]}}'
+		config --arg link "$link" '.linux.netDevices[$link] = {name: "inside0"}'
 		run_script 'ip address show dev inside0'
 		expect_in "$output" ,UP "mtu 1400" "inet 192.0.2.7/24"
-		[ ! -e "/sys/class/net/$POLICY" ]
+		[ ! -e "/sys/class/net/$link" ]
 	done
 	expect_refusals <<<'.linux.netDevices = {nope0: {}} => nope0'
 }

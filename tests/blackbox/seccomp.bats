@@ -87,6 +87,7 @@ RULES='def arg($index; $op; $value): {index: $index, op: ("SCMP_CMP_" + $op), va
 @test "the agent gets a listener and the state from init and from exec, and ENOSYS follows its end" {
 	local agent messages
 	while next_policy; do
+		[ "$POLICY" = compat ] || own_policy '{"extends": "hardened", "kernel": {"allow_seccomp_listener": true}}'
 		serve agent agent
 		agent=$SPAWNED
 		config --arg path "$WORK/agent" "$RULES"' seccomp([rule(1; "NOTIFY")])

@@ -1,0 +1,178 @@
+#!/usr/bin/env bats
+# The eight safety rules of docs/architecture.md, which hold under every policy. "host" stands for
+# a directory of the host's that a hostile image aims its links at.
+
+load helpers
+
+@test "rule 1: links in the image lead no mount, device or directory out of the root" {
+	while next_policy; do
+		mkdir host
+		rmdir rootfs/dev
+		ln -s "$WORK/host" rootfs/dev
+		ln -s "../../../../../../../..$WORK/host/up" rootfs/up
+		ln -s "$WORK/host/file" rootfs/file
+		echo bound >shared/file
+		config 'bind("shared"; "/up/inner"; "bind") | bind("shared/file"; "/file"; "bind")
+			| .process.cwd = "/up/cwd"'
+		run_script 'cat /up/inner/file /file; pwd -P; stat -c %t:%T /dev/null'
+		expect_lines bound bound "$WORK/host/up/cwd" 1:3
+		expect "$(ls -A host)" ""
+	done
+}
+
+@test "rule 1: a destination that is a link to the root, or a magic link, is refused" {
+	while next_policy; do
+		ln -s / rootfs/to-root
+		ln -s /proc/self/root/mnt rootfs/magic
+		expect_refusals <<-'TABLE'
+			bind("shared"; "/to-root"; "bind") => a link to the root
+			bind("shared"; "/magic"; "bind") => too many levels of symbolic links
+		TABLE
+	done
+}
+
+@test "rule 2: masks use the host's null device, whatever the image has in its place" {
+	while next_policy; do
+		ln -s /etc/passwd rootfs/dev/null
+		echo secret >rootfs/masked
+		config '.mounts |= map(select(.destination != "/dev")) | .linux.maskedPaths = ["/masked"]'
+		run_script 'stat -c "%F %t:%T" /masked; chmod 600 /masked 2>&1 | grep -c Read-only'
+		expect_lines "character special file 1:3" 1
+	done
+}
+
+@test "rule 2: a terminal comes from the container's devpts, never from a node in the image" {
+	while next_policy; do
+		mkdir rootfs/dev/pts
+		mknod rootfs/dev/pts/ptmx c 5 2
+		config '.process.terminal = true | .mounts |= map(select(.destination | startswith("/dev") | not))'
+		rt_fails 1 "no devpts is mounted" run "$ID"
+	done
+}
+
+@test "rule 2: a FIFO in place of /etc/passwd is not opened for reading" {
+	while next_policy; do
+		rm rootfs/etc/passwd
+		mkfifo rootfs/etc/passwd
+		run_script 'echo "$HOME"'
+		expect_lines /
+	done
+}
+
+@test "rule 3: /proc and /sys are no links, and no link leads a mount into /proc" {
+	while next_policy; do
+		ln -s /proc/sys/kernel rootfs/sneak
+		expect_refusals <<-'TABLE'
+			bind("shared"; "/sneak"; "bind") => inside /proc
+			bind("shared"; "/proc/self/attr"; "bind") => inside /proc
+		TABLE
+		for name in proc sys; do
+			rmdir "rootfs/$name"
+			ln -s tmp "rootfs/$name"
+			config .
+			rt_fails 1 "must be mounted on ordinary directory" run "$ID"
+			rm "rootfs/$name"
+		done
+	done
+}
+
+@test "rule 3: sysctls go through our own procfs, not through what the image has at /proc" {
+	while next_policy; do
+		mkdir -p rootfs/proc/sys/kernel
+		echo untouched >rootfs/proc/sys/kernel/domainname
+		config '.mounts |= map(if .destination == "/proc" then .destination = "/mnt" else . end)
+			| .linux.sysctl["kernel.domainname"] = "set"'
+		run_script 'cat /mnt/sys/kernel/domainname /proc/sys/kernel/domainname'
+		expect_lines set untouched
+	done
+}
+
+@test "rule 4: no stray descriptor reaches the workload or its working directory" {
+	while next_policy; do
+		exec 7<"$WORK"
+		run_script 'ls /proc/$$/fd/7 2>/dev/null || echo closed'
+		expect_lines closed
+		launch
+		exec_script 'ls /proc/$$/fd/7 2>/dev/null || echo closed'
+		expect_lines closed
+		for fd in 4 5 7 9 11; do
+			rt_fails 255 cwd exec --cwd "/proc/self/fd/$fd" "$ID" true
+		done
+		rt_fails 255 "outside the container's root" exec --preserve-fds 1 --cwd /proc/self/fd/3 "$ID" true 3<"$WORK"
+		exec 7<&-
+	done
+}
+
+@test "rule 4: a process that has not yet run its program cannot be looked into" {
+	while next_policy; do
+		rt create "$ID"
+		exec_script 'for link in exe fd/0 root; do readlink /proc/1/$link || echo hidden; done'
+		expect_lines hidden hidden hidden
+	done
+}
+
+@test "rule 5: the binary that a container can reach is read-only, or not its root's" {
+	rt create --pid-file pid "$ID"
+	capture touch -c -r "/proc/$(<pid)/exe" "/proc/$(<pid)/exe"
+	expect_in "$stderr" "Read-only file system"
+	rt delete --force "$ID"
+
+	use_policy hardened
+	rt create --pid-file pid "$ID"
+	expect_match "$(<"/proc/$(<pid)/status")" $'Uid:(\t[0-9]{10}){4}'
+	rt delete --force "$ID"
+	config --arg binary "$REDOUBT" 'bind($binary; "/binary"; "bind")'
+	rt_fails 1 policy create "$ID"
+}
+
+@test "rule 6: create and exec give the same credentials, and an id must be a number" {
+	local show='grep -E "^(Uid|Gid|Groups|Cap|NoNewPrivs)" /proc/self/status' first
+	while next_policy; do
+		config 'user(1000; 1001) | .process.user.additionalGids = [7]
+			| .process.capabilities |= (.inheritable = ["CAP_KILL"] | .ambient = ["CAP_KILL"])'
+		run_script "$show"
+		first=$output
+		expect_in "$first" $'Uid:\t1000\t1000\t1000\t1000' $'CapEff:\t0000000000000020' $'CapAmb:\t0000000000000020'
+		main 'exec probe idle'
+		launch
+		exec_script "$show"
+		expect "$output" "$first"
+		rt delete --force "$ID"
+		expect_refusals <<-'TABLE'
+			.process.user.uid = "1000" => process.user.uid: expected a number
+			.process.user.uid = 4294967295 => process.user.uid: 4294967295 is out of range
+		TABLE
+	done
+}
+
+@test "rule 7: a device that no rule lists is denied, even where the config has no rules" {
+	while next_policy; do
+		mknod -m 666 rootfs/kmsg c 1 11
+		config 'del(.linux.resources)'
+		run_script '(: </kmsg) 2>&1 | grep -cE "not permitted|denied"'
+		expect_lines 1
+	done
+}
+
+@test "rule 7: a pid that has another start time is never signalled" {
+	launch
+	spawn bystander.out "$PROBE" idle
+	wait_until has_text bystander.out ready
+	jq --argjson pid "$SPAWNED" '.summary |= (.pid = $pid | .startTime = 1)' "state/$ID/state.json" >edited
+	cp edited "state/$ID/state.json"
+	rt_fails 1 "container not running" kill "$ID" KILL
+	rt delete "$ID"
+	kill -0 "$SPAWNED"
+}
+
+@test "rule 8: all that a killed create had made is in its record, for delete to undo" {
+	while next_policy; do
+		config 'hook("prestart"; "kill -KILL $PPID")'
+		capture "${RT[@]}" create "$ID"
+		expect "$status" 137
+		expect_state stopped
+		rt delete --force "$ID"
+		expect_nothing_left
+		expect "$(find /run/redoubt.d -lname "$WORK/*" 2>/dev/null)" ""
+	done
+}
