@@ -114,9 +114,10 @@ static int compare_keys(const void *a, const void *b)
 static const struct json *find_duplicate(struct arena *arena, const struct json *object)
 {
 	const struct json *few[32];
-	const struct json **members = object->length <= ARRAY_SIZE(few)
-				    ? few
-				    : arena_array(arena, object->length, sizeof(*members));
+	const struct json **members =
+		object->length <= ARRAY_SIZE(few)
+			? few
+			: arena_array(arena, object->length, sizeof(*members));
 	size_t count = 0;
 
 	for (const struct json *member = object->children; member; member = member->next)

@@ -121,9 +121,13 @@ static int bind_scratch(struct rootfs *rootfs, const char *path, struct error *e
 	AUTO_CLOSE int directory = mount_point_open(rootfs, path, S_IFDIR | mode, err);
 	AUTO_CLOSE int tree = -1;
 
-	/* No space where the image has a file, a useless link, or a parent that is not its root's. */
+	/* No space where the image has a file, a useless link, or a parent that is not its root's.
+	 */
 	if (directory < 0)
-		return err->code == ENOTDIR || err->code == ELOOP || err->code == EACCES || err->code == EOVERFLOW ? 0 : -1;
+		return err->code == ENOTDIR || err->code == ELOOP || err->code == EACCES ||
+				       err->code == EOVERFLOW
+			       ? 0
+			       : -1;
 	tree = tree_clone(directory, REACH_TOP);
 	if (tree < 0 || tree_attach(tree, directory) < 0)
 		return fail_errno(err, "bind");

@@ -50,10 +50,10 @@ static int apply_user_flags(struct arena *arena, const struct options *options, 
 	const char *uid = strsep(&group, ":");
 
 	if ((uid && !parse_id(uid, &user->uid)) || (group && !parse_id(group, &user->gid)))
-		return fail(
-			err,
-			"invalid value \"%s\" for flag -user: expected a uid or uid:gid, such as 1000:1000",
-			options->user);
+		return fail(err,
+			    "invalid value \"%s\" for flag -user: expected a uid or uid:gid, such "
+			    "as 1000:1000",
+			    options->user);
 	FOR_EACH(gid, &options->additional_gids)
 		if (!parse_id(*gid, list_add(arena, &user->additional_gids)))
 			return fail(
