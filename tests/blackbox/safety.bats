@@ -80,10 +80,10 @@ load helpers
 	while next_policy; do
 		mkdir -p rootfs/proc/sys/kernel
 		echo untouched >rootfs/proc/sys/kernel/domainname
-		config '.mounts |= map(if .destination == "/proc" then .destination = "/mnt" else . end)
-			| .linux.sysctl["kernel.domainname"] = "set"'
-		run_script 'cat /mnt/sys/kernel/domainname /proc/sys/kernel/domainname'
-		expect_lines set untouched
+		config '.mounts |= map(select(.destination != "/proc")) | .linux.sysctl["kernel.domainname"] = "set"'
+		rt create --pid-file pid "$ID"
+		expect "$(nsenter --uts --target "$(<pid)" cat /proc/sys/kernel/domainname)" set
+		expect_file "/proc/$(<pid)/root/proc/sys/kernel/domainname" untouched
 	done
 }
 
@@ -92,6 +92,7 @@ load helpers
 		exec 7<"$WORK"
 		run_script 'ls /proc/$$/fd/7 2>/dev/null || echo closed'
 		expect_lines closed
+		main 'exec probe idle'
 		launch
 		exec_script 'ls /proc/$$/fd/7 2>/dev/null || echo closed'
 		expect_lines closed
