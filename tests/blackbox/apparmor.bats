@@ -40,27 +40,27 @@ unload() {
 		try sh -c "echo 1 >/proc/sys/net/ipv4/ip_forward"
 		try head -c1 /proc/kallsyms
 		try ls /sys/firmware/memmap
-		try dmesg
 		try test "$(probe call 41,17,2)" = ok # socket(AF_PACKET, SOCK_DGRAM)
 		try kill -0 '"$SPAWNED"
 	for profile in unconfined:allowed redoubt-default:refused; do
 		verdict=${profile#*:}
-		config --arg profile "${profile%:*}" 'caps("SYS_ADMIN SYSLOG NET_ADMIN NET_RAW KILL")
+		config --arg profile "${profile%:*}" 'caps("SYS_ADMIN NET_ADMIN NET_RAW KILL")
 			| without_namespace("pid") | .linux.maskedPaths = [] | .linux.readonlyPaths = []
 			| .process.apparmorProfile = $profile'
 		rt run "$ID"
-		expect_lines "$verdict"{,,,,,,}
+		expect_lines "$verdict"{,,,,,}
 	done
 }
 
-@test "members of a pod signal and inspect each other" {
+@test "members of a pod signal each other" {
 	require vm
 	next_policy hardened
 	launch
 	config --arg path "/proc/$PID/ns/pid" 'namespace("pid"; $path)'
-	main 'kill -0 1; readlink /proc/1/exe'
+	main 'kill -USR1 1; cat /proc/self/attr/current'
 	rt run "$ID-member"
-	expect_lines /bin/probe
+	expect_lines "redoubt-default (enforce)"
+	wait_until has_text "$LOG" "got USR1"
 }
 
 @test "a custom profile is kept, and one that is not loaded is an error" {

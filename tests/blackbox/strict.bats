@@ -66,6 +66,7 @@ expect_all_refused() {
 	local line
 	next_policy ephemeral
 	add_knock
+	config '.root.readonly = false'
 	run_script 'touch /file; chmod 4755 /file; stat -c %a /file >&2; knock'
 	expect "$stderr" 4755
 	for line in "${lines[@]}"; do

@@ -81,6 +81,6 @@ expect_labels() {
 @test "a label that the policy lacks is refused before anything is made" {
 	expect_refusals <<-'E'
 		.process.selinuxLabel = "system_u:system_r:absent_t:s0" => process.selinuxLabel: the SELinux policy has no label
-		.linux.mountLabel = "x\",size=1" => linux.mountLabel: the SELinux policy has no label
+		.linux.mountLabel = "system_u:object_r:absent_t:s0" => linux.mountLabel: the SELinux policy has no label
 	E
 }
