@@ -228,3 +228,48 @@ int limits_apply(const struct cgroup *cgroup, const struct settings_list *list, 
 	}
 	return 0;
 }
+
+static const char *present_value(struct arena *arena, const struct cgroup *cgroup,
+				 const struct setting *setting)
+{
+	const struct cgroup_directory *directory =
+		cgroup_directory(cgroup, controller_of(arena, setting));
+	struct error ignored;
+	const char *value =
+		directory ? control_read(arena, directory->path, setting->file, &ignored) : NULL;
+
+	if (!value || strchr(value, '\n'))
+		return NULL;
+	return *value ? value : "\n";
+}
+
+struct settings_list limits_snapshot(const struct cgroup *cgroup, const struct settings_list *list)
+{
+	struct settings_list snapshot = {.arena = list->arena};
+
+	FOR_EACH(setting, list) {
+		struct setting old = {setting->file};
+
+		old.value = present_value(list->arena, cgroup, &old);
+		if (!old.value && setting->other_file) {
+			old.file = setting->other_file;
+			old.value = present_value(list->arena, cgroup, &old);
+		}
+		if (old.value && !strchr(setting->value, ':') &&
+		    !settings_value(&snapshot, old.file))
+			*list_add(list->arena, &snapshot) = old;
+	}
+	return snapshot;
+}
+
+void limits_restore(const struct cgroup *cgroup, const struct settings_list *snapshot)
+{
+	struct settings_list changed = {.arena = snapshot->arena};
+	struct error err;
+
+	FOR_EACH(old, snapshot)
+		if (!text_equal(old->value, present_value(snapshot->arena, cgroup, old)))
+			*list_add(snapshot->arena, &changed) = *old;
+	if (limits_apply(cgroup, &changed, false, &err) < 0)
+		log_warning("the update is only partly undone: %s", err.text);
+}

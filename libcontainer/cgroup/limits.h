@@ -52,5 +52,11 @@ int limits_plan(struct arena *arena, const struct cgroup *cgroup, const struct r
 int limits_apply(const struct cgroup *cgroup, const struct settings_list *list, bool fresh,
 		 struct error *err);
 
+/* What the list's files hold now. Those with a line for each device are left out. */
+struct settings_list limits_snapshot(const struct cgroup *cgroup, const struct settings_list *list);
+
+/* Writes back, as far as it can, what has changed since the snapshot. */
+void limits_restore(const struct cgroup *cgroup, const struct settings_list *snapshot);
+
 /* v1's cpu.shares (2 to 262144, 1024 by default) as v2's cpu.weight (1 to 10000, 100). */
 uint64_t cpu_weight_from_shares(uint64_t shares);

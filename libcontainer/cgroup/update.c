@@ -78,7 +78,7 @@ int cgroup_update(struct arena *arena, const struct cgroup *cgroup, const struct
 	const struct cgroup_directory *memory = cgroup_directory(cgroup, "memory");
 	const struct cgroup_directory *cpu = cgroup_directory(cgroup, "cpu");
 	struct resources whole = *update;
-	struct settings_list settings;
+	struct settings_list settings, before;
 
 	if (claim_require(cgroup, err) < 0)
 		return -1;
@@ -89,10 +89,14 @@ int cgroup_update(struct arena *arena, const struct cgroup *cgroup, const struct
 	if (cpu && (!cpu->controllers || cgroup->unit.name) &&
 	    complete_cpu(arena, cpu, &whole.cpu, err) < 0)
 		return -1;
+	if (limits_plan(arena, cgroup, &whole, &settings, err) < 0)
+		return -1;
+	before = limits_snapshot(cgroup, &settings);
 
 	/* The kernel comes first, so that systemd never keeps a value that it refuses. */
-	if (limits_plan(arena, cgroup, &whole, &settings, err) < 0 ||
-	    limits_apply(cgroup, &settings, false, err) < 0)
-		return -1;
-	return cgroup->unit.name ? systemd_update(arena, cgroup, &settings, err) : 0;
+	if (limits_apply(cgroup, &settings, false, err) == 0 &&
+	    (!cgroup->unit.name || systemd_update(arena, cgroup, &settings, err) == 0))
+		return 0;
+	limits_restore(cgroup, &before);
+	return -1;
 }
