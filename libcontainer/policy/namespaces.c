@@ -63,7 +63,7 @@ static void remap_root(const struct pass *pass, const struct spec *spec,
 		hardening->remap = true;
 		pass_note(pass, "remap", "root is an unprivileged range of ids on the host");
 		FOR_EACH(mount, &spec->mounts)
-			if (mount->uid_mappings.count)
+			if (mount->uid_mappings.count && !mount->as_owner)
 				pass_refuse(pass, "give the config a user namespace, or " TURN_OFF,
 					    "remap",
 					    "the id mappings of the bind on \"%.200s\", whose host "

@@ -1,0 +1,83 @@
+#!/usr/bin/env bats
+# `sandbox`: binds, and copies in and out.
+# shellcheck disable=SC2016
+
+load helpers
+load lib/sandbox
+
+@test "sandbox: --rw lets the job write where the owner can, as that owner" {
+	mkdir roots theirs
+	chown 1234:1235 theirs
+	job 0 --rw roots:/a --rw theirs:/work sh -ec 'echo >/a/file; echo >file; ! chmod u+s /a/file'
+	expect "$(stat -c %u:%g:%a roots/file theirs/file theirs)" $'0:0:644\n1234:1235:644\n1234:1235:755'
+}
+
+@test "sandbox: --ro can be read even where it is private, and never written" {
+	mkdir -m 700 private
+	mkdir public private/inner
+	echo one >private/file
+	echo two >public/file
+	(umask 077 && echo key >public/key)
+	job 0 --ro private:/a --rw shared:/a/inner --ro public:/b \
+		sh -ec 'cat /a/file /b/file; ! cat /b/key && ! touch /a/new && echo >/a/inner/made'
+	expect_lines one two
+	expect_in "$stderr" "Permission denied" "Read-only file system"
+	[ -e shared/made ]
+}
+
+@test "sandbox: files and trees that are copied in are the job's own" {
+	mkdir -p tree/deep
+	echo data >tree/deep/file
+	ln -s /etc/passwd tree/link
+	printf '#!/bin/sh\n%s\n' 'echo more >>tree/deep/file; find . /tmp/a ! -type d -printf "%p %u %m\n" | sort' >script
+	chmod 4755 script
+	job 0 --copy-in script --copy-in tree --copy-in tree/deep/file:/tmp/a/b ./script
+	expect_lines './script nobody 755' './tree/deep/file nobody 644' '/tmp/a/b nobody 644'
+	expect_in "$stderr" link "not copied"
+	expect_file tree/deep/file data
+}
+
+@test "sandbox: more than scratch space holds is not copied in, and nothing runs" {
+	head -c 2m /dev/zero >large
+	job 125 --scratch 1m --copy-in large echo ran
+	expect_lines
+	expect_in "$stderr" large --scratch
+	job 125 --copy-in missing echo ran
+	expect_in "$stderr" missing "no such file"
+}
+
+@test "sandbox: copies come out without links, special files or set-uid bits" {
+	mkdir into
+	echo old >one
+	echo '{"extends": "untrusted", "seccomp": {"allow_set_id": true}}' >policy.json
+	job 0 --policy policy.json --copy-out one --copy-out /work/one:into --copy-out /tmp/out:tree sh -ec '
+		echo 1 >one; mkdir -p /tmp/out/deep; cd /tmp/out; echo 2 >deep/two; chmod 6777 deep/two
+		ln -s /etc/passwd link; ln -s / up; mkfifo fifo'
+	expect_file one 1
+	expect_file into/one 1
+	expect "$(find tree -printf '%p %u %m\n')" $'tree root 755\ntree/deep root 755\ntree/deep/two root 755'
+}
+
+@test "sandbox: a link is never followed out of the job, nor on the host's side" {
+	echo mine >victim
+	job 125 --copy-out link:a --copy-out up/passwd:b --copy-out missing:c --copy-out fifo:d --copy-out good \
+		sh -ec 'ln -s /etc/passwd link; ln -s /etc up; mkfifo fifo; echo >good'
+	expect_in "$stderr" "link: a symbolic link" "up/passwd: a symbolic link" "missing: no such file"
+	[[ ! -e a && ! -e b && ! -e c && ! -e d && -e good ]]
+	job 125 --rw shared:/shared --copy-out file:shared/file --copy-out dir:shared/dir \
+		sh -ec 'echo theirs >file; mkdir dir; cp file dir/victim; ln -s ../victim /shared/file; ln -s .. /shared/dir'
+	expect_file victim mine
+}
+
+@test "sandbox: holes, hard links and depth cannot blow a copy up" {
+	job 125 --scratch 1m --copy-out sparse --copy-out links --copy-out deep sh -ec '
+		truncate -s 1G sparse; mkdir links; head -c 600k /dev/zero >links/a; ln links/a links/b
+		path=deep; while [ ${#path} -lt 200 ]; do path=$path/d; done; mkdir -p $path'
+	expect_in "$stderr" "sparse: more than 1 MiB" "links: b: more than 1 MiB" "directories deep"
+	[[ ! -e sparse && ! -e links/b ]]
+}
+
+@test "sandbox: files come out of a job that was killed, whose status stands" {
+	job 137 --output-limit 1k --copy-out partial --copy-out missing sh -c 'echo so far >partial; exec yes'
+	expect_file partial "so far"
+}
