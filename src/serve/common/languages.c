@@ -1,0 +1,144 @@
+#include "serve/common/languages.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/embed.h"
+#include "base/fd.h"
+#include "base/inroot.h"
+#include "base/log.h"
+#include "serve/common/order.h"
+#include "json/schema.h"
+
+#define SYSTEM_FILE "/etc/redoubt/languages.json"
+#define FORMAT_VERSION 1
+
+EMBED_FILE(built_in_languages, "deploy/serve/languages.json");
+
+struct entry {
+	const char *file;
+	struct strings command;
+	const char *needs;
+	const char *rootfs;
+	const char *policy;
+};
+
+struct named_entry {
+	const char *name;
+	struct entry entry;
+};
+
+struct document {
+	uint32_t version;
+	struct {
+		LIST_OF(struct named_entry);
+	} entries;
+};
+
+static const struct json_field entry_fields[] = {
+	JSON_FIELD(struct entry, file, "file", json_string, JSON_REQUIRED),
+	JSON_FIELD(struct entry, command, "command", json_strings, JSON_REQUIRED),
+	JSON_FIELD(struct entry, needs, "needs", json_string),
+	JSON_FIELD(struct entry, rootfs, "rootfs", json_string),
+	JSON_FIELD(struct entry, policy, "policy", json_string),
+	{0},
+};
+static const struct json_type entry_type = JSON_CLOSED_STRUCT(struct entry, entry_fields);
+static const struct json_type entries_type = JSON_MAP(entry_type);
+static const struct json_type version_type = JSON_INTEGER(uint32_t, 1, FORMAT_VERSION);
+static const struct json_field document_fields[] = {
+	JSON_FIELD(struct document, version, "version", version_type),
+	JSON_FIELD(struct document, entries, "languages", entries_type, JSON_REQUIRED),
+	{0},
+};
+static const struct json_type document_type = JSON_CLOSED_STRUCT(struct document, document_fields);
+
+static bool is_installed(const char *rootfs, const char *program)
+{
+	static const char *const directories[] = {"/usr/local/bin/", "/usr/bin/", "/bin/"};
+	AUTO_FREE struct arena arena = {0};
+	AUTO_CLOSE int root = open(rootfs ? rootfs : "/", O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	for (size_t i = 0; i < ARRAY_SIZE(directories); i++) {
+		const char *path = arena_printf(&arena, "%s%s",
+						program[0] == '/' ? "" : directories[i], program);
+		AUTO_CLOSE int found = inroot_open(root, path, O_PATH);
+
+		if (found >= 0)
+			return true;
+	}
+	return false;
+}
+
+static int resolve(struct arena *arena, const struct config *config, const struct entry *entry,
+		   struct language *language, struct error *err)
+{
+	const char *rootfs = entry->rootfs ? entry->rootfs : config->rootfs;
+	const char *policy = entry->policy ? entry->policy : config->policy;
+	char path[PATH_MAX];
+
+	if (rootfs && !realpath(rootfs, path))
+		return fail_errno(err, "rootfs %s", rootfs);
+	if (policy_load(arena, policy ? policy : JOB_DEFAULT_POLICY, &language->policy, err) < 0)
+		return -1;
+	language->rootfs = rootfs ? arena_strdup(arena, path) : NULL;
+	language->file = entry->file;
+	language->command = entry->command;
+	language->limits = job_default_limits(&language->policy);
+	return 0;
+}
+
+static int add(struct arena *arena, const struct config *config, const struct named_entry *named,
+	       struct languages *languages, struct error *err)
+{
+	const struct entry *entry = &named->entry;
+	struct language language = {.name = named->name};
+	const char *needs;
+
+	if (!order_label_is_valid(named->name))
+		return fail(err, "a name is " ORDER_LABEL_RULE);
+	if (!job_name_is_valid(entry->file))
+		return fail(err, "file: expected a name below " JOB_WORK_DIRECTORY);
+	if (!entry->command.count)
+		return fail(err, "command: it is empty");
+	if (resolve(arena, config, entry, &language, err) < 0)
+		return -1;
+	needs = entry->needs ? entry->needs : entry->command.items[0];
+	if (is_installed(language.rootfs, needs))
+		*list_add(arena, languages) = language;
+	else
+		log_warning("language %s is left out: %s is not installed", named->name, needs);
+	return 0;
+}
+
+int languages_load(struct arena *arena, const struct config *config, struct languages *languages,
+		   struct error *err)
+{
+	const char *path = config->languages;
+	struct document document = {0};
+	struct languages loaded = {0};
+
+	if (!path && access(SYSTEM_FILE, F_OK) == 0)
+		path = SYSTEM_FILE;
+	if ((path ? json_decode_file(arena, AT_FDCWD, path, &document_type, &document, err)
+		  : json_decode_text(arena, built_in_languages, strlen(built_in_languages),
+				     &document_type, &document, err)) < 0)
+		return -1;
+	if (resolve(arena, config, &(struct entry){0}, list_add(arena, &loaded), err) < 0)
+		return -1;
+	FOR_EACH(named, &document.entries)
+		if (add(arena, config, named, &loaded, err) < 0)
+			return fail_context(err, "%s: languages.%s", path ? path : "built-in",
+					    named->name);
+	*languages = loaded;
+	return 0;
+}
+
+const struct language *languages_find(const struct languages *languages, const char *name)
+{
+	FOR_EACH(language, languages)
+		if (text_equal(language->name, name))
+			return language;
+	return NULL;
+}

@@ -1,0 +1,209 @@
+#include "serve/common/order.h"
+
+#include "base/number.h"
+#include "serve/common/limits.h"
+
+enum tag {
+	TAG_ID,
+	TAG_CLIENT,
+	TAG_ARGUMENT,
+	TAG_RETURNED,
+	TAG_FILE, /* its name; its content is the next field */
+	TAG_PROGRAM,
+	TAG_LAST_STRING = TAG_PROGRAM,
+	TAG_CONTENT,
+	TAG_CODE,
+	TAG_INPUT,
+	TAG_LIMITS,
+};
+
+/* Followed by `size` bytes and a NUL. */
+struct field {
+	uint32_t tag;
+	uint32_t size;
+};
+
+#define MAX_FIELDS (ORDER_MAX_ARGS + 3 * ORDER_MAX_FILES + 5)
+
+static void put(struct text *out, enum tag tag, const void *data, size_t size)
+{
+	if (!data)
+		return;
+	text_reserve(out, sizeof(struct field) + size + KIB);
+	text_add_bytes(out, &(struct field){tag, (uint32_t)size}, sizeof(struct field));
+	text_add_bytes(out, data, size);
+	text_add_bytes(out, "", 1);
+}
+
+static void put_string(struct text *out, enum tag tag, const char *string)
+{
+	put(out, tag, string, strlen(string));
+}
+
+struct text order_encode(struct arena *arena, const struct order *order)
+{
+	struct text out = {.arena = arena};
+
+	put_string(&out, TAG_ID, order->id);
+	put_string(&out, TAG_CLIENT, order->client);
+	put(&out, TAG_LIMITS, &order->limits, sizeof(order->limits));
+	FOR_EACH(argument, &order->command)
+		put_string(&out, TAG_ARGUMENT, *argument);
+	FOR_EACH(name, &order->returned)
+		put_string(&out, TAG_RETURNED, *name);
+	put(&out, TAG_CODE, order->code.data, order->code.size);
+	put(&out, TAG_INPUT, order->input.data, order->input.size);
+	FOR_EACH(file, &order->files) {
+		put_string(&out, file->executable ? TAG_PROGRAM : TAG_FILE, file->name);
+		put(&out, TAG_CONTENT, file->content.data, file->content.size);
+	}
+	return out;
+}
+
+size_t order_max_size(size_t body_size)
+{
+	return body_size + MAX_FIELDS * (sizeof(struct field) + 1) + KIB;
+}
+
+static bool take(struct arena *arena, uint32_t tag, struct bytes value, struct order *order)
+{
+	if (tag <= TAG_LAST_STRING && strlen(value.data) != value.size)
+		return false;
+	if (tag == TAG_ID)
+		order->id = value.data;
+	else if (tag == TAG_CLIENT)
+		order->client = value.data;
+	else if (tag == TAG_ARGUMENT)
+		strings_add(arena, &order->command, value.data);
+	else if (tag == TAG_RETURNED)
+		strings_add(arena, &order->returned, value.data);
+	else if (tag == TAG_FILE || tag == TAG_PROGRAM)
+		*list_add(arena, &order->files) =
+			(struct order_file){value.data, {"", 0}, tag == TAG_PROGRAM};
+	else if (tag == TAG_CONTENT && order->files.count)
+		order->files.items[order->files.count - 1].content = value;
+	else if (tag == TAG_CODE)
+		order->code = value;
+	else if (tag == TAG_INPUT)
+		order->input = value;
+	else if (tag == TAG_LIMITS && value.size == sizeof(order->limits))
+		memcpy(&order->limits, value.data, value.size);
+	else
+		return false;
+	return true;
+}
+
+int order_decode(struct arena *arena, const char *data, size_t size, struct order *order,
+		 struct error *err)
+{
+	struct order read = {0};
+
+	for (size_t count = 1; size; count++) {
+		struct field field;
+
+		if (count > MAX_FIELDS || size < sizeof(field))
+			return fail(err, "the order's field %zu is one too many", count);
+		memcpy(&field, data, sizeof(field));
+		data += sizeof(field);
+		size -= sizeof(field);
+		if (field.size >= size || data[field.size] ||
+		    !take(arena, field.tag, (struct bytes){data, field.size}, &read))
+			return fail(err, "the order's field %zu is malformed", count);
+		data += field.size + 1;
+		size -= field.size + 1;
+	}
+	if (!order_label_is_valid(read.id) || !order_label_is_valid(read.client))
+		return fail(err, "the order has no valid id and client");
+	*order = read;
+	return 0;
+}
+
+/* Each file has one spelling, so that names can be compared. */
+static int check_name(const char *key, const char *name, struct error *err)
+{
+	if (!job_name_is_valid(name) || text_equal(name, ".") || text_after(name, "./") ||
+	    strstr(name, "//") || strstr(name, "/./") || text_ends_with(name, "/") ||
+	    text_ends_with(name, "/."))
+		return fail(err,
+			    "%s: invalid file name \"%.200s\": expected a relative path without "
+			    "\".\" or \"..\", such as \"data/in.txt\"",
+			    key, name);
+	return 0;
+}
+
+/* Whether both name one file, or one names a directory of the other. */
+static bool names_clash(const char *a, const char *b)
+{
+	const char *rest = strlen(a) > strlen(b) ? text_after(a, b) : text_after(b, a);
+
+	return rest && (*rest == '\0' || *rest == '/');
+}
+
+static int check_files(const struct order *order, const struct language *language,
+		       struct error *err)
+{
+	uint64_t room = order->limits.scratch_bytes ?: language->limits.scratch_bytes;
+	uint64_t total = order->code.size;
+
+	if (order->files.count > ORDER_MAX_FILES)
+		return fail(err, "files: more than %d", ORDER_MAX_FILES);
+	FOR_EACH(file, &order->files) {
+		if (check_name("files", file->name, err) < 0)
+			return -1;
+		if (order->code.data && names_clash(file->name, language->file))
+			return fail(err, "files: \"%s\" is where the code goes", language->file);
+		for (const struct order_file *other = order->files.items; other < file; other++)
+			if (names_clash(file->name, other->name))
+				return fail(err, "files: \"%.200s\" clashes with \"%.200s\"",
+					    file->name, other->name);
+		total += file->content.size;
+	}
+	if (room && total > room)
+		return fail(err, "the code and the files do not fit in the scratch space");
+	return 0;
+}
+
+static int check_returned(const struct strings *names, struct error *err)
+{
+	if (names->count > ORDER_MAX_FILES)
+		return fail(err, "return_files: more than %d", ORDER_MAX_FILES);
+	FOR_EACH(name, names) {
+		struct strings earlier = {names->items, (size_t)(name - names->items)};
+
+		if (check_name("return_files", *name, err) < 0)
+			return -1;
+		if (strings_contain(&earlier, *name))
+			return fail(err, "return_files: \"%.200s\" is named twice", *name);
+	}
+	return 0;
+}
+
+int order_check(const struct order *order, const struct language *language, struct error *err)
+{
+	if (!order->code.data && !order->command.count)
+		return fail(err, "a job needs \"language\" and \"code\", or \"command\"");
+	if (order->code.data && !language->file)
+		return fail(err, "\"code\" needs a \"language\"");
+	if (order->command.count > ORDER_MAX_ARGS)
+		return fail(err, "command: more than %d words", ORDER_MAX_ARGS);
+	if (order->command.count && !*order->command.items[0])
+		return fail(err, "command: the program's name is empty");
+	if (limits_check(&order->limits, &language->limits, err) < 0 ||
+	    check_files(order, language, err) < 0)
+		return -1;
+	return check_returned(&order->returned, err);
+}
+
+bool order_is_cold(const struct order *order)
+{
+	return order->command.count || order->limits.scratch_bytes;
+}
+
+bool order_label_is_valid(const char *label)
+{
+	static const char allowed[] =
+		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._-@";
+
+	return label && *label && strlen(label) <= ORDER_LABEL_MAX &&
+	       !label[strspn(label, allowed)];
+}

@@ -1,0 +1,77 @@
+/*
+ * What the service's processes say to each other, on SEQPACKET sockets.
+ *
+ *     master (root)            front (unprivileged)            worker (root, one job)
+ *       <- PREPARE slot, language, cold
+ *       WORKER slot + socket ->                                builds its sandbox
+ *                                                           <- READY + a memfd
+ *                              writes the order there
+ *                              RUN size ->                     runs the job
+ *                              (shuts its end to cancel)    <- FILE, DATA ..., RESULT
+ *                              closes the socket               destroys the sandbox
+ *       <- SERVING, once
+ *       DRAIN ->, for each SIGTERM
+ *
+ * A worker may say FAILED at any point instead. PREPARE, SERVING and RUN are all that the root
+ * side ever accepts. They have no data, and a descriptor sent with them is never received.
+ */
+#pragma once
+
+#include "serve/common/languages.h"
+
+enum message_type {
+	MESSAGE_PREPARE = 1,
+	MESSAGE_SERVING,
+	MESSAGE_RUN,
+	MESSAGE_WORKER,
+	MESSAGE_DRAIN,
+	MESSAGE_READY,
+	MESSAGE_FILE,	/* data: a returned file's name, a NUL, and why it is missing, if it is */
+	MESSAGE_DATA,	/* data: more of a part */
+	MESSAGE_RESULT, /* data: the result's members, as JSON */
+	MESSAGE_FAILED, /* data: the reason */
+};
+
+/* What a job gives back comes in parts: these two, then each returned file. */
+enum { PART_STDOUT, PART_STDERR, PART_FIRST_FILE };
+
+/* The most in one DATA: it fits a page of the store. No DATA ends inside a UTF-8 character. */
+#define CHUNK_BYTES 4000
+
+struct message {
+	uint32_t type;
+	union {
+		struct {
+			uint32_t slot; /* the front's own name for the worker */
+			uint32_t language;
+			uint32_t cold; /* the sandbox is built only once the order has come */
+		};
+		uint32_t order_size;
+		uint32_t part;
+		struct {
+			uint32_t verdict;
+			uint32_t cancelled;
+			uint32_t alert;
+		};
+	};
+};
+
+/* A message of the root side's, with its data and a NUL. */
+struct delivery {
+	struct message message;
+	char data[16384];
+	size_t size;
+	int fd; /* or -1 */
+};
+
+/* `fd` may be -1. Fails with -1 and errno. */
+int message_send(int socket, struct message message, const void *data, size_t size, int fd);
+
+/* For the front. Returns 1, 0 at the end, or -1 with errno: EAGAIN when nothing waits. */
+int message_receive(int socket, struct delivery *delivery);
+
+/* For the root side. Returns 1, 0 at the end, or -1. */
+int message_receive_request(int socket, struct message *message, struct error *err);
+
+/* How many workers the front can hold at once. */
+size_t protocol_slot_count(const struct config *config, const struct languages *languages);

@@ -1,0 +1,97 @@
+#include "serve/front/clients.h"
+
+#include <strings.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/number.h"
+#include "serve/common/order.h"
+
+#define SHORTEST_GOOD_TOKEN 16
+
+static struct client *find_token(const struct clients *clients, const char *token)
+{
+	uint8_t digest[SHA256_BYTES];
+	struct client *found = NULL;
+
+	sha256(token, strlen(token), digest);
+	FOR_EACH(client, clients) {
+		volatile uint8_t difference = 0;
+
+		for (size_t i = 0; i < sizeof(digest); i++)
+			difference |= digest[i] ^ client->digest[i];
+		found = difference ? found : client;
+	}
+	return found;
+}
+
+static int add_line(struct arena *arena, const char *line, struct clients *clients,
+		    struct error *err)
+{
+	AUTO_FREE struct arena scratch = {0};
+	struct strings words = text_split(&scratch, line, " \t\r");
+	struct client *client;
+	bool new_name = true;
+
+	if (!words.count || words.items[0][0] == '#')
+		return 0;
+	if (words.count != 2)
+		return fail(err, "expected \"name token\"");
+	if (!order_label_is_valid(words.items[0]))
+		return fail(err, "a name is " ORDER_LABEL_RULE);
+	if (find_token(clients, words.items[1]))
+		return fail(err, "an earlier line has the same token");
+	if (strlen(words.items[1]) < SHORTEST_GOOD_TOKEN)
+		log_warning("the token of %s is short enough to be guessed", words.items[0]);
+	FOR_EACH(other, clients)
+		new_name &= !text_equal(other->name, words.items[0]);
+	clients->name_count += new_name;
+	client = list_add(arena, clients);
+	client->name = arena_strdup(arena, words.items[0]);
+	sha256(words.items[1], strlen(words.items[1]), client->digest);
+	return 0;
+}
+
+int clients_parse(struct arena *arena, const char *text, struct clients *clients, struct error *err)
+{
+	AUTO_FREE struct arena scratch = {0};
+	char *rest = arena_strdup(&scratch, text + utf8_bom_length(text, strlen(text)));
+	struct clients read = {0};
+
+	for (size_t number = 1; rest; number++)
+		if (add_line(arena, strsep(&rest, "\n"), &read, err) < 0)
+			return fail_context(err, "line %zu", number);
+	if (!read.count)
+		return fail(err, "it has no line of \"name token\"");
+	*clients = read;
+	return 0;
+}
+
+int clients_load(struct arena *arena, const char *path, struct clients *clients, struct error *err)
+{
+	AUTO_FREE struct arena scratch = {0};
+	struct text text = {.arena = &scratch};
+
+	if (!path) {
+		*clients = (struct clients){.name_count = 1, .open = true};
+		list_add(arena, clients)->name = "local";
+		return 0;
+	}
+	if (file_read(AT_FDCWD, path, MIB, &text, err) < 0)
+		return fail_context(err, "--tokens");
+	if (clients_parse(arena, text_string(&text), clients, err) < 0)
+		return fail_context(err, "--tokens %s", path);
+	return 0;
+}
+
+struct client *clients_authenticate(const struct clients *clients, const char *header)
+{
+	static const char scheme[] = "Bearer ";
+
+	if (clients->open)
+		return clients->items;
+	if (!header || strncasecmp(header, scheme, strlen(scheme)) != 0)
+		return NULL;
+	header += strlen(scheme);
+	return find_token(clients, header + strspn(header, " "));
+}

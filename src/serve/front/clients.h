@@ -1,0 +1,31 @@
+/* Who may use the service: the tokens file, and the check of a request's token. */
+#pragma once
+
+#include "base/sha256.h"
+#include "serve/front/rates.h"
+
+/* A name may have several tokens, so that one can be replaced without a gap. */
+struct client {
+	const char *name;
+	uint8_t digest[SHA256_BYTES]; /* of the token */
+	struct bucket bucket;
+};
+
+struct clients {
+	LIST_OF(struct client);
+	size_t name_count;
+	bool open; /* no token is asked for, and everyone is the client "local" */
+};
+
+/* Lines of "name token"; blank ones and those that begin with "#" are passed over. */
+int clients_parse(struct arena *arena, const char *text, struct clients *clients,
+		  struct error *err);
+
+/* A NULL path leaves the service open. No error quotes a token. */
+int clients_load(struct arena *arena, const char *path, struct clients *clients, struct error *err);
+
+/*
+ * The client of an Authorization header, which may be NULL; NULL when there is none. The time
+ * taken does not depend on which token it is, or on how near it comes to one.
+ */
+struct client *clients_authenticate(const struct clients *clients, const char *header);

@@ -1,0 +1,204 @@
+#include "serve/front/front.h"
+
+#include <malloc.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+
+#include "base/clock.h"
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/number.h"
+#include "serve/front/api.h"
+
+#define STORE_FILE "jobs.db"
+
+/* Once the running jobs are killed, how long their clients have to read the answers. */
+#define FAREWELL (2 * NS_PER_SECOND)
+
+enum { EVENT_HTTP, EVENT_MASTER, EVENT_FIRST_SLOT };
+
+struct front {
+	struct queue queue;
+	struct api api;
+	struct pollfd *events;
+	uint64_t next_tick;
+	uint64_t phase_ends; /* for a queue that is draining or stopped */
+	bool serving;
+};
+
+static int read_pem(struct arena *arena, const char *path, const char **pem, struct error *err)
+{
+	struct text text = {.arena = arena};
+
+	if (!path)
+		return 0;
+	if (file_read(AT_FDCWD, path, MIB, &text, err) < 0)
+		return -1;
+	*pem = text_string(&text);
+	return 0;
+}
+
+int front_equip(struct arena *arena, struct front_plan *plan, struct error *err)
+{
+	const struct config *config = plan->config;
+	size_t needed = config->connections + 2 * protocol_slot_count(config, plan->languages) + 32;
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) < 0 ||
+	    setrlimit(RLIMIT_NOFILE, &(struct rlimit){needed, MAX(needed, limit.rlim_max)}) < 0)
+		return fail_errno(err, "allow the %zu open files that --connections needs", needed);
+	/* Left to itself, malloc raises this, and then keeps the memory of large bodies. */
+	mallopt(M_MMAP_THRESHOLD, 128 * KIB);
+	if (clients_load(arena, config->tokens, &plan->clients, err) < 0 ||
+	    read_pem(arena, config->tls_cert, &plan->certificate, err) < 0)
+		return -1;
+	return read_pem(arena, config->tls_key, &plan->key, err);
+}
+
+static void wake_waiters(void *context, int64_t job)
+{
+	http_wake(((struct front *)context)->api.http, job);
+}
+
+static void next_phase(struct front *front)
+{
+	if (front->queue.phase == QUEUE_OPEN) {
+		front->queue.phase = QUEUE_DRAINING;
+		front->phase_ends = deadline_after(front->queue.config->drain_ns);
+	} else if (front->queue.phase == QUEUE_DRAINING) {
+		queue_stop(&front->queue);
+		http_wake(front->api.http, HTTP_WAKE_ALL);
+		front->phase_ends = deadline_after(FAREWELL);
+	}
+}
+
+static int hear_master(struct front *front, struct error *err)
+{
+	struct delivery delivery;
+	int received;
+
+	while ((received = message_receive(front->queue.pool.master, &delivery)) > 0) {
+		if (delivery.message.type == MESSAGE_WORKER)
+			queue_adopt(&front->queue, &delivery);
+		else
+			next_phase(front);
+	}
+	return received < 0 && errno == EAGAIN ? 0 : fail(err, "the master has gone");
+}
+
+/* The service is up once each language has shown that its sandbox can be built. */
+static int finish_start(struct front *front, struct error *err)
+{
+	struct queue *queue = &front->queue;
+
+	if (queue->sandbox_failure.code)
+		return fail(err, "build a sandbox for %s", queue->sandbox_failure.text);
+	for (size_t language = 1; language < queue->languages->count; language++)
+		if (queue->config->pool && !pool_count_ready(&queue->pool, language))
+			return 0;
+	front->serving = true;
+	if (message_send(queue->pool.master, (struct message){MESSAGE_SERVING}, NULL, 0, -1) < 0)
+		return fail_errno(err, "tell the master");
+	return 0;
+}
+
+static int take_events(struct front *front, uint64_t deadline, struct error *err)
+{
+	struct pool *pool = &front->queue.pool;
+	struct pollfd *slot_events = front->events + EVENT_FIRST_SLOT;
+
+	front->events[EVENT_HTTP] = (struct pollfd){
+		.fd = front->serving ? http_descriptor(front->api.http) : -1, .events = POLLIN};
+	front->events[EVENT_MASTER] = (struct pollfd){.fd = pool->master, .events = POLLIN};
+	for (size_t i = 0; i < pool->count; i++)
+		slot_events[i] = (struct pollfd){.fd = pool->items[i].channel, .events = POLLIN};
+	if (poll_until(front->events, EVENT_FIRST_SLOT + pool->count, deadline) < 0)
+		return fail_errno(err, "wait for events");
+	for (size_t i = 0; i < pool->count; i++)
+		if (slot_events[i].revents)
+			queue_hear(&front->queue, &pool->items[i]);
+	return front->events[EVENT_MASTER].revents ? hear_master(front, err) : 0;
+}
+
+static uint64_t next_deadline(const struct front *front)
+{
+	uint64_t own = MIN(MIN(front->next_tick, front->phase_ends), front->queue.pool.refill_at);
+	uint64_t http = http_deadline(front->api.http);
+
+	return store_has_changes(front->queue.store) ? 0 : MIN(own, http);
+}
+
+/* The order matters: an exchange that was woken is served only after the commit that it awaits. */
+static void run_round(struct front *front)
+{
+	struct queue *queue = &front->queue;
+	struct http *http = front->api.http;
+
+	if (clock_now() >= front->next_tick) {
+		front->next_tick = deadline_after(NS_PER_SECOND);
+		queue_tick(queue);
+		http_tick(http);
+	}
+	if (clock_now() >= front->phase_ends)
+		next_phase(front);
+	do
+		queue_advance(queue);
+	while (store_has_changes(queue->store));
+	http_wake(http, queue->broken ? HTTP_WAKE_ALL : API_AWAITS_COMMIT);
+	http_run(http);
+}
+
+static bool is_drained(struct front *front)
+{
+	struct queue *queue = &front->queue;
+
+	if (queue->phase == QUEUE_OPEN || store_has_changes(queue->store))
+		return false;
+	if (!front->serving || (queue->phase == QUEUE_STOPPED && clock_now() >= front->phase_ends))
+		return true;
+	return queue_is_idle(queue) && !http_count_exchanges(front->api.http);
+}
+
+static int loop(struct front *front, struct error *err)
+{
+	for (uint64_t deadline = 0; !is_drained(front);) {
+		if (take_events(front, deadline, err) < 0 ||
+		    (!front->serving && finish_start(front, err) < 0))
+			return -1;
+		if (front->serving)
+			run_round(front);
+		pool_tend(&front->queue.pool, front->queue.phase == QUEUE_OPEN);
+		deadline = front->serving ? next_deadline(front) : NO_DEADLINE;
+	}
+	return 0;
+}
+
+int front_run(struct arena *arena, struct front_plan *plan, struct error *err)
+{
+	struct front *front = arena_new(arena, struct front);
+	const struct http_handlers handlers = api_handlers(&front->api);
+	struct queue *queue = &front->queue;
+	int result;
+
+	*queue = (struct queue){.config = plan->config,
+				.languages = plan->languages,
+				.client_count = plan->clients.name_count,
+				.store = store_load(arena, "/" STORE_FILE, err),
+				.on_end = wake_waiters,
+				.context = front};
+	if (!queue->store || queue_recover(queue, "the service was killed or crashed", err) < 0)
+		return fail_context(err, "%s/store/" STORE_FILE, plan->config->state);
+	if (fd_set_nonblocking(plan->channel) < 0)
+		return fail_errno(err, "watch the master");
+	pool_init(arena, &queue->pool, plan->config, plan->languages, plan->channel);
+	front->events =
+		arena_array(arena, EVENT_FIRST_SLOT + queue->pool.count, sizeof(*front->events));
+	front->phase_ends = NO_DEADLINE;
+	front->api.queue = queue;
+	front->api.clients = &plan->clients;
+	front->api.http = http_start(arena, plan->config, plan->listener, plan->certificate,
+				     plan->key, &handlers, err);
+	result = front->api.http ? loop(front, err) : -1;
+	store_close(queue->store);
+	return result;
+}

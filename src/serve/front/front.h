@@ -1,0 +1,22 @@
+/* The front: the one process that talks to clients. It has a single thread and a single loop. */
+#pragma once
+
+#include "serve/common/languages.h"
+#include "serve/front/clients.h"
+
+struct front_plan {
+	const struct config *config;
+	const struct languages *languages;
+	int listener;
+	int channel; /* to the master */
+
+	/* What front_equip() adds. */
+	struct clients clients;
+	const char *certificate, *key;
+};
+
+/* While the process is still root: reads the secrets, and makes sure of enough descriptors. */
+int front_equip(struct arena *arena, struct front_plan *plan, struct error *err);
+
+/* Serves until it is drained. The store is in the root directory: see root/jail.h. */
+int front_run(struct arena *arena, struct front_plan *plan, struct error *err);

@@ -1,0 +1,174 @@
+/*
+ * redoubt-serve: a queue, a warm pool and rate limits in front of the sandbox.
+ *
+ *     common/   what both sides know: settings, languages, and the protocol between them
+ *     root/     the master and its workers, and what they set up for the front
+ *     front/    the unprivileged process: HTTP, clients, the queue and the store
+ */
+#include <limits.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/path.h"
+#include "cli/logger.h"
+#include "launch/binary.h"
+#include "serve/front/front.h"
+#include "serve/root/jail.h"
+#include "serve/root/listener.h"
+#include "serve/root/master.h"
+#include "serve/root/state.h"
+#include "serve/root/subgroup.h"
+
+static _Noreturn void on_no_memory(void)
+{
+	static const char line[] = "out of memory\n";
+
+	fd_write_all(STDERR_FILENO, line, sizeof(line) - 1);
+	container_abandon();
+	_exit(1);
+}
+
+/* The secrets are read after the fork, so that no root process and no sandbox ever holds them. */
+static _Noreturn void become_front(struct arena *arena, struct front_plan *plan,
+				   struct state *state)
+{
+	struct error err;
+
+	fd_close(&state->directory);
+	setsid();
+	umask(077);
+	if (front_equip(arena, plan, &err) < 0 || jail_enter(state->store, &err) < 0 ||
+	    front_run(arena, plan, &err) < 0) {
+		logger_fatal(err.text);
+		_exit(1);
+	}
+	_exit(0);
+}
+
+/* Takes the listener. */
+static int split(struct arena *arena, struct master_plan *master, struct state *state, int listener,
+		 struct error *err)
+{
+	int ends[2];
+
+	if (master_block_signals(err) < 0)
+		return -1;
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return fail_errno(err, "connect to the front");
+	master->front = fork();
+	if (master->front < 0)
+		return fail_errno(err, "start the front");
+	if (master->front == 0) {
+		close(ends[0]);
+		become_front(arena,
+			     &(struct front_plan){.config = master->config,
+						  .languages = master->languages,
+						  .listener = listener,
+						  .channel = ends[1]},
+			     state);
+	}
+	close(ends[1]);
+	close(listener);
+	master->channel = ends[0];
+	master->spool = state->directory;
+	master->lock = state->lock;
+	return master_run(master, err);
+}
+
+static int check_host(struct arena *arena, const struct config *config, struct languages *languages,
+		      char **argv, struct error *err)
+{
+	bool remapped = true;
+	struct host host;
+
+	if (host_probe(arena, &host, err) < 0)
+		return -1;
+	if (!host.privileged)
+		return fail_code(err, EPERM, "redoubt-serve must be started as root");
+	if (languages_load(arena, config, languages, err) < 0)
+		return -1;
+	FOR_EACH(language, languages)
+		remapped &= language->policy.remap;
+	return binary_protect(&host, remapped, argv, err);
+}
+
+/* Workers open the log for each line. A path that cannot work is better found out now. */
+static int find_audit_log(struct arena *arena, const struct config *config, const char **path,
+			  struct error *err)
+{
+	AUTO_CLOSE int fd = -1;
+	struct settings settings;
+	char here[PATH_MAX];
+
+	if (settings_load(arena, &settings, err) < 0)
+		return -1;
+	*path = config->audit_log ? config->audit_log : settings.audit_log;
+	if (!*path)
+		return config->audit_code ? fail(err, "--audit-code needs --audit-log") : 0;
+	if (!getcwd(here, sizeof(here)))
+		return fail_errno(err, "find the working directory");
+	*path = path_absolute(arena, here, *path);
+	fd = directory_open_or_make(path_parent(arena, *path), 0700, err);
+	return fd < 0 ? fail_context(err, "audit log %s", *path) : 0;
+}
+
+static int serve(struct arena *arena, const struct config *config, char **argv, struct error *err)
+{
+	AUTO_CLOSE int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	struct languages languages;
+	struct master_plan master = {.config = config, .languages = &languages};
+	struct state state;
+	int listener;
+	int result;
+
+	if (null < 0 || dup2(null, STDIN_FILENO) < 0)
+		return fail_errno(err, "open /dev/null");
+	fd_close(&null);
+	if (logger_open(config->log, config->log_format, config->debug, err) < 0 ||
+	    check_host(arena, config, &languages, argv, err) < 0 ||
+	    find_audit_log(arena, config, &master.audit_log, err) < 0 ||
+	    state_open(arena, config->state, &state, err) < 0 || subgroup_enter(err) < 0)
+		return -1;
+	listener = listener_open(arena, config, &master.address, err);
+	if (listener < 0)
+		return -1;
+	result = split(arena, &master, &state, listener, err);
+	if (config_socket_path(config))
+		unlink(config_socket_path(config));
+	return result;
+}
+
+static int run(struct arena *arena, char **argv, struct error *err)
+{
+	struct config config;
+
+	/* An inherited directory would lead out of the front's root. */
+	if (fd_fill_stdio() < 0 || fd_close_others(STDERR_FILENO + 1, NULL, 0) < 0)
+		return fail_errno(err, "close inherited descriptors");
+	if (config_parse(arena, (const char *const *)argv + 1, &config, err) < 0)
+		return -1;
+	if (config.wants_help)
+		config_print_help(stdout);
+	else if (config.wants_version)
+		puts("redoubt-serve version " PACKAGE_VERSION);
+	else
+		return serve(arena, &config, argv, err);
+	return fflush(stdout) ? fail_errno(err, "write") : 0;
+}
+
+int main(int argc, char **argv)
+{
+	AUTO_FREE struct arena arena = {0};
+	struct error err;
+
+	if (argc < 1)
+		return 1;
+	on_out_of_memory(on_no_memory);
+	if (run(&arena, argv, &err) == 0)
+		return 0;
+	logger_fatal(err.text);
+	return 1;
+}

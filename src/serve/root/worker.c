@@ -1,0 +1,272 @@
+#include "serve/root/worker.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/fd.h"
+#include "base/log.h"
+#include "serve/common/order.h"
+#include "serve/common/protocol.h"
+
+struct worker {
+	const struct worker_plan *plan;
+	int channel;
+	struct runtime runtime;
+	int input, output, errors;
+	struct job *job;
+	struct order order;
+};
+
+static int open_spool_file(int spool, struct error *err)
+{
+	AUTO_FREE struct arena arena = {0};
+	const char *name = arena_printf(&arena, "spool.%d", getpid());
+	AUTO_CLOSE int fd = openat(spool, ".", O_RDWR | O_TMPFILE | O_CLOEXEC, 0600);
+
+	if (fd >= 0)
+		return fd_take(&fd);
+	/* Not every file system has O_TMPFILE. */
+	fd = openat(spool, name, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
+	if (fd < 0 || unlinkat(spool, name, 0) < 0)
+		return fail_errno(err, "make a file for the job's output");
+	return fd_take(&fd);
+}
+
+static int set_up(struct arena *arena, struct worker *worker, struct error *err)
+{
+	if (runtime_init(arena, &worker->runtime, err) < 0)
+		return -1;
+	worker->runtime.audit_log = worker->plan->audit_log;
+	if (job_runtime_init(&worker->runtime, false, err) < 0)
+		return -1;
+	worker->input = memfd_create("stdin", MFD_CLOEXEC);
+	if (worker->input < 0)
+		return fail_errno(err, "make a file for the job's input");
+	worker->output = open_spool_file(worker->plan->spool, err);
+	worker->errors = worker->output < 0 ? -1 : open_spool_file(worker->plan->spool, err);
+	return worker->errors < 0 ? -1 : 0;
+}
+
+/* For a warm sandbox the order is still empty. */
+static int build_sandbox(struct worker *worker, struct error *err)
+{
+	const struct language *language = worker->plan->language;
+	const struct order *order = &worker->order;
+	const struct job_description description = {
+		.policy = &language->policy,
+		.limits = order->limits,
+		.rootfs = language->rootfs,
+		.args = order->command.count ? order->command : language->command,
+		.input = worker->input,
+		.output = worker->output,
+		.errors = worker->errors,
+	};
+
+	worker->job = job_prepare(&worker->runtime, &description, err);
+	return worker->job ? 0 : -1;
+}
+
+/* Works on a copy, since the front can still write to the file. */
+static int read_order(struct worker *worker, int file, size_t size, struct error *err)
+{
+	struct arena *arena = worker->runtime.arena;
+	char *data;
+
+	if (size > order_max_size(worker->plan->config->max_body))
+		return fail(err, "the order is too large");
+	data = arena_array(arena, size, 1);
+	if (pread(file, data, size, 0) != (ssize_t)size)
+		return fail(err, "the order is incomplete");
+	if (order_decode(arena, data, size, &worker->order, err) < 0 ||
+	    order_check(&worker->order, worker->plan->language, err) < 0)
+		return -1;
+	if (worker->job && order_is_cold(&worker->order))
+		return fail(err, "the order does not suit a warm sandbox");
+	return 0;
+}
+
+/* Returns 1 with the order, and 0 when the front has let go of the worker. */
+static int await_order(struct worker *worker, struct error *err)
+{
+	struct pollfd events[] = {
+		{.fd = worker->channel, .events = POLLIN},
+		{.fd = worker->job ? job_pidfd(worker->job) : -1, .events = POLLIN},
+	};
+	AUTO_CLOSE int file = memfd_create("order", MFD_CLOEXEC);
+	struct message request;
+	int received;
+
+	if (file < 0)
+		return fail_errno(err, "make a file for the order");
+	if (message_send(worker->channel, (struct message){MESSAGE_READY}, NULL, 0, file) < 0)
+		return 0;
+	if (poll_until(events, ARRAY_SIZE(events), NO_DEADLINE) < 0)
+		return fail_errno(err, "wait for the order");
+	if (events[1].revents)
+		return fail(err, "the warm sandbox has died");
+	received = message_receive_request(worker->channel, &request, err);
+	if (received <= 0)
+		return received;
+	if (request.type != MESSAGE_RUN)
+		return fail(err, "the front sent a request of type %u", request.type);
+	return read_order(worker, file, request.order_size, err) < 0 ? -1 : 1;
+}
+
+static int stock_sandbox(struct worker *worker, struct error *err)
+{
+	const struct order *order = &worker->order;
+
+	if (!worker->plan->cold && job_tighten(worker->job, &order->limits, err) < 0)
+		return -1;
+	if (order->code.data && job_put_file(worker->job, worker->plan->language->file,
+					     order->code.data, order->code.size, false, err) < 0)
+		return -1;
+	FOR_EACH(file, &order->files)
+		if (job_put_file(worker->job, file->name, file->content.data, file->content.size,
+				 file->executable, err) < 0)
+			return -1;
+	if (order->input.size &&
+	    (fd_write_all(worker->input, order->input.data, order->input.size) < 0 ||
+	     lseek(worker->input, 0, SEEK_SET) < 0))
+		return fail_errno(err, "write the job's input");
+	return 0;
+}
+
+static int run_job(struct worker *worker, struct job_result *result, struct error *err)
+{
+	const struct order *order = &worker->order;
+	const struct text code = {.data = (char *)order->code.data, .length = order->code.size};
+	const struct job_run_options options = {
+		.cancel = worker->channel,
+		.signals = -1,
+		.client = order->client,
+		.name = order->id,
+		.code = code.data ? &code : NULL,
+		.log_code = worker->plan->config->audit_code,
+	};
+
+	if (worker->job || build_sandbox(worker, err) == 0)
+		return stock_sandbox(worker, err) < 0 ? -1
+						      : job_run(worker->job, &options, result, err);
+	if (!text_after(err->text, "exec: "))
+		return -1;
+
+	/* A command that cannot be run is the job's own failure, as in a shell. */
+	result->verdict = VERDICT_EXITED;
+	result->wait_status = W_EXITCODE(err->code == ENOENT ? 127 : 126, 0);
+	dprintf(worker->errors, "%s\n", err->text);
+	return 0;
+}
+
+/* Sends the next chunk of the data, and returns how much that was, or -1. */
+static ssize_t send_chunk(int channel, uint32_t part, const char *data, size_t size)
+{
+	size_t length = MIN(size, CHUNK_BYTES);
+
+	for (int back = 0; back < 3 && length < size && (data[length] & 0xc0) == 0x80; back++)
+		length--;
+	if (message_send(channel, (struct message){MESSAGE_DATA, .part = part}, data, length, -1) <
+	    0)
+		return -1;
+	return (ssize_t)length;
+}
+
+static int send_stream(int channel, uint32_t part, int file)
+{
+	char buffer[CHUNK_BYTES + 1];
+
+	for (off_t offset = 0;;) {
+		ssize_t size = pread(file, buffer, sizeof(buffer), offset);
+
+		if (size > 0)
+			size = send_chunk(channel, part, buffer, (size_t)size);
+		if (size <= 0)
+			return (int)size;
+		offset += size;
+	}
+}
+
+static int send_file(struct worker *worker, uint32_t part, const char *name, size_t *room)
+{
+	AUTO_FREE struct arena arena = {0};
+	struct text content = {.arena = &arena};
+	struct text heading = {.arena = &arena};
+	struct error err = {.text = "the job did not start"};
+
+	text_add_bytes(&heading, name, strlen(name) + 1);
+	if (!worker->job || job_get_file(worker->job, name, *room, &content, &err) < 0) {
+		text_add(&heading, err.text);
+		content.length = 0;
+	}
+	*room -= content.length;
+	if (message_send(worker->channel, (struct message){MESSAGE_FILE, .part = part},
+			 heading.data, heading.length, -1) < 0)
+		return -1;
+	for (size_t sent = 0; sent < content.length;) {
+		ssize_t size = send_chunk(worker->channel, part, content.data + sent,
+					  content.length - sent);
+
+		if (size < 0)
+			return -1;
+		sent += (size_t)size;
+	}
+	return 0;
+}
+
+/* Nothing is sent while the job runs, so a front that stops reading cannot delay its deadline. */
+static int send_outcome(struct worker *worker, const struct job_result *result)
+{
+	struct json_writer members = {.text.arena = worker->runtime.arena, .depth = 1};
+	const struct message ending = {MESSAGE_RESULT, .verdict = result->verdict,
+				       .cancelled = result->cancelled, .alert = result->alert};
+	size_t room = worker->plan->config->max_body;
+	uint32_t part = PART_FIRST_FILE;
+
+	if (send_stream(worker->channel, PART_STDOUT, worker->output) < 0 ||
+	    send_stream(worker->channel, PART_STDERR, worker->errors) < 0)
+		return -1;
+	FOR_EACH(name, &worker->order.returned)
+		if (send_file(worker, part++, *name, &room) < 0)
+			return -1;
+	job_result_put_members(&members, result);
+	return message_send(worker->channel, ending, members.text.data, members.text.length, -1);
+}
+
+static int serve(struct arena *arena, struct worker *worker, struct error *err)
+{
+	struct job_result result = {0};
+	int ordered;
+
+	if (set_up(arena, worker, err) < 0 ||
+	    (!worker->plan->cold && build_sandbox(worker, err) < 0))
+		return -1;
+	ordered = await_order(worker, err);
+	if (ordered <= 0)
+		return ordered;
+	if (run_job(worker, &result, err) < 0)
+		return -1;
+	return send_outcome(worker, &result) < 0 ? fail_errno(err, "send the job's result") : 0;
+}
+
+int worker_run(const struct worker_plan *plan, int channel)
+{
+	AUTO_FREE struct arena arena = {0};
+	struct worker worker = {.plan = plan, .channel = channel};
+	struct error err;
+
+	if (serve(&arena, &worker, &err) < 0)
+		message_send(channel, (struct message){MESSAGE_FAILED}, err.text, strlen(err.text),
+			     -1);
+
+	/* The front hangs up once it has answered; until then the CPU is better spent on that. */
+	poll_until(&(struct pollfd){.fd = channel}, 1, deadline_after(NS_PER_SECOND));
+	if (worker.job && job_destroy(worker.job, &err) < 0) {
+		log_warning("destroy a sandbox: %s", err.text);
+		return 1;
+	}
+	return 0;
+}

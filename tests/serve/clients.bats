@@ -1,0 +1,108 @@
+#!/usr/bin/env bats
+# Tokens, rates, TLS, and clients that behave badly.
+
+load helpers
+
+@test "a token is needed, and another client's job is not found" {
+	start
+	submit 'sleep 9'
+	CLIENT=nobody call GET "/v1/jobs/$JOB"
+	answered 401 'has("error")'
+	expect_in "$HEADERS" 'WWW-Authenticate: Bearer'
+	CLIENT=nobody call POST /v1/jobs --data "$(sh_job true)"
+	answered 401
+	for method in GET DELETE; do
+		CLIENT=bob call $method "/v1/jobs/$JOB"
+		answered 404 '. == {error: "no such job"}'
+	done
+	call GET "/v1/jobs/$JOB"
+	answered 200 '.status == "running"'
+	CLIENT=nobody call GET /healthz
+	answered 200
+}
+
+@test "each token has its rate, and reading a job is free" {
+	start --rate 2/min
+	submit true
+	submit true
+	call POST /v1/jobs --data "$(sh_job true)"
+	answered 429 '.error | contains("token")'
+	expect_match "$HEADERS" 'Retry-After: (30|2[0-9])'
+	await "$JOB"
+	answered 200
+	CLIENT=bob submit true
+}
+
+@test "each address has its rate, which wrong tokens use up too" {
+	start --ip-rate 2/min
+	submit true
+	CLIENT=nobody call GET /v1/languages
+	CLIENT=bob call POST /v1/jobs --data "$(sh_job true)"
+	answered 429 '.error | contains("address")'
+	call GET /v1/languages --interface 127.0.0.2
+	answered 200
+}
+
+@test "TLS" {
+	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost \
+		-addext subjectAltName=IP:127.0.0.1 -keyout key -out cert 2>/dev/null
+	start --tls-cert cert --tls-key key --url https://node1:8750/
+	URL=https://127.0.0.1:8750 call POST '/v1/jobs?wait=true' --cacert cert --data "$(sh_job 'seq 20000')"
+	answered 200 '.stdout | endswith("\n20000\n")'
+	expect_in "$HEADERS" 'Location: https://node1:8750/v1/jobs/'
+	stop
+	run timeout "$PATIENCE" "$SERVE" --listen unix:socket --state state --tls-cert cert --tls-key cert
+	expect_in "$output" 'must be a matching pair'
+}
+
+@test "bad requests get a JSON error with the cause" {
+	start --max-body 64k
+	call POST /v1/jobs --data '{"language": '
+	answered 400 '.error | contains("invalid JSON: line 1")'
+	call POST /v1/jobs --data "$(sh_job true '"files": {"../../etc/a": ""}')"
+	answered 400 '.error | contains("../../etc/a")'
+	call POST '/v1/jobs?wait=perhaps' --data "$(sh_job true)"
+	answered 400
+	head -c 3000000 /dev/zero >large
+	for header in 'Expect: 100-continue' 'Expect:' 'Transfer-Encoding: chunked'; do
+		call POST /v1/jobs --data-binary @large --header "$header"
+		answered 413 '.error | contains("64 KiB")'
+	done
+	call PUT /v1/jobs/a
+	answered 405 'has("error")'
+	expect_in "$HEADERS" 'Allow: GET, DELETE'
+	call GET /v2
+	answered 404 'has("error")'
+	call POST '/v1/jobs?wait=true' --data "$(sh_job 'echo ok')" --header 'Transfer-Encoding: chunked'
+	answered 200 '.stdout == "ok\n"'
+}
+
+@test "a client that drips is cut off, while a job may take longer" {
+	start --request-timeout 1s
+	client drip &
+	run_sh 'sleep 2'
+	wait $!
+}
+
+@test "idle connections make way when none is left" {
+	start --connections 8
+	client crowd
+}
+
+@test "one client cannot hold every connection" {
+	start --connections 8
+	submit 'sleep 9'
+	client hold "$JOB"
+}
+
+@test "clients that vanish cost nothing" {
+	start
+	client vanish
+	wait_until metric_is jobs_running 0
+	wait_until metric_is connections 1
+}
+
+@test "stalled uploads and downloads take bounded memory, and leave room for others" {
+	start
+	client stall "$(front)"
+}
