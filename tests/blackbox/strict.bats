@@ -96,12 +96,13 @@ expect_all_refused() {
 	local entry
 	next_policy hardened
 	add_knock
+	rm -rf /run/redoubt.d/filters
 	run_script true
-	for entry in /run/redoubt.d/filters/*; do
-		# The end of the program becomes "allow".
-		printf '\6\0\0\0\0\0\377\177%.0s' {1..100} |
-			dd of="$entry" bs=1 seek=$(($(stat -c %s "$entry") - 900)) conv=notrunc,nocreat
-	done
+	entry=$(echo /run/redoubt.d/filters/*)
+	# The program follows a header of 40 bytes and the key, whose size is at byte 8. Its first
+	# instruction becomes "allow".
+	printf '\6\0\0\0\0\0\377\177' |
+		dd of="$entry" bs=1 seek=$((40 + $(od -An -j8 -N8 -tu8 "$entry"))) conv=notrunc,nocreat
 	run_script knock
 	expect_all_refused
 }
