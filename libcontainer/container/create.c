@@ -207,10 +207,14 @@ static int record_and_lease(struct container *container, struct plan *plan, stru
 	if (plan->rootfs.notify_directory && (mkdirat(container->dir, "notify", 0755) < 0 ||
 					      fchmodat(container->dir, "notify", 0755, 0) < 0))
 		return fail_errno(err, "mkdir %s", plan->rootfs.notify_directory);
-	if (!setup->hardening.remap && (!user || user->path))
+	if (setup->hardening.remap)
+		plan->namespaces.user = remap_user_namespace(container->runtime, plan->proc,
+							     &setup->spec, maps, err);
+	else if (user && !user->path)
+		plan->namespaces.user =
+			user_namespace_make(&container->runtime->host, plan->proc, maps, err);
+	else
 		return 0;
-	plan->namespaces.user =
-		user_namespace_make(&container->runtime->host, plan->proc, maps, err);
 	return plan->namespaces.user < 0 ? -1 : 0;
 }
 

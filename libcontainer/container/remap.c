@@ -1,9 +1,12 @@
 #include "container/remap.h"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <stdlib.h>
 
+#include "base/fd.h"
 #include "base/number.h"
+#include "base/process.h"
 #include "rootfs/unshifted.h"
 #include "state/lease.h"
 
@@ -144,4 +147,24 @@ int remap_lease(struct container *container, const struct spec *spec, const stru
 	    remap_mappings(arena, range.first_uid, &uids, &(struct ids){0}, &maps->uids, err) < 0)
 		return -1;
 	return remap_mappings(arena, range.first_gid, &gids, &plan->own_groups, &maps->gids, err);
+}
+
+int remap_user_namespace(struct runtime *runtime, int proc, const struct spec *spec,
+			 const struct id_maps *maps, struct error *err)
+{
+	const struct namespace_entry *pids = spec_namespace(spec, CLONE_NEWPID);
+	pid_t pid = pids && pids->path ? process_of(runtime->arena, pids->path) : 0;
+	AUTO_CLOSE int pidfd = pid ? pidfd_open(pid, 0) : -1;
+	AUTO_CLOSE int shared = -1;
+	struct id_maps theirs;
+
+	if (pidfd >= 0)
+		shared = openat(proc, arena_printf(runtime->arena, "%d/ns/user", pid),
+				O_RDONLY | O_CLOEXEC);
+
+	/* The maps are that namespace's only if the process still lives after they are read. */
+	if (shared >= 0 && user_namespace_read_maps(runtime->arena, proc, pid, &theirs, err) == 0 &&
+	    id_maps_equal(maps, &theirs) && process_await_end(pidfd, 0) == 0)
+		return fd_take(&shared);
+	return user_namespace_make(&runtime->host, proc, maps, err);
 }

@@ -23,6 +23,13 @@ int remap_lease(struct container *container, const struct spec *spec, const stru
 		struct id_maps *maps, struct error *err);
 
 /*
+ * The user namespace with those maps. Processes can look into each other only within one, so a
+ * container that joins a pid namespace takes its owner's where the maps are the same.
+ */
+int remap_user_namespace(struct runtime *runtime, int proc, const struct spec *spec,
+			 const struct id_maps *maps, struct error *err);
+
+/*
  * Maps 0 to 65535 onto the range from `first`, but `own` ids to themselves. Each id of `used` above
  * 65535 takes the place of one that no image has, the same one in every container of a pod.
  */

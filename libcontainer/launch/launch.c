@@ -85,9 +85,15 @@ static int on_mounted(struct exchange *exchange, struct error *err)
 
 	context.state.pid = workload->pid;
 	if (network_move_devices(&launch->spec->platform.net_devices, workload->pid,
-				 workload->pidfd, err) < 0 ||
-	    hooks_run(launch->spec, HOOK_PRESTART, &context, err) < 0 ||
-	    hooks_run(launch->spec, HOOK_CREATE_RUNTIME, &context, err) < 0)
+				 workload->pidfd, err) < 0)
+		return -1;
+
+	/* Prestart hooks once ran in `start`, and are still told so. */
+	context.state.status = "created";
+	if (hooks_run(launch->spec, HOOK_PRESTART, &context, err) < 0)
+		return -1;
+	context.state.status = launch->state.status;
+	if (hooks_run(launch->spec, HOOK_CREATE_RUNTIME, &context, err) < 0)
 		return -1;
 	return proceed(workload, -1, err);
 }
@@ -219,12 +225,6 @@ static int spawn(const struct launch *launch, const struct cgroup_entry *entry,
 	return indirect || entry->needs_adoption ? proceed(workload, -1, err) : 0;
 }
 
-static bool same_mappings(const struct id_mappings *a, const struct id_mappings *b)
-{
-	return a->count == b->count &&
-	       (!a->count || memcmp(a->items, b->items, a->count * sizeof(*a->items)) == 0);
-}
-
 /* What needs the maps that the ready process has, which for a joined namespace only it can tell. */
 static int settle_ids(const struct launch *launch, pid_t pid, struct error *err)
 {
@@ -239,8 +239,8 @@ static int settle_ids(const struct launch *launch, pid_t pid, struct error *err)
 		    user_namespace_read_maps(launch->arena, launch->proc, pid, &maps, err) < 0)
 			return -1;
 		if (entry && entry->path && platform->uid_mappings.count &&
-		    (!same_mappings(&maps.uids, &platform->uid_mappings) ||
-		     !same_mappings(&maps.gids, &platform->gid_mappings)))
+		    !id_maps_equal(&maps, &(struct id_maps){platform->uid_mappings,
+							    platform->gid_mappings}))
 			return fail(err, "linux.uidMappings: they differ from those of %s",
 				    entry->path);
 		if (!id_mappings_to_host(&maps.uids, owner, &owner))

@@ -10,25 +10,36 @@
 #define ACCESS_FLAGS (MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC)
 #define ATIME_FLAGS (MS_NOATIME | MS_RELATIME | MS_STRICTATIME | MS_NODIRATIME)
 
-static int clone_source(int source, const struct mount_step *step, struct error *err)
+static int fail_to_open(struct error *err)
+{
+	return fail_code(err, errno, "%s", errno_text(errno));
+}
+
+/* `inside` is what a source in the root is resolved in. */
+static int open_source(const struct mount_step *step, int inside, struct error *err)
 {
 	const struct file_identity *judged = &step->mount.judged;
+	AUTO_CLOSE int source = step->source_in_root
+					? inroot_open(inside, step->source_in_root, O_PATH)
+					: open(step->mount.source, O_PATH | O_CLOEXEC);
 	struct stat status;
-	int tree;
 
+	if (source < 0)
+		return fail_to_open(err);
 	if (judged->known && !step->after_earlier_mounts) {
 		if (fstat(source, &status) < 0)
 			return fail_errno(err, "stat");
 		if (status.st_dev != judged->device || status.st_ino != judged->inode)
 			return fail(err, "the source is no longer the file that the policy judged");
 	}
-	tree = tree_clone(source, step->options.bind);
-	return tree < 0 ? fail_errno(err, "clone") : tree;
+	return fd_take(&source);
 }
 
-static int fail_to_open(struct error *err)
+static int clone_source(int source, const struct mount_step *step, struct error *err)
 {
-	return fail_code(err, errno, "%s", errno_text(errno));
+	int tree = tree_clone(source, step->options.bind);
+
+	return tree < 0 ? fail_errno(err, "clone") : tree;
 }
 
 /* A config knows of no remap, so what its mappings call host ids are the container's. */
@@ -63,8 +74,8 @@ int rootfs_serve_source(const struct host *host, int proc, int user_namespace,
 	AUTO_CLOSE int source = -1;
 
 	if (*tree < 0) {
-		source = open(step->mount.source, O_PATH | O_CLOEXEC);
-		*tree = source < 0 ? fail_to_open(err) : clone_source(source, step, err);
+		source = open_source(step, -1, err);
+		*tree = source < 0 ? -1 : clone_source(source, step, err);
 		if (*tree < 0)
 			return -1;
 
@@ -141,21 +152,28 @@ static int remap_source(struct rootfs *rootfs, const struct mount_step *step, in
 	return 0;
 }
 
-int bind_open(struct rootfs *rootfs, const struct mount_step *step, struct error *err)
+int bind_gather(struct rootfs *rootfs, const struct mount_step *step, int *source,
+		struct error *err)
 {
-	int inside = step->after_earlier_mounts ? rootfs->root : rootfs->location;
-	AUTO_CLOSE int source = step->source_in_root
-					? inroot_open(inside, step->source_in_root, O_PATH)
-					: open(step->mount.source, O_PATH | O_CLOEXEC);
-	bool out_of_reach =
-		source < 0 && errno == EACCES && rootfs->in_user_namespace && !step->source_in_root;
-	AUTO_CLOSE int tree = -1;
+	if (step->after_earlier_mounts)
+		return 0;
+	*source = open_source(step, rootfs->location, err);
+	if (*source < 0 && err->code == EACCES && rootfs->in_user_namespace &&
+	    !step->source_in_root)
+		return 0;
+	return *source < 0 ? -1 : 0;
+}
 
-	if (!out_of_reach) {
-		tree = source < 0 ? fail_to_open(err) : clone_source(source, step, err);
-		if (tree < 0)
-			return -1;
-	}
+int bind_make(struct rootfs *rootfs, const struct mount_step *step, int *gathered,
+	      struct error *err)
+{
+	AUTO_CLOSE int source = step->after_earlier_mounts ? open_source(step, rootfs->root, err)
+							   : fd_take(gathered);
+	bool out_of_reach = source < 0 && !step->after_earlier_mounts;
+	AUTO_CLOSE int tree = source < 0 ? -1 : clone_source(source, step, err);
+
+	if (tree < 0 && !out_of_reach)
+		return -1;
 	if (out_of_reach || step->options.idmap) {
 		if (rootfs->helper.serve_source(rootfs->helper.context,
 						(size_t)(step - rootfs->plan->steps.items), &tree,

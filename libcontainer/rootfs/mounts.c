@@ -81,8 +81,7 @@ static int take_source(struct rootfs *rootfs, const struct mount_step *step, mod
 		       struct error *err)
 {
 	int *gathered = &rootfs->sources.items[step - rootfs->plan->steps.items];
-	AUTO_CLOSE int tree =
-		step->after_earlier_mounts ? bind_open(rootfs, step, err) : fd_take(gathered);
+	AUTO_CLOSE int tree = bind_make(rootfs, step, gathered, err);
 	struct stat status;
 
 	if (tree < 0)
@@ -138,12 +137,11 @@ static int carry_out(struct rootfs *rootfs, const struct mount_step *step, struc
 int mounts_gather(struct rootfs *rootfs, struct error *err)
 {
 	FOR_EACH(step, &rootfs->plan->steps) {
-		bool now = step->kind == STEP_BIND && !step->after_earlier_mounts;
-		int tree = now ? bind_open(rootfs, step, err) : -1;
+		int *source = list_add(rootfs->arena, &rootfs->sources);
 
-		if (now && tree < 0)
+		*source = -1;
+		if (step->kind == STEP_BIND && bind_gather(rootfs, step, source, err) < 0)
 			return fail_in_step(step, err);
-		*list_add(rootfs->arena, &rootfs->sources) = tree;
 	}
 	return 0;
 }

@@ -92,7 +92,9 @@ static const char *overlay_options(struct rootfs *rootfs, const char *lower)
 
 int overlay_mount(struct rootfs *rootfs, struct error *err)
 {
-	unsigned long flags = rootfs->plan->hardening->rootfs == ROOTFS_READ_ONLY ? MS_NOSUID : 0;
+	unsigned long flags = rootfs->plan->hardening->rootfs == ROOTFS_READ_ONLY
+				      ? MS_NOSUID | MS_NODEV
+				      : MS_NODEV;
 	AUTO_CLOSE int merged = -1;
 	AUTO_CLOSE int inner = -1;
 	const char *lower;
@@ -107,6 +109,9 @@ int overlay_mount(struct rootfs *rootfs, struct error *err)
 	/* mount(2), since fsconfig() takes too short a list of layers on older kernels. */
 	if (mount("overlay", "merged", "overlay", flags, overlay_options(rootfs, lower)) < 0)
 		return fail_errno(err, "mount an overlay on the rootfs %s", rootfs->plan->path);
+	/* A recursive bind of the bundle must not bring a writable view of all this along. */
+	if (mount(NULL, ".", NULL, MS_UNBINDABLE, NULL) < 0)
+		return fail_errno(err, "make scratch space unbindable");
 	merged = open("merged", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (merged >= 0 && text_equal(rootfs->layer_path, "/"))
 		return fd_take(&merged);

@@ -12,8 +12,15 @@ int root_mount(struct rootfs *rootfs, struct error *err);
 int overlay_mount(struct rootfs *rootfs, struct error *err);
 int overlay_bind_scratch(struct rootfs *rootfs, struct error *err);
 
-/* bind.c: the unattached tree for a step, with its flags, propagation and idmapping. */
-int bind_open(struct rootfs *rootfs, const struct mount_step *step, struct error *err);
+/*
+ * bind.c: opens a step's source, unless that must wait or only the runtime can reach it; and makes
+ * its unattached tree, with flags, propagation and idmapping. The kernel lists mounts in the order
+ * in which they were cloned, so that waits for the step's turn.
+ */
+int bind_gather(struct rootfs *rootfs, const struct mount_step *step, int *source,
+		struct error *err);
+int bind_make(struct rootfs *rootfs, const struct mount_step *step, int *gathered,
+	      struct error *err);
 int bind_apply_options(int tree, const struct mount_options *options, struct error *err);
 
 /* filesystem.c: the same for a new file system that will be attached at `target`. */

@@ -130,6 +130,19 @@ static int inspect_rootfs(struct arena *arena, struct host *host, struct rootfs_
 	return 0;
 }
 
+/* Our overlay is nodev, so device nodes need a file system of their own. */
+static void add_missing_dev(struct arena *arena, struct rootfs_plan *plan)
+{
+	FOR_EACH(mount, &plan->spec->mounts)
+		if (text_equal(mount->destination, "/dev"))
+			return;
+	add_step(arena, plan, "root.path",
+		 &(struct mount){.destination = "/dev",
+				 .type = "tmpfs",
+				 .source = "tmpfs",
+				 .options = text_split(arena, "nosuid,mode=755,size=64k", ",")});
+}
+
 static int find_host_kernel_mounts(struct arena *arena, struct host *host, struct rootfs_plan *plan,
 				   struct error *err)
 {
@@ -165,7 +178,8 @@ int rootfs_plan_make(struct arena *arena, struct host *host, struct rootfs_plan 
 	if ((plan->overlaid && inspect_rootfs(arena, host, plan, status.stx_mnt_id, err) < 0) ||
 	    (plan->no_pivot && find_host_kernel_mounts(arena, host, plan, err) < 0))
 		return -1;
-
+	if (plan->overlaid)
+		add_missing_dev(arena, plan);
 	FOR_EACH(mount, &spec->mounts) {
 		const char *name = arena_printf(arena, "mounts[%td]", mount - spec->mounts.items);
 		struct mount_step *step = add_step(arena, plan, name, mount);

@@ -43,7 +43,7 @@ struct rootfs {
 	int null_device;	      /* the host's */
 	struct descriptors layers;    /* the root's trees, topmost first */
 	const char *layer_path;	      /* where the rootfs lies within them */
-	struct descriptors sources;   /* a tree for each step that binds */
+	struct descriptors sources;   /* one for each step; -1 unless it binds */
 	struct devices devices;	      /* the config's, and the default ones */
 	struct descriptors nodes;     /* the host's file for each device that is bound */
 	struct descriptors read_only; /* mounts that stay writable until the seal */

@@ -8,6 +8,8 @@ struct id_maps {
 	struct id_mappings uids, gids;
 };
 
+bool id_maps_equal(const struct id_maps *a, const struct id_maps *b);
+
 /*
  * A new user namespace with no process in it. An unprivileged caller who maps more than its own
  * ids needs newuidmap and newgidmap. `proc` is from procfs_open().

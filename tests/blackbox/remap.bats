@@ -79,6 +79,16 @@ engine_overlay() {
 	expect_lines 2
 }
 
+@test "a recursive bind of the bundle shows the image, and no writable view of the root" {
+	use_policy hardened
+	mkdir bundle
+	mv rootfs bundle
+	ln -s bundle/rootfs rootfs
+	config 'bind("bundle"; "/bundle"; "rbind")'
+	run_script 'grep -c " /bundle" /proc/self/mountinfo; ls /bundle/rootfs/bin/busybox'
+	expect_lines 1 /bundle/rootfs/bin/busybox
+}
+
 @test "a mount inside the rootfs stays visible, read-only" {
 	use_policy hardened
 	host_mount --mkdir -t tmpfs tmpfs "$WORK/rootfs/inner"
@@ -122,6 +132,10 @@ engine_overlay() {
 	config --arg ns "/proc/$pod/ns" 'namespace("ipc"; $ns + "/ipc") | namespace("network"; $ns + "/net")'
 	launch "$ID-member"
 	expect "$(host_uid "$PID")" "$range"
+	config --arg ns "/proc/$pod/ns" 'namespace("pid"; $ns + "/pid")'
+	run_script 'readlink /proc/1/exe'
+	expect_lines /bin/probe
+	main 'exec probe idle'
 	rt delete --force "$ID-pod"
 	[ -d "/run/redoubt.d/leases.v1/$range" ]
 
