@@ -138,5 +138,9 @@ int forbid_namespaces(struct child *child, struct error *err)
 
 	if (!launch->forbid_namespaces || launch->namespaces->user < 0)
 		return 0;
-	return sysctls_forbid_namespaces(launch->proc, err);
+	/*
+	 * An engine's later containers may join the config's own user namespace, and make their
+	 * other namespaces in it. A workload could make those only from a new user namespace.
+	 */
+	return sysctls_forbid_namespaces(launch->proc, launch->namespaces->user_comes_last, err);
 }

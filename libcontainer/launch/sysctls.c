@@ -43,7 +43,7 @@ int sysctls_apply(const struct pairs *sysctls, const struct id_maps *remap, int 
 	return 0;
 }
 
-int sysctls_forbid_namespaces(int proc, struct error *err)
+int sysctls_forbid_namespaces(int proc, bool every_kind, struct error *err)
 {
 	static const char *const limits[] = {
 		"sys/user/max_user_namespaces", "sys/user/max_mnt_namespaces",
@@ -52,7 +52,7 @@ int sysctls_forbid_namespaces(int proc, struct error *err)
 		"sys/user/max_time_namespaces", "sys/user/max_cgroup_namespaces",
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(limits); i++)
+	for (size_t i = 0; i < (every_kind ? ARRAY_SIZE(limits) : 1); i++)
 		if (procfs_write(proc, limits[i], "0", err) < 0)
 			return fail_context(err, "forbid new namespaces");
 	return 0;

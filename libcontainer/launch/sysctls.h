@@ -8,4 +8,4 @@ int sysctls_apply(const struct pairs *sysctls, const struct id_maps *remap, int 
 		  struct error *err);
 
 /* Inside a user namespace, with all its capabilities: lets nobody in it make any namespace. */
-int sysctls_forbid_namespaces(int proc, struct error *err);
+int sysctls_forbid_namespaces(int proc, bool every_kind, struct error *err);

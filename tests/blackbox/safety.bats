@@ -99,7 +99,8 @@ load helpers
 		for fd in 4 5 7 9 11; do
 			rt_fails 255 cwd exec --cwd "/proc/self/fd/$fd" "$ID" true
 		done
-		rt_fails 255 "outside the container's root" exec --preserve-fds 1 --cwd /proc/self/fd/3 "$ID" true 3<"$WORK"
+		capture bash -c '"$@" 3<.' - "${RT[@]}" exec --preserve-fds 1 --cwd /proc/self/fd/3 "$ID" true
+		expect_in "$stderr" "outside the container's root"
 		exec 7<&-
 	done
 }
