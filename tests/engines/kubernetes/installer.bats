@@ -22,6 +22,7 @@ make_image() {
 
 make_node() {
 	"$TOOLS/busybox-rootfs" $NODE
+	mount --mkdir -t proc proc $NODE/proc
 	install -D /dev/stdin $NODE/usr/bin/systemctl <<<$'#!/bin/sh\necho "$*" >>/systemctl.log'
 	install -D -m 644 /dev/stdin $CONFIG <<<$'# The node\'s own.\nversion = 2'
 	cp $CONFIG original.toml
