@@ -13,6 +13,9 @@ EXTRA_DIST += debian/changelog debian/control debian/copyright debian/redoubt.do
 	debian/redoubt.install debian/redoubt-serve.install debian/rules debian/source \
 	deploy/kubernetes
 
+# A tarball that is made from a checkout also has its tests and documents.
+EXTRA_DIST += $(call tracked,.)
+
 # containerd finds the runtime io.containerd.redoubt-POLICY.v2 by a link of that name.
 SHIM = containerd-shim-redoubt-v2
 SHIM_LINKS = $(POLICIES:%=containerd-shim-redoubt-%-v2)
