@@ -1,0 +1,222 @@
+"""What is measured. Each row is a function that yields lines of the report."""
+
+import concurrent.futures
+import contextlib
+import ctypes
+import functools
+import os
+import subprocess
+import time
+
+from bundles import bind
+from report import Line, Target
+from timing import Failed, printed, take_turns, timed
+
+IDLE_SECONDS = 0.05
+PAIR = "redoubt", "crun"
+NATIVE = *PAIR, "runc"
+
+
+def start_targets(line):
+    return line.at_most("crun", 1 / 3, "1/3 of crun").at_most("floor", 2, "2 times the floor")
+
+
+def after_idling(job):
+    time.sleep(IDLE_SECONDS)
+    return job()
+
+
+def run(bench):
+    """run of /bin/true, back to back"""
+    samples = take_turns(bench.starters(), bench.seconds)
+    yield start_targets(Line("`run`, back to back", samples, chart="back to back"))
+
+
+def idle(bench):
+    """the same with 50 ms between starts"""
+    jobs = {name: functools.partial(after_idling, job) for name, job in bench.starters().items()}
+    samples = take_turns(jobs, bench.seconds * 1.5, warm_up=False)
+    yield start_targets(Line("`run`, after 50 ms idle", samples, chart="after 50 ms idle"))
+
+
+def cold(bench):
+    """the same with an empty filter cache"""
+    for runtime in bench.among(PAIR):
+        runtime.run(bench.true)
+    samples = bench.compare(lambda runtime: runtime.run_cold(bench.true), 0.5, PAIR)
+    yield Line("`run`, cold filter cache", samples).at_most("crun", 1, "crun")
+
+
+def engine(bench):
+    """create, start and delete"""
+    samples = bench.compare(lambda runtime: runtime.life_cycle(bench.true), 0.8, NATIVE)
+    yield Line("`create`, `start`, `delete`", samples).at_most("crun", 1 / 2, "1/2 of crun")
+
+
+def on_a_live_container(bench, share, verb, *args):
+    with contextlib.ExitStack() as stack:
+        names = {}
+        for runtime in bench.among(NATIVE):
+            names[runtime] = runtime.detach(bench.sleeper)
+            stack.callback(runtime.delete, names[runtime])
+        samples = bench.compare(lambda runtime: runtime.timed(verb, names[runtime], *args),
+                                share, NATIVE)
+    return Line(f"`{verb}`", samples).at_most("crun", 1 / 2, "1/2 of crun")
+
+
+def exec_(bench):
+    """exec of /bin/true"""
+    yield on_a_live_container(bench, 0.5, "exec", "/bin/true")
+
+
+def state(bench):
+    """state, and kill with SIGCONT"""
+    yield on_a_live_container(bench, 0.2, "state")
+    yield on_a_live_container(bench, 0.2, "kill", "CONT")
+
+
+def sandbox(bench):
+    """sandbox -- /bin/true"""
+    jobs = {"redoubt": lambda: timed(bench.redoubt, "sandbox", "--", "/bin/true"),
+            "floor": bench.floor}
+    line = Line("`sandbox -- /bin/true`", take_turns(jobs, bench.seconds * 0.4))
+    yield line.at_most("floor", 2, "2 times the floor")
+
+
+def timeout(bench):
+    """how late sandbox --timeout returns"""
+    limit = 200
+
+    def lateness():
+        return timed(bench.redoubt, "sandbox", "--timeout", f"{limit}ms", "--",
+                     "/bin/sh", "-c", "while :; do :; done", status=124) - limit
+
+    samples = take_turns({"redoubt": lateness}, bench.seconds * 0.4, warm_up=False)
+    yield Line(f"`sandbox --timeout {limit}ms` of a busy loop, less {limit} ms", samples)
+
+
+def in_parallel(function, items):
+    with concurrent.futures.ThreadPoolExecutor(16) as pool:
+        return list(pool.map(function, items))
+
+
+def rate(bench):
+    """300 containers, 16 at a time"""
+    count = bench.scaled(300)
+
+    def containers_a_second(runtime):
+        start = time.perf_counter()
+        in_parallel(runtime.run, [bench.true] * count)
+        return count / (time.perf_counter() - start)
+
+    line = Line(f"{count} containers, 16 at a time",
+                bench.compare(containers_a_second, 1.2, NATIVE, warm_up=False), unit="a second")
+    yield line.at_least("crun", 2, "2 times crun")
+
+
+def memory(bench):
+    """peak memory of run, and a start under a 512 KiB limit"""
+    samples = bench.compare(
+        lambda runtime: printed(bench.workload, "peak", *runtime.run_command(bench.true)),
+        0.1, NATIVE)
+    yield Line("peak memory of `run`", samples, unit="MiB").at_most("crun", 1, "crun")
+
+    small, tries = bench.bundles.make("/bin/true", memory=512 << 10), 20
+
+    def starts(runtime):
+        try:
+            runtime.run(small)
+        except Failed:
+            return False
+        return True
+
+    samples = {runtime.name: [sum(starts(runtime) for _ in range(tries))]
+               for runtime in bench.among(PAIR)}
+    line = Line("starts under a 512 KiB limit", samples, unit=f"of {tries}")
+    count = samples["redoubt"][0]
+    yield line.judged(Target("every one", f"{count} of {tries}", count == tries))
+
+
+def workloads(bench):
+    """a C build, and loops of file operations, system calls and HTTP requests"""
+    for label, *args in (
+        ("a C build", "time", "gcc", "-O2", "-D_GNU_SOURCE", "-c", "workload.c"),
+        ("a file-heavy loop", "files"),
+        ("a system-call loop", "calls"),
+        ("loopback HTTP", "http"),
+    ):
+        bundle = bench.bundles.with_host_tools(bench.workload, *args)
+        work = functools.partial(lambda path, runtime: printed(*runtime.run_command(path)), bundle)
+        samples = bench.compare(work, 1, ("redoubt", "runc"), warm_up=False)
+        # In turns of its own, gVisor would use up the time that a 3% margin needs.
+        samples |= bench.compare(work, 0.2, ("gVisor",), warm_up=False)
+        yield Line(label, samples).at_most("runc", 1.03, "1.03 times runc")
+
+
+def growth(label, steps):
+    """Lines for `steps`, which is {size: samples} for none, half and all of something."""
+    none, half, full = (Line(f"`run` with {size:,} {label}", samples)
+                        for size, samples in steps.items())
+    base, middle, end = (line.median("redoubt") for line in (none, half, full))
+    first, second = middle - base, end - middle
+    linear = Target("linear growth", f"{first:+.1f} ms, then {second:+.1f} ms",
+                    second <= 1.5 * max(first, 0) + 0.1 * base)
+    return none, half, full.at_most("crun", 1, "crun").judged(linear)
+
+
+def mounts(bench):
+    """1,000 bind mounts in the config"""
+    source = bench.bundles.work / "source"
+    source.mkdir()
+    steps = {}
+    for size in bench.steps(1000):
+        # Their mount points go on a tmpfs, so that no run finds them made.
+        bundle = bench.bundles.make("/bin/true", mounts=[
+            {"type": "tmpfs", "source": "tmpfs", "destination": "/home"},
+            *(bind(source, f"/home/{index}") for index in range(size))])
+        steps[size] = bench.compare(lambda runtime, path=bundle: runtime.run(path), 0.3, PAIR)
+    yield from growth("binds", steps)
+
+
+def host_mounts(bench):
+    """2,000 mounts on the host"""
+    libc = ctypes.CDLL(None, use_errno=True)
+    top = bench.bundles.work / "mounts"
+
+    def mount_tmpfs(path):
+        path.mkdir()
+        if libc.mount(b"tmpfs", bytes(path), b"tmpfs", 0, None) < 0:
+            raise OSError(ctypes.get_errno(), f"mount {path}")
+
+    steps = {}
+    mount_tmpfs(top)
+    try:
+        for size in bench.steps(2000):
+            for index in range(len(os.listdir(top)), size):
+                mount_tmpfs(top / str(index))
+            steps[size] = bench.compare(lambda runtime: runtime.run(bench.true), 0.3, PAIR)
+    finally:
+        subprocess.run(["umount", "--lazy", top], check=True)
+    yield from growth("more mounts on the host", steps)
+
+
+def live(bench):
+    """1,000 live containers"""
+    steps = {size: {} for size in bench.steps(1000)}
+    for runtime in bench.among(PAIR):
+        names = []
+        for size, samples in steps.items():
+            names += in_parallel(runtime.detach, [bench.sleeper] * (size - len(names)))
+            samples |= bench.compare(lambda each: each.run(bench.true), 0.15, (runtime.name,))
+        in_parallel(runtime.delete, names)
+    none, half, full = growth("live containers", steps)
+    slowing = full.median("redoubt") / none.median("redoubt")
+    yield from (none, half)
+    yield full.judged(Target("at most 1.1 times a start with none", f"{slowing:.2f}",
+                             slowing <= 1.1))
+
+
+# The last leaves the kernel most to clean up.
+ROWS = {row.__name__.strip("_").replace("_", "-"): row
+        for row in (run, idle, cold, engine, exec_, state, sandbox, timeout, memory, workloads,
+                    rate, mounts, host_mounts, live)}

@@ -1,0 +1,66 @@
+"""Starting commands and taking samples of them."""
+
+import os
+import random
+import time
+
+TURN_SECONDS = 0.2
+ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}
+
+
+class Failed(Exception):
+    """A command did not end as it should. No figure includes one."""
+
+
+def call(*argv, status=0, fd3=None):
+    """Returns the milliseconds from spawn to exit, and what the command wrote.
+
+    Its output goes to a file, since a detached container would keep a pipe open.
+    """
+    argv = [str(word) for word in argv]
+    with open(os.memfd_create("output"), "rb") as output:
+        actions = [(os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
+                   (os.POSIX_SPAWN_DUP2, output.fileno(), 1),
+                   (os.POSIX_SPAWN_DUP2, output.fileno(), 2)]
+        if fd3:
+            actions.append((os.POSIX_SPAWN_OPEN, 3, fd3, os.O_RDONLY, 0))
+        start = time.perf_counter()
+        _, result = os.waitpid(os.posix_spawnp(argv[0], argv, ENVIRONMENT, file_actions=actions), 0)
+        elapsed = (time.perf_counter() - start) * 1e3
+        output.seek(0)
+        text = output.read().decode(errors="replace").strip()
+    result = os.waitstatus_to_exitcode(result)
+    if result != status:
+        raise Failed(f"{' '.join(argv)}: exit status {result}: {text[-500:]}")
+    return elapsed, text
+
+
+def timed(*argv, **options):
+    return call(*argv, **options)[0]
+
+
+def printed(*argv):
+    """The figure that a command prints last."""
+    return float(call(*argv)[1].split()[-1])
+
+
+def take_turns(jobs, seconds, warm_up=True):
+    """Samples each of `jobs`, {key: function that returns a figure}, for `seconds` in all.
+
+    The jobs take short turns in shuffled order, so that a change in the machine's mood reaches
+    them all. A turn's first sample pays for what the job before it left the kernel to clean up,
+    and is dropped.
+    """
+    samples = {key: [] for key in jobs}
+    order = list(jobs)
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline or not all(samples.values()):
+        random.shuffle(order)
+        for key in order:
+            if warm_up:
+                jobs[key]()
+            end = time.monotonic() + TURN_SECONDS
+            samples[key].append(jobs[key]())
+            while time.monotonic() < end:
+                samples[key].append(jobs[key]())
+    return samples
