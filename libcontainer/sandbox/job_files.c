@@ -68,11 +68,10 @@ static int scratch_holding(struct job *job, const char *path, const char **rest,
 	return job->scratch[place];
 }
 
-static bool is_bound(const struct job *job, const struct job_description *description,
-		     const char *path)
+static bool is_bound(const struct job *job, const char *path)
 {
-	FOR_EACH(bind, &description->binds)
-		if (path_below(path, path_absolute(job->arena, "/", bind->destination)))
+	FOR_EACH(point, &job->mount_points)
+		if (path_below(path, *point))
 			return true;
 	return false;
 }
@@ -88,14 +87,13 @@ static struct owner find_owner(const struct container *container)
 	return owner;
 }
 
-static int give_directory(struct job *job, const struct job_description *description,
-			  const char *path, struct error *err)
+static int give_directory(struct job *job, const char *path, struct error *err)
 {
 	const char *rest;
 	int place = locate(job->arena, path, &rest);
 	AUTO_CLOSE int dir = -1;
 
-	if (place < 0 || is_bound(job, description, path))
+	if (place < 0 || is_bound(job, path))
 		return 0;
 	dir = tree_make_directory(job->scratch[place], rest, job->owner, err);
 	return dir < 0 ? fail_context(err, "give %s to the job", path) : 0;
@@ -105,8 +103,11 @@ int job_open_scratch(struct job *job, const struct job_description *description,
 {
 	AUTO_CLOSE int root = fd_take(&job->container.init.root);
 
+	FOR_EACH(bind, &description->binds)
+		strings_add(job->arena, &job->mount_points,
+			    path_absolute(job->arena, "/", bind->destination));
 	for (int place = 0; place < SCRATCH_PLACES; place++) {
-		if (is_bound(job, description, scratch_paths[place]))
+		if (is_bound(job, scratch_paths[place]))
 			continue;
 		/* Through a link, a root file system could name a bind of the host's instead. */
 		job->scratch[place] =
@@ -117,10 +118,9 @@ int job_open_scratch(struct job *job, const struct job_description *description,
 	}
 	job->owner = find_owner(&job->container);
 	job->copied_out = (struct tree_copy){OWNER_CALLER, job->limits.scratch_bytes};
-	if (give_directory(job, description, JOB_WORK_DIRECTORY, err) < 0)
+	if (give_directory(job, JOB_WORK_DIRECTORY, err) < 0)
 		return -1;
-	return description->workdir ? give_directory(job, description, description->workdir, err)
-				    : 0;
+	return description->workdir ? give_directory(job, description->workdir, err) : 0;
 }
 
 bool job_scratch_is_full(const struct job *job)
@@ -171,6 +171,19 @@ static int open_in_scratch(struct job *job, const char *path, struct error *err)
 	int scratch = scratch_holding(job, path, &rest, err);
 
 	return scratch < 0 ? -1 : tree_open(scratch, rest, err);
+}
+
+/* A file that was bound leaves an empty one, which must not come out in place of the original. */
+void job_remove_mount_points(struct job *job)
+{
+	FOR_EACH(point, &job->mount_points) {
+		struct error elsewhere;
+		AUTO_CLOSE int dir =
+			open_in_scratch(job, path_parent(job->arena, *point), &elsewhere);
+
+		if (dir >= 0)
+			unlinkat(dir, path_name(*point), 0);
+	}
 }
 
 static bool is_directory(int dir, const char *name)

@@ -16,7 +16,8 @@ struct job {
 
 	/* Keep the files after the container's mounts have gone. -1 where a bind covers one. */
 	int scratch[SCRATCH_PLACES];
-	struct owner owner; /* the job's user, in the host's ids */
+	struct owner owner;	     /* the job's user, in the host's ids */
+	struct strings mount_points; /* of the caller's binds */
 	struct tree_copy copied_out;
 
 	struct audit_details audit;
@@ -27,6 +28,9 @@ struct job {
 int job_open_scratch(struct job *job, const struct job_description *description, struct error *err);
 
 bool job_scratch_is_full(const struct job *job);
+
+/* From scratch space, once the job has ended. */
+void job_remove_mount_points(struct job *job);
 
 /* The container that a description stands for: a settled spec, and the policy with its limits. */
 int job_configure(struct runtime *runtime, const struct job_description *description,

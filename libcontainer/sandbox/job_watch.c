@@ -27,6 +27,7 @@ struct watch {
 	uint64_t cpu_before; /* what building the container took */
 	uint64_t cpu_count;
 	struct denials denials;
+	unsigned interrupts;
 	bool killed;
 	bool scratch_was_full;
 };
@@ -93,6 +94,10 @@ static int pass_on_signal(struct watch *watch, struct error *err)
 
 	if (read(watch->events[EVENT_SIGNAL].fd, &caught, sizeof(caught)) != sizeof(caught))
 		return fail_errno(err, "read a signal");
+
+	/* A program may ignore Ctrl-C, but whoever is at the terminal has the last word. */
+	if (caught.ssi_signo == SIGINT && caught.ssi_code == SI_KERNEL && ++watch->interrupts > 1)
+		return kill_job(watch, VERDICT_SIGNALED, err);
 	if (pidfd_send_signal(job_pidfd(watch->job), (int)caught.ssi_signo, NULL, 0) < 0 &&
 	    errno != ESRCH)
 		return fail_errno(err, "pass on a signal");
@@ -163,13 +168,19 @@ static int pass_on_leftovers(struct watch *watch, struct error *err)
 	return 0;
 }
 
-/* The C library tries clone3 for every thread and then uses clone, so that is no news. */
+/* The C library tries clone3 for every thread, and V8 pkey_alloc at every start. Both do without.
+ */
+static bool is_routine(const struct denial *call)
+{
+	return call->fallback && (call->number == SYS_clone3 || call->number == SYS_pkey_alloc);
+}
+
 static struct strings name_denials(struct arena *arena, struct denials *denials)
 {
 	size_t kept = 0;
 
 	for (size_t i = 0; i < denials->count; i++)
-		if (!denials->calls[i].fallback || denials->calls[i].number != SYS_clone3)
+		if (!is_routine(&denials->calls[i]))
 			denials->calls[kept++] = denials->calls[i];
 	denials->count = kept;
 	return denials_names(arena, denials, true);
@@ -248,6 +259,7 @@ int job_run(struct job *job, const struct job_run_options *options, struct job_r
 	job->result.wait_status = container_wait(&job->container, err);
 	if (job->result.wait_status < 0 || pass_on_leftovers(&watch, err) < 0)
 		return -1;
+	job_remove_mount_points(job);
 	judge(&watch);
 	job->audit.verdict = verdict_name(job->result.verdict);
 	job->audit.usage = &job->result.usage;

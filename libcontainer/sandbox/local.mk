@@ -13,5 +13,5 @@ libcontainer_a_SOURCES += \
 
 redoubt_SOURCES += src/commands/sandbox.c src/commands/sandbox_flags.c src/commands/sandbox_flags.h
 
-UNIT_TESTS += tests/unit/audit_log
+UNIT_TESTS += tests/unit/audit_log tests/unit/sandbox_job
 dist_man_MANS += man/redoubt-sandbox.8

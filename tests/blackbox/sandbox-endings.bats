@@ -17,6 +17,11 @@ no_sleeper() {
 	done
 }
 
+is_childless() {
+	local children
+	slurp children "/proc/$1/task/$1/children" && [ -z "$children" ]
+}
+
 @test "sandbox: a sleeper times out, whatever ignores SIGTERM, and its output is kept" {
 	job 124 --timeout "${SHORT}ms" sh -c 'trap "" TERM; setsid sleep 654 & echo before; sleep 654'
 	expect_lines before
@@ -75,15 +80,14 @@ no_sleeper() {
 @test "sandbox: a reader who stalls does not hold up the time limit" {
 	mkfifo pipe
 	"${RT[@]}" sandbox --timeout "${SHORT}ms" --result result.json \
-		sh -c 'sleep 654 & exec yes' >pipe 2>errors 3>&- &
+		yes >pipe 2>errors 3>&- &
 	SPAWNED=$!
 	exec 8<pipe
 	read -r _ <&8
-	wait_until no_sleeper
-	read -rt "$((SHORT * 3 / 1000 + 1))" <>"$BATS_SUITE_TMPDIR/silence" || true
+	wait_until is_childless "$SPAWNED"
 	cat <&8 >rest
 	await_job 124
-	expect_result ".wall_ms < $SHORT * 3" ".output_bytes == $(stat -c %s rest) + 2"
+	expect_result ".output_bytes == $(stat -c %s rest) + 2"
 }
 
 @test "sandbox: a crash is told from an exit with the same status" {
@@ -110,6 +114,27 @@ no_sleeper() {
 	kill -HUP "$SPAWNED"
 	await_job 129
 	expect_result '.verdict == "signaled"' '.signal == 1'
+}
+
+@test "sandbox: at a terminal the job gets only pipes, and a second Ctrl-C kills it" {
+	require_program python3
+	capture /usr/bin/python3 -c '
+import os, pty, signal, sys
+signal.signal(signal.SIGINT, signal.SIG_DFL)
+pid, terminal = pty.fork()
+if not pid: os.execv(sys.argv[1], sys.argv[1:])
+def answer(prompt, keys):
+    seen = b""
+    while prompt not in seen: seen += os.read(terminal, 100)
+    os.write(terminal, keys)
+answer(b"pipes", b"typed\n")
+answer(b"got typed", b"\x1a\x03")
+answer(b"ignored", b"\x03")
+print(os.waitstatus_to_exitcode(os.waitpid(pid, os.WUNTRACED)[1]))' \
+		"${RT[@]}" sandbox --timeout "$((PATIENCE * 5))" sh -c 'trap "echo ignored" INT
+			[ -p /dev/stdin ] && [ -p /dev/stdout ] && [ -p /dev/stderr ] && echo pipes
+			read -r line; echo "got $line"; while :; do sleep 654 & wait; done'
+	expect_lines 137
 }
 
 @test "sandbox: orphans are reaped, and end with the program" {

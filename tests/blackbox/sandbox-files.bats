@@ -81,3 +81,11 @@ load lib/sandbox
 	job 137 --output-limit 1k --copy-out partial --copy-out missing sh -c 'echo so far >partial; exec yes'
 	expect_file partial "so far"
 }
+
+@test "sandbox: a bound file does not come out as its empty mount point" {
+	mkdir project
+	echo source >project/main
+	job 0 --rw project/main:/work/main --copy-out .:project cp main built
+	expect_file project/main source
+	expect_file project/built source
+}

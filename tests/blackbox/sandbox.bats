@@ -29,6 +29,7 @@ tempfile.TemporaryFile().write(b"x")'
 	require_program node
 	job 0 --cpus 2 node -e 'setTimeout(() => console.log(6 * 7), 1)'
 	expect_lines 42
+	expect_result '.denied_syscalls - ["io_uring_setup"] == []'
 }
 
 @test "sandbox: a C program is compiled and run" {
