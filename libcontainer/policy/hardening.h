@@ -42,7 +42,7 @@ struct hardening {
 	uint64_t scratch_bytes;
 	struct strings scratch_paths; /* without those that the config mounts something on */
 	bool remap;		      /* lease ids, and enter the user namespace last */
-	bool forbid_namespaces;	      /* zero the user.max_* limits of a user namespace we made */
+	bool forbid_namespaces;	      /* zero the user.max_* limits of the remap's user namespace */
 	struct syscall_policy syscalls;
 	struct traffic_policy traffic;
 	uint64_t deadline_ms; /* 0 for none */

@@ -62,13 +62,6 @@ static void remap_root(const struct pass *pass, const struct spec *spec,
 	} else if (!user) {
 		hardening->remap = true;
 		pass_note(pass, "remap", "root is an unprivileged range of ids on the host");
-		FOR_EACH(mount, &spec->mounts)
-			if (mount->uid_mappings.count && !mount->as_owner)
-				pass_refuse(pass, "give the config a user namespace, or " TURN_OFF,
-					    "remap",
-					    "the id mappings of the bind on \"%.200s\", whose host "
-					    "ids mean nothing in a leased range",
-					    mount->destination);
 	} else if (maps_host_root(&spec->platform.uid_mappings) ||
 		   maps_host_root(&spec->platform.gid_mappings) ||
 		   (user->path && facts_of(pass, spec, user)->maps_host_root)) {
@@ -135,7 +128,8 @@ static bool is_first_in_network(const struct pass *pass, const struct spec *spec
 static void check_sysctls(const struct pass *pass, const struct spec *spec, bool forbids_nesting)
 {
 	FOR_EACH(sysctl, &spec->platform.sysctl) {
-		if (forbids_nesting && sysctl_namespace(sysctl->key) == CLONE_NEWUSER)
+		if (forbids_nesting && sysctl_namespace(sysctl->key) == CLONE_NEWUSER &&
+		    !text_equal(sysctl->value, "0"))
 			pass_refuse(pass, TURN_ON, "namespaces.allow_nested",
 				    "the sysctl %.100s, which could let namespaces be nested",
 				    sysctl->key);
@@ -147,13 +141,27 @@ static void check_sysctls(const struct pass *pass, const struct spec *spec, bool
 	}
 }
 
+/*
+ * Other containers may join a config's own user namespace, and make their namespaces in it. So only
+ * user namespaces are forbidden there: without one, a workload lacks the capability for the rest.
+ */
+static void forbid_nesting(const struct pass *pass, struct spec *spec, struct hardening *hardening)
+{
+	const struct namespace_entry *user = spec_namespace(spec, CLONE_NEWUSER);
+
+	hardening->forbid_namespaces = hardening->remap;
+	if (!user || user->path)
+		return;
+	pairs_set(pass->arena, &spec->platform.sysctl, "user.max_user_namespaces", "0");
+	pass_note(pass, "namespaces.allow_nested", "no user namespace can be made inside");
+}
+
 void restrict_namespaces(const struct pass *pass, struct spec *spec, struct hardening *hardening)
 {
 	static const int isolated[] = {CLONE_NEWNET, CLONE_NEWPID, CLONE_NEWIPC,
 				       CLONE_NEWUTS, CLONE_NEWNS,  CLONE_NEWCGROUP};
 	const struct policy *policy = pass->policy;
 	bool forbids_nesting = policy->namespaces.restricted && !policy->namespaces.allow_nested;
-	const struct namespace_entry *user;
 
 	FOR_EACH(entry, &spec->platform.namespaces)
 		if (entry->path)
@@ -162,10 +170,9 @@ void restrict_namespaces(const struct pass *pass, struct spec *spec, struct hard
 		isolate(pass, spec, isolated[i]);
 	if (policy->remap)
 		remap_root(pass, spec, hardening);
-	user = spec_namespace(spec, CLONE_NEWUSER);
-	hardening->forbid_namespaces =
-		forbids_nesting && (hardening->remap || (user && !user->path));
 	check_sysctls(pass, spec, forbids_nesting);
+	if (forbids_nesting)
+		forbid_nesting(pass, spec, hardening);
 
 	if ((policy->remap || policy->capabilities.restricted) &&
 	    is_first_in_network(pass, spec, hardening)) {

@@ -43,9 +43,6 @@ static const struct {
 	{USER_NAMESPACE(0, 65536), "remap", "{'remap':false}"},
 	{"'linux':{" NAMESPACES(",{'type':'network'},{'type':'user','path':'/proc/self/ns/user'}") "}",
 	 "remap", "{'remap':false}"},
-	{"'mounts':[{'type':'bind','source':'/srv/none','destination':'/mnt',"
-	 "'uidMappings':[{'containerID':0,'hostID':9,'size':1}],"
-	 "'gidMappings':[{'containerID':0,'hostID':9,'size':1}]}]", "remap", "{'remap':false}"},
 	{USER_NAMESPACE(1000, 1), "non_root", "{'non_root':false}"},
 	{USER_NAMESPACE(1000, 9) ",'Linux':{'sysctl':{'user.max_user_namespaces':'9'}}",
 	 "namespaces.allow_nested", "{'namespaces':{'allow_nested':true}}"},
@@ -202,7 +199,8 @@ TEST(root_is_remapped_only_where_nothing_else_did_it)
 	rootless->host.privileged = rootless->host.initial_user_namespace = false;
 	assert_succeeds(trial_harden(plain) | trial_harden(own) | trial_harden(rootless));
 	assert_true(plain->hardening.remap && plain->hardening.forbid_namespaces);
-	assert_true(!own->hardening.remap && own->hardening.forbid_namespaces);
+	assert_true(!own->hardening.remap && !own->hardening.forbid_namespaces);
+	assert_string_equal(pairs_get(&own->spec.platform.sysctl, "user.max_user_namespaces"), "0");
 	assert_true(!rootless->hardening.remap && !rootless->hardening.forbid_namespaces);
 	assert_string_equal(pairs_get(&rootless->spec.platform.sysctl, "net.ipv4.ping_group_range"),
 			    "0 0");
