@@ -33,3 +33,4 @@ install-policy-links:
 
 uninstall-policy-links:
 	rm -f $(POLICY_LINKS:%='$(DESTDIR)$(bindir)'/%)
+redoubt_SOURCES += src/commands/check.c src/commands/explain.c

@@ -47,6 +47,7 @@ static long syscall_number(const char *name)
 		{"munlockall", SYS_munlockall},
 		{"getsid", SYS_getsid},
 		{"setuid", SYS_setuid},
+		{"socket", SYS_socket},
 	};
 
 	for (size_t i = 0; i < sizeof(known) / sizeof(known[0]); i++)

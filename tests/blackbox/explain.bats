@@ -1,0 +1,65 @@
+#!/usr/bin/env bats
+# `explain`: what the policy does to a bundle, and did to a container.
+
+load helpers
+
+@test "explain gives each change with its setting, and runs nothing" {
+	next_policy hardened
+	config --arg mark "$WORK/ran" 'caps("KILL NET_RAW") | hook("createRuntime"; "touch " + $mark)'
+	cd /
+	rt explain -b "$WORK"
+	expect "${lines[0]}" "The policy hardened allows this config."
+	expect_in "$output" "CAP_NET_RAW dropped" "pids.default" "256 MiB of scratch space" remap
+	rt explain --bundle "$WORK" --format json
+	expect_json "$output" '.version == 1 and .policy == "hardened" and .allowed' \
+		'.layers | .rootfs == "read-only" and .remap and .seccomp.profile == "strict"' \
+		'.changes | length > 5 and all(.refused == false and .setting != "" and .text != "")'
+	[ ! -e "$WORK/ran" ]
+	[ -z "$(ls "$WORK/state")" ]
+}
+
+@test "explain lists every refusal, not just the first, and exits with 1" {
+	next_policy untrusted
+	config 'caps("SYS_ADMIN") | without_namespace("network") | bind("/etc"; "/mnt"; "bind ro")'
+	rt_fails 1 "" explain
+	expect "${lines[0]}" "The policy untrusted refuses this config."
+	rt_fails 1 "" explain --format json
+	expect_json "$output" '.allowed == false' '[.changes[] | select(.refused).setting]
+		== ["capabilities.allow", "namespaces.allow_host", "mounts.allow_read_only"]'
+}
+
+@test "explain finds nothing to say under compat" {
+	rt explain
+	expect "$output" "The policy compat changes nothing in this config."
+	rt explain --format json
+	expect_json "$output" '.allowed and .changes == [] and .layers.remap == false'
+}
+
+@test "explain tells of a live container from its record" {
+	local host_id
+	next_policy hardened
+	launch
+	rm config.json
+	read -r _ host_id _ <"/proc/$PID/uid_map"
+	use_policy compat
+	rt explain "$ID"
+	expect_in "$output" "The policy hardened" "uids from 0 are the host's from $host_id" pids.default
+	rt explain --format json "$ID"
+	expect_json "$output" ".id == \"$ID\" and .uid_mappings[0].hostID == $host_id" .layers.remap
+}
+
+@test "a config's text cannot steer the terminal through explain" {
+	next_policy hardened
+	config '.annotations["redoubt.\u001b[2J"] = "1" | caps("\u001b[2J")'
+	rt_fails 1 "" explain
+	expect_in "$output" 'redoubt.\x1b[2J' 'CAP_\x1b[2J'
+	expect_not_in "$output" $'\e'
+}
+
+@test "explain refuses what it cannot read" {
+	rt_fails 1 "does not exist" explain "$ID"
+	rt_fails 1 "not both" explain -b . "$ID"
+	rt_fails 1 "invalid format" explain --format yaml
+	echo '{' >config.json
+	rt_fails 1 config.json explain
+}
