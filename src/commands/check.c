@@ -44,9 +44,9 @@ static const struct layer {
 	const char *policy; /* has this layer, and no other */
 	const char *fix;
 } layers[LAYERS] = {
-	[LAYER_CONTAINER] =
-		{"container", "{}",
-		 "use Linux 5.12 or later, as root or with unprivileged user namespaces"},
+	[LAYER_CONTAINER] = {"container", "{}",
+			     "use Linux 5.12 or later with cgroups mounted, as root or with "
+			     "unprivileged user namespaces"},
 	[LAYER_ROOTFS] = {"rootfs",
 			  "{\"rootfs\": \"read-only\", \"scratch\": {\"size\": \"1m\", \"paths\": "
 			  "[\"/tmp\"]}}",
@@ -234,6 +234,9 @@ static int run(struct invocation *call, struct error *err)
 
 		*list_add(call->arena, &report.layers) = finding;
 		report.met &= finding.available || !finding.required;
+		if (id == LAYER_CONTAINER && !finding.available)
+			break; /* the others would all fail for its reason, and name the wrong fix
+				*/
 	}
 	if (report.met && try_policy(&call->runtime, policy, false, err) < 0) {
 		report.met = false;

@@ -15,17 +15,31 @@ load helpers
 	[ -z "$(ls state)" ]
 }
 
-# Runs the runtime where no cgroup hierarchy is mounted.
-without_cgroups() {
-	RT=(unshare --mount sh -ec 'umount --recursive --lazy /sys/fs/cgroup; exec "$@"' - "${RT[@]}")
+# Runs the runtime in a mount namespace of its own, after this script.
+on_host_after() {
+	RT=(unshare --mount sh -ec "$1; exec \"\$@\"" - "${RT[@]}")
 }
 
-@test "check names a gap with its fix, and fails if the policy needs that layer" {
-	next_policy hardened
-	without_cgroups
-	rt_fails 1 "" check
-	expect_in "$output" "seccomp    ok" "pids       MISSING" "fix: enable the pids cgroup controller" \
-		"cpu        off (not required)" "This host cannot meet the policy hardened."
+@test "check names a gap with its fix, and fails only if the policy needs that layer" {
+	local too_few_ids='mount --bind ids /etc/subuid; mount --bind ids /etc/subgid'
+	while next_policy; do
+		echo redoubt:100000:1 >ids
+		on_host_after "$too_few_ids"
+		if [ "$POLICY" = compat ]; then
+			rt check
+			expect_in "$output" "remap      off (not required)" "This host meets the policy compat."
+		else
+			rt_fails 1 "" check
+			expect_in "$output" "remap      MISSING" "This host cannot meet the policy hardened."
+		fi
+		expect_in "$output" "seccomp    ok" "fix: raise the sysctl user.max_user_namespaces"
+	done
+}
+
+@test "check blames no other layer where no container can run" {
+	on_host_after 'umount --recursive --lazy /sys/fs/cgroup'
+	rt_fails 1 "" check --format json
+	expect_json "$output" '[.layers[].name] == ["container"]' '.layers[0].problem | contains("cgroup")'
 }
 
 @test "check tries the policy as a whole" {

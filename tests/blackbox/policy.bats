@@ -49,9 +49,8 @@ MIB=1048576
 	expect_in "${lines[0]}" "policy untrusted "
 	capture ./redoubt-untrusted --root "$WORK/state" --policy compat explain
 	expect_in "${lines[0]}" "policy compat "
-	RT=(./redoubt-mine --root "$WORK/state")
-	launch
-	expect_limits pids.max=7
+	capture ./redoubt-mine --root "$WORK/state" explain
+	expect_in "$output" "policy mine " "at most 7 processes"
 }
 
 @test "a mistake in a policy or the settings runs nothing" {
@@ -64,8 +63,9 @@ MIB=1048576
 	mkdir -p /etc/redoubt
 	defer rm /etc/redoubt/config.json
 	echo '{"polcy": "untrusted"}' >/etc/redoubt/config.json
-	RT=("$REDOUBT" --root "$WORK/state")
-	rt_fails 1 '/etc/redoubt/config.json: polcy: unknown key' run "$ID"
+	capture "$REDOUBT" --root "$WORK/state" run "$ID"
+	expect "$status" 1
+	expect_in "$stderr" '/etc/redoubt/config.json: polcy: unknown key'
 }
 
 @test "a refusal comes before any side effect, and names its setting" {

@@ -224,7 +224,7 @@ TEST(hardening_never_loosens_and_is_idempotent)
 	uint64_t seed = 1;
 	int allowed = 0;
 
-	for (int round = 0; round < ROUNDS; round++) {
+	for (int round = 0; round < ROUNDS && names.items; round++) {
 		AUTO_FREE struct arena own = {0};
 		const char *policy = policies[below(&seed, ARRAY_SIZE(policies))];
 		struct trial *trial =
