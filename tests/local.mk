@@ -1,6 +1,9 @@
 # A unit test is one file, tests/unit/NAME.c, named in UNIT_TESTS by the folder that it tests.
-UNIT_TESTS += tests/unit/number
-EXTRA_DIST += tests/unit/test.h tests/data
+UNIT_TESTS += tests/unit/number tests/unit/base_files tests/unit/container_record \
+	tests/unit/container_remap tests/unit/json_value tests/unit/launch_channel \
+	tests/unit/rootfs_layers tests/unit/spec_config tests/unit/spec_mount_options \
+	tests/unit/state_leases
+EXTRA_DIST += tests/unit/test.h tests/unit/scratch.h tests/data
 
 AM_CPPFLAGS += -DSOURCE_DIRECTORY='"$(abs_srcdir)"'
 
@@ -12,3 +15,30 @@ else
 check-local:
 	@echo "cmocka was not found when this was configured" >&2; false
 endif
+
+# These two stand between a test and the runtime, so they are built without sanitizers.
+check_PROGRAMS += tests/reliability/disturb tests/reliability/starve.so
+tests_reliability_disturb_SOURCES = tests/reliability/programs/disturb.c
+tests_reliability_disturb_CFLAGS = -std=gnu11 $(WARNINGS) -fPIE
+tests_reliability_disturb_LDADD = $(SECCOMP_LIBS)
+tests_reliability_starve_so_SOURCES = tests/reliability/programs/starve.c
+tests_reliability_starve_so_CFLAGS = -std=gnu11 $(WARNINGS) -fPIC
+tests_reliability_starve_so_LDFLAGS = -shared
+tests_reliability_starve_so_LDADD =
+
+.PHONY: stress fuzz coverage
+stress: all
+	STRESS=1 BOX_SECONDS=3600 BATS_TEST_TIMEOUT=1200 $(srcdir)/tests/run reliability
+
+fuzz:
+	$(srcdir)/tests/fuzz/run
+
+coverage:
+	$(srcdir)/tests/tools/coverage
+
+# For tests/fuzz/run, which configures a build for them. One target tests the job service.
+fuzz-%: tests/fuzz/%.c libcontainer.a
+	$(COMPILE) -fsanitize=fuzzer -o $@ $< $(LDADD)
+
+fuzz-request: tests/fuzz/request.c libserve.a libcli.a libcontainer.a
+	$(COMPILE) -fsanitize=fuzzer -o $@ $< $(SERVE_LDADD)
