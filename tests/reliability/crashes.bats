@@ -1,0 +1,89 @@
+#!/usr/bin/env bats
+# SIGKILL before each system call of each command. Then `delete --force` must leave nothing, and the
+# next trial uses the same id.
+
+load helpers
+
+# killed_in ACTION COMMAND N
+killed_in() {
+	local arguments=("$ID")
+	case $2 in
+	start) must create "$ID" ;;
+	exec | update | pause | delete) must run --detach "$ID" ;;&
+	exec) arguments=("$ID" true) ;;
+	update) arguments=(--pids-limit 40 --memory 128m "$ID") ;;
+	delete) arguments=(--force "$ID") ;;
+	esac
+	disturbed "$3" "$1" "$2" "${arguments[@]}"
+	[ -n "$CALL" ] || expect "$status $stderr" "0 "
+	must list
+	must delete --force "$ID"
+	expect_clean_host "$WHEN"
+}
+
+# kill_everywhere SAMPLES ACTION COMMAND
+kill_everywhere() {
+	size hardened "compat hardened ephemeral untrusted"
+	# shellcheck disable=SC2086
+	while next_policy $SIZE; do
+		[ "$3" != run ] || main true
+		note_host
+		sweep "$1" killed_in "$2" "$3"
+	done
+}
+
+@test "create is killed" {
+	kill_everywhere 50 kill create
+}
+
+@test "any one process of create is killed" {
+	kill_everywhere 25 kill-caller create
+}
+
+@test "start is killed" {
+	kill_everywhere 8 kill start
+}
+
+@test "exec is killed" {
+	kill_everywhere 12 kill exec
+}
+
+@test "update is killed" {
+	kill_everywhere 8 kill update
+}
+
+@test "pause is killed" {
+	kill_everywhere 5 kill pause
+}
+
+@test "delete is killed" {
+	kill_everywhere 30 kill delete
+}
+
+@test "run is killed" {
+	kill_everywhere 15 kill run
+}
+
+# Without a pid namespace, nothing but the cgroup knows of the workload's children.
+@test "delete is killed where the container has no pid namespace" {
+	config 'without_namespace("pid")'
+	main 'probe idle & exec probe idle'
+	note_host
+	sweep 10 killed_in kill delete
+}
+
+# A job has no id to delete by. The next job clears away what the last one left.
+killed_job() {
+	disturbed "$1" kill sandbox --rootfs "$WORK/rootfs" true
+	[ -n "$CALL" ] || expect "$status $stderr" "0 "
+	must sandbox --rootfs "$WORK/rootfs" true
+	expect_clean_host "$WHEN"
+}
+
+@test "sandbox is killed" {
+	local ID=sandbox-
+	# shellcheck disable=SC2034
+	RT=("$REDOUBT" --root "$WORK/state")
+	note_host
+	sweep 20 killed_job
+}
