@@ -21,7 +21,7 @@ PKG_CHECK_MODULES([APPARMOR], [libapparmor])
 PKG_CHECK_MODULES([SYSTEMD], [libsystemd])
 AC_CHECK_FUNCS([fsopen pidfd_open], [], [AC_MSG_ERROR([glibc 2.36 or later is needed])])
 
-# Only redoubt-serve links these.
+# Only redoubt-serve loads these.
 PKG_CHECK_MODULES([SERVE], [libmicrohttpd sqlite3], [have_serve=yes],
 	[AC_MSG_WARN([without libmicrohttpd and sqlite3, redoubt-serve is not built])])
 

@@ -15,6 +15,8 @@ libserve_a_SOURCES = \
 	src/serve/front/clients.c src/serve/front/clients.h \
 	src/serve/front/front.c src/serve/front/front.h \
 	src/serve/front/http.c src/serve/front/http.h \
+	src/serve/front/http_library.c src/serve/front/http_library.h \
+	src/serve/front/store_library.c src/serve/front/store_library.h \
 	src/serve/front/metrics.c src/serve/front/metrics.h \
 	src/serve/front/pool.c src/serve/front/pool.h \
 	src/serve/front/queue.c src/serve/front/queue.h \
@@ -29,7 +31,7 @@ libserve_a_SOURCES = \
 	src/serve/root/subgroup.c src/serve/root/subgroup.h \
 	src/serve/root/worker.c src/serve/root/worker.h
 AM_CPPFLAGS += $(SERVE_CFLAGS)
-SERVE_LDADD = libserve.a libcli.a $(LDADD) $(SERVE_LIBS) $(SECCOMP_LIBS)
+SERVE_LDADD = libserve.a libcli.a $(LDADD)
 src/serve/common/languages.$(OBJEXT): deploy/serve/languages.json
 
 bin_PROGRAMS += redoubt-serve

@@ -29,7 +29,7 @@ HERE=${BASH_SOURCE[0]%/*}
 REDOUBT=${REDOUBT:-$HERE/../../build/redoubt}
 SERVE=${REDOUBT%/*}/redoubt-serve
 ROGUE=${REDOUBT%/*}/tests/serve/rogue
-PATIENCE=30
+PATIENCE=$((${REDOUBT_VM:-0} ? 120 : 30))
 URL=http://127.0.0.1:8750
 CLIENT=alice
 

@@ -16,6 +16,7 @@ load helpers
 		[ ! "/proc/$pid/ns/$namespace" -ef "/proc/self/ns/$namespace" ]
 	done
 	expect "$(find -L "/proc/$pid/fd" -mindepth 1 -maxdepth 1 -type d)" ''
+	expect "$(grep -lE 'microhttpd|gnutls|sqlite' /proc/{"$pid","$MASTER"}/maps)" "/proc/$pid/maps"
 }
 
 @test "in the front's jail, only its own files can be reached" {

@@ -36,14 +36,15 @@ static const struct limit {
 	const char *key;
 	size_t offset;
 	const struct unit *unit;
+	uint64_t least; /* that a sandbox can be built with */
 } table[] = {
-	{"timeout", offsetof(struct job_limits, wall_ms), &times},
-	{"cpu_time", offsetof(struct job_limits, cpu_ms), &times},
-	{"memory", offsetof(struct job_limits, memory_bytes), &sizes},
-	{"cpus", offsetof(struct job_limits, millicpus), &shares},
-	{"pids", offsetof(struct job_limits, pids), &counts},
-	{"scratch", offsetof(struct job_limits, scratch_bytes), &sizes},
-	{"output_limit", offsetof(struct job_limits, output_bytes), &sizes},
+	{"timeout", offsetof(struct job_limits, wall_ms), &times, 1},
+	{"cpu_time", offsetof(struct job_limits, cpu_ms), &times, 1},
+	{"memory", offsetof(struct job_limits, memory_bytes), &sizes, 2 * MIB},
+	{"cpus", offsetof(struct job_limits, millicpus), &shares, 10},
+	{"pids", offsetof(struct job_limits, pids), &counts, 2},
+	{"scratch", offsetof(struct job_limits, scratch_bytes), &sizes, 1},
+	{"output_limit", offsetof(struct job_limits, output_bytes), &sizes, 1},
 	{0},
 };
 
@@ -79,8 +80,9 @@ static int decode_limit(struct arena *arena, const struct json *member, struct j
 		if (member->kind == JSON_NULL)
 			return 0;
 		if (!member->text || strlen(member->text) != member->length ||
-		    !limit->unit->parse(member->text, value) || !*value)
-			return fail_at(member, err, "expected %s, above 0", limit->unit->expected);
+		    !limit->unit->parse(member->text, value) || *value < limit->least)
+			return fail_at(member, err, "expected %s, and at least %s",
+				       limit->unit->expected, spell(arena, limit, limit->least));
 		return 0;
 	}
 	return fail_at(member, err, "unknown limit; the limits are %s",

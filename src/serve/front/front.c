@@ -9,6 +9,8 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "serve/front/api.h"
+#include "serve/front/http_library.h"
+#include "serve/front/store_library.h"
 
 #define STORE_FILE "jobs.db"
 
@@ -49,7 +51,8 @@ int front_equip(struct arena *arena, struct front_plan *plan, struct error *err)
 		return fail_errno(err, "allow the %zu open files that --connections needs", needed);
 	/* Left to itself, malloc raises this, and then keeps the memory of large bodies. */
 	mallopt(M_MMAP_THRESHOLD, 128 * KIB);
-	if (clients_load(arena, config->tokens, &plan->clients, err) < 0 ||
+	if (http_library_load(err) < 0 || store_library_load(err) < 0 ||
+	    clients_load(arena, config->tokens, &plan->clients, err) < 0 ||
 	    read_pem(arena, config->tls_cert, &plan->certificate, err) < 0)
 		return -1;
 	return read_pem(arena, config->tls_key, &plan->key, err);

@@ -15,7 +15,11 @@ struct front_plan {
 	const char *certificate, *key;
 };
 
-/* While the process is still root: reads the secrets, and makes sure of enough descriptors. */
+/*
+ * While the process is still root: reads the secrets, makes sure of enough descriptors, and loads
+ * the libraries. Linked, they and all of GnuTLS would be mapped in the root side too, and slow each
+ * of the forks that a job takes.
+ */
 int front_equip(struct arena *arena, struct front_plan *plan, struct error *err);
 
 /* Serves until it is drained. The store is in the root directory: see root/jail.h. */

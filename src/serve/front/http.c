@@ -1,6 +1,5 @@
 #include "serve/front/http.h"
 
-#include <microhttpd.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/queue.h>
@@ -8,6 +7,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/number.h"
+#include "serve/front/http_library.h"
 
 #define CONNECTION_BYTES (16 * KIB) /* the library's buffers, so headers may take half of it */
 #define BLOCK_BYTES (4 * KIB)	    /* an answer within this is sent whole, with its length */
@@ -124,9 +124,9 @@ static enum MHD_Result serve(struct exchange *exchange)
 		handlers->serve(handlers->context, exchange, exchange->state);
 	drop_body(exchange, 0);
 	if (!exchange->parked)
-		return MHD_queue_response(exchange->connection->handle, exchange->status,
-					  exchange->response);
-	MHD_suspend_connection(exchange->connection->handle);
+		return mhd.MHD_queue_response(exchange->connection->handle, exchange->status,
+					      exchange->response);
+	mhd.MHD_suspend_connection(exchange->connection->handle);
 	return MHD_YES;
 }
 
@@ -164,7 +164,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *handle, 
 		exchange->method = method;
 		exchange->path = path;
 		exchange->connection =
-			MHD_get_connection_info(handle, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
+			mhd.MHD_get_connection_info(handle, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
 				->socket_context;
 		exchange->connection->exchange = exchange;
 		http->exchange_count++;
@@ -192,7 +192,7 @@ static void on_completed(void *context, struct MHD_Connection *handle, void **st
 	http->exchange_count--;
 	drop_body(exchange, 0);
 	if (exchange->response)
-		MHD_destroy_response(exchange->response);
+		mhd.MHD_destroy_response(exchange->response);
 	free(exchange->stream.data);
 	free(exchange);
 	*state = NULL;
@@ -251,9 +251,9 @@ struct http *http_start(struct arena *arena, const struct config *config, int li
 
 	*http = (struct http){.config = config, .handlers = *handlers};
 	TAILQ_INIT(&http->connections);
-	http->daemon = MHD_start_daemon(flags | (certificate ? MHD_USE_TLS : 0), 0, NULL, NULL,
-					on_request, http, MHD_OPTION_EXTERNAL_LOGGER, on_log, http,
-					MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+	http->daemon = mhd.MHD_start_daemon(flags | (certificate ? MHD_USE_TLS : 0), 0, NULL, NULL,
+					    on_request, http, MHD_OPTION_EXTERNAL_LOGGER, on_log,
+					    http, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
 	if (http->daemon)
 		return http;
 	error_set(err, EINVAL, "cannot serve HTTP%s",
@@ -263,7 +263,7 @@ struct http *http_start(struct arena *arena, const struct config *config, int li
 
 int http_descriptor(const struct http *http)
 {
-	return MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+	return mhd.MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
 }
 
 uint64_t http_deadline(const struct http *http)
@@ -272,7 +272,7 @@ uint64_t http_deadline(const struct http *http)
 
 	if (http->must_run)
 		return 0;
-	if (MHD_get_timeout(http->daemon, &milliseconds) != MHD_YES)
+	if (mhd.MHD_get_timeout(http->daemon, &milliseconds) != MHD_YES)
 		return NO_DEADLINE;
 	return milliseconds ? deadline_after(milliseconds * NS_PER_MS) : 0;
 }
@@ -282,7 +282,7 @@ void http_run(struct http *http)
 	size_t before = http->connection_count;
 
 	http->must_run = false;
-	MHD_run(http->daemon);
+	mhd.MHD_run(http->daemon);
 	/* At its limit the library stops watching the listener, until the run after a close. */
 	http->must_run |= http->connection_count < before;
 }
@@ -301,8 +301,8 @@ void http_tick(struct http *http)
 			crowded && !welcome ? CROWDED_PATIENCE : http->config->request_timeout_ns;
 
 		if (connection->waiting_since && now - connection->waiting_since >= patience)
-			shutdown(MHD_get_connection_info(connection->handle,
-							 MHD_CONNECTION_INFO_CONNECTION_FD)
+			shutdown(mhd.MHD_get_connection_info(connection->handle,
+							     MHD_CONNECTION_INFO_CONNECTION_FD)
 					 ->connect_fd,
 				 SHUT_RDWR);
 	}
@@ -331,7 +331,7 @@ void http_wake(struct http *http, int64_t key)
 			continue;
 		exchange->parked = false;
 		http->must_run = true;
-		MHD_resume_connection(connection->handle);
+		mhd.MHD_resume_connection(connection->handle);
 	}
 }
 
@@ -353,22 +353,23 @@ const char *exchange_path(const struct exchange *exchange)
 
 const struct sockaddr *exchange_address(const struct exchange *exchange)
 {
-	return MHD_get_connection_info(exchange->connection->handle,
-				       MHD_CONNECTION_INFO_CLIENT_ADDRESS)
+	return mhd
+		.MHD_get_connection_info(exchange->connection->handle,
+					 MHD_CONNECTION_INFO_CLIENT_ADDRESS)
 		->client_addr;
 }
 
 const char *exchange_header(const struct exchange *exchange, const char *name)
 {
-	return MHD_lookup_connection_value(exchange->connection->handle, MHD_HEADER_KIND, name);
+	return mhd.MHD_lookup_connection_value(exchange->connection->handle, MHD_HEADER_KIND, name);
 }
 
 const char *exchange_parameter(const struct exchange *exchange, const char *name)
 {
 	const char *value = NULL;
 
-	if (MHD_lookup_connection_value_n(exchange->connection->handle, MHD_GET_ARGUMENT_KIND, name,
-					  strlen(name), &value, NULL) != MHD_YES)
+	if (mhd.MHD_lookup_connection_value_n(exchange->connection->handle, MHD_GET_ARGUMENT_KIND,
+					      name, strlen(name), &value, NULL) != MHD_YES)
 		return NULL;
 	return value ? value : "";
 }
@@ -415,8 +416,8 @@ void exchange_answer(struct exchange *exchange, unsigned status, const char *typ
 		     const struct text *body)
 {
 	respond(exchange, status, type,
-		MHD_create_response_from_buffer(body->length, (void *)text_string(body),
-						MHD_RESPMEM_MUST_COPY));
+		mhd.MHD_create_response_from_buffer(body->length, (void *)text_string(body),
+						    MHD_RESPMEM_MUST_COPY));
 }
 
 /* Replaces what was sent with the next block's worth of pieces. */
@@ -464,16 +465,16 @@ bool exchange_stream(struct exchange *exchange, unsigned status, const char *typ
 		return false;
 	respond(exchange, status, type,
 		exchange->stream.produce
-			? MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_BYTES, on_read,
-							    exchange, NULL)
-			: MHD_create_response_from_buffer(exchange->stream.size,
-							  exchange->stream.data,
-							  MHD_RESPMEM_PERSISTENT));
+			? mhd.MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_BYTES,
+								on_read, exchange, NULL)
+			: mhd.MHD_create_response_from_buffer(exchange->stream.size,
+							      exchange->stream.data,
+							      MHD_RESPMEM_PERSISTENT));
 	return true;
 }
 
 void exchange_add_header(struct exchange *exchange, const char *name, const char *value)
 {
-	if (MHD_add_response_header(exchange->response, name, value) != MHD_YES)
+	if (mhd.MHD_add_response_header(exchange->response, name, value) != MHD_YES)
 		out_of_memory();
 }

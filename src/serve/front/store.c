@@ -1,8 +1,9 @@
 #include "serve/front/store.h"
 
-#include <sqlite3.h>
 #include <stdio.h>
 #include <time.h>
+
+#include "serve/front/store_library.h"
 
 #define PAGE_BYTES 4096
 
@@ -134,7 +135,7 @@ struct row {
 
 static void row_close(struct row *row)
 {
-	sqlite3_reset(row->statement);
+	sqlite.sqlite3_reset(row->statement);
 }
 
 #define AUTO_ROW __attribute__((cleanup(row_close)))
@@ -152,18 +153,19 @@ static struct row query(struct store *store, enum query which, const struct valu
 
 	for (int index = 1; value->type && code == SQLITE_OK; value++, index++) {
 		if (value->type == SQLITE_INTEGER)
-			code = sqlite3_bind_int64(statement, index, value->number);
+			code = sqlite.sqlite3_bind_int64(statement, index, value->number);
 		else if (value->type == SQLITE_TEXT)
-			code = sqlite3_bind_text(statement, index, value->data, -1, SQLITE_STATIC);
+			code = sqlite.sqlite3_bind_text(statement, index, value->data, -1,
+							SQLITE_STATIC);
 		else
-			code = sqlite3_bind_blob(statement, index, value->data, (int)value->number,
-						 SQLITE_STATIC);
+			code = sqlite.sqlite3_bind_blob(statement, index, value->data,
+							(int)value->number, SQLITE_STATIC);
 	}
 	if (code == SQLITE_OK)
-		code = sqlite3_step(statement);
+		code = sqlite.sqlite3_step(statement);
 	if (code == SQLITE_ROW || code == SQLITE_DONE)
 		return (struct row){statement, code == SQLITE_ROW};
-	note_failure(store, sqlite3_errmsg(store->db));
+	note_failure(store, sqlite.sqlite3_errmsg(store->db));
 	return (struct row){statement, -1};
 }
 
@@ -172,7 +174,7 @@ static int64_t query_number(struct store *store, enum query which, const struct 
 {
 	AUTO_ROW struct row row = query(store, which, values);
 
-	return row.found > 0 ? sqlite3_column_int64(row.statement, 0) : 0;
+	return row.found > 0 ? sqlite.sqlite3_column_int64(row.statement, 0) : 0;
 }
 
 /* Returns how many rows it changed. */
@@ -183,13 +185,13 @@ static size_t change(struct store *store, enum query which, const struct value *
 	store->changing = true;
 	if (!store->failure.code)
 		query_number(store, which, values);
-	return store->failure.code ? 0 : (size_t)sqlite3_changes(store->db);
+	return store->failure.code ? 0 : (size_t)sqlite.sqlite3_changes(store->db);
 }
 
 static struct bytes column(struct arena *arena, const struct row *row, int index)
 {
-	const void *data = sqlite3_column_blob(row->statement, index);
-	size_t size = (size_t)sqlite3_column_bytes(row->statement, index);
+	const void *data = sqlite.sqlite3_column_blob(row->statement, index);
+	size_t size = (size_t)sqlite.sqlite3_column_bytes(row->statement, index);
 
 	return (struct bytes){data ? arena_copy(arena, data, size) : NULL, size};
 }
@@ -215,31 +217,36 @@ static int read_version(sqlite3 *db)
 	sqlite3_stmt *statement = NULL;
 	int version = -1;
 
-	if (sqlite3_exec(db, "PRAGMA locking_mode = EXCLUSIVE", NULL, NULL, NULL) == SQLITE_OK &&
-	    sqlite3_prepare_v2(db, "PRAGMA user_version", -1, &statement, NULL) == SQLITE_OK &&
-	    sqlite3_step(statement) == SQLITE_ROW)
-		version = sqlite3_column_int(statement, 0);
-	sqlite3_finalize(statement);
+	if (sqlite.sqlite3_exec(db, "PRAGMA locking_mode = EXCLUSIVE", NULL, NULL, NULL) ==
+		    SQLITE_OK &&
+	    sqlite.sqlite3_prepare_v2(db, "PRAGMA user_version", -1, &statement, NULL) ==
+		    SQLITE_OK &&
+	    sqlite.sqlite3_step(statement) == SQLITE_ROW)
+		version = sqlite.sqlite3_column_int(statement, 0);
+	sqlite.sqlite3_finalize(statement);
 	return version;
 }
 
 static int load(struct store *store, const char *path, struct error *err)
 {
 	int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-	int version = sqlite3_open_v2(path, &store->db, flags, NULL) ? -1 : read_version(store->db);
+	int version = sqlite.sqlite3_open_v2(path, &store->db, flags, NULL)
+			      ? -1
+			      : read_version(store->db);
 	bool good;
 
 	if (version > STORE_SCHEMA_VERSION)
 		return fail_code(err, ENOTSUP,
 				 "it has schema version %d, and this release knows %d", version,
 				 STORE_SCHEMA_VERSION);
-	good = version >= 0 && !sqlite3_exec(store->db, settings, NULL, NULL, NULL) &&
-	       (version > 0 || !sqlite3_exec(store->db, schema, NULL, NULL, NULL));
+	good = version >= 0 && !sqlite.sqlite3_exec(store->db, settings, NULL, NULL, NULL) &&
+	       (version > 0 || !sqlite.sqlite3_exec(store->db, schema, NULL, NULL, NULL));
 	for (size_t i = 0; good && i < QUERY_COUNT; i++)
-		good = !sqlite3_prepare_v3(store->db, queries[i], -1, SQLITE_PREPARE_PERSISTENT,
-					   &store->statements[i], NULL);
+		good = !sqlite.sqlite3_prepare_v3(store->db, queries[i], -1,
+						  SQLITE_PREPARE_PERSISTENT, &store->statements[i],
+						  NULL);
 	if (!good)
-		return fail_code(err, EIO, "%s", sqlite3_errmsg(store->db));
+		return fail_code(err, EIO, "%s", sqlite.sqlite3_errmsg(store->db));
 	store->last_number = query_number(store, LAST_NUMBER, NO_VALUES);
 	return store_commit(store, err);
 }
@@ -248,6 +255,8 @@ struct store *store_load(struct arena *arena, const char *path, struct error *er
 {
 	struct store *store = arena_new(arena, struct store);
 
+	if (store_library_load(err) < 0)
+		return NULL;
 	if (load(store, path, err) == 0)
 		return store;
 	store_close(store);
@@ -257,16 +266,16 @@ struct store *store_load(struct arena *arena, const char *path, struct error *er
 void store_close(struct store *store)
 {
 	for (size_t i = 0; i < QUERY_COUNT; i++)
-		sqlite3_finalize(store->statements[i]);
-	sqlite3_close(store->db);
+		sqlite.sqlite3_finalize(store->statements[i]);
+	sqlite.sqlite3_close(store->db);
 }
 
 static void flush_log(struct store *store)
 {
 	sqlite3_file *log = NULL;
 
-	if (sqlite3_file_control(store->db, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log) || !log ||
-	    !log->pMethods || log->pMethods->xSync(log, SQLITE_SYNC_NORMAL))
+	if (sqlite.sqlite3_file_control(store->db, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log) ||
+	    !log || !log->pMethods || log->pMethods->xSync(log, SQLITE_SYNC_NORMAL))
 		note_failure(store, "the log cannot be flushed to the disk");
 }
 
@@ -280,7 +289,7 @@ int store_commit(struct store *store, struct error *err)
 	if (!store->failure.code)
 		return 0;
 	/* Some failures have undone the transaction already, and then this one fails too. */
-	sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
+	sqlite.sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
 	*err = store->failure;
 	store->failure.code = 0;
 	return -1;
@@ -356,7 +365,7 @@ size_t store_recover(struct store *store, const char *reason)
 
 static void copy_label(char *to, size_t size, sqlite3_stmt *statement, int index)
 {
-	const unsigned char *text = sqlite3_column_text(statement, index);
+	const unsigned char *text = sqlite.sqlite3_column_text(statement, index);
 
 	(void)snprintf(to, size, "%s", text ? (const char *)text : "");
 }
@@ -367,14 +376,14 @@ static int read_job(struct store *store, enum query which, const char *key, stru
 
 	if (row.found <= 0)
 		return row.found;
-	job->number = sqlite3_column_int64(row.statement, 0);
+	job->number = sqlite.sqlite3_column_int64(row.statement, 0);
 	copy_label(job->id, sizeof(job->id), row.statement, 1);
 	copy_label(job->client, sizeof(job->client), row.statement, 2);
 	copy_label(job->language, sizeof(job->language), row.statement, 3);
-	job->status = (enum job_status)sqlite3_column_int(row.statement, 4);
-	job->cold = sqlite3_column_int(row.statement, 5);
-	job->promised = sqlite3_column_int(row.statement, 6);
-	job->submitted_us = sqlite3_column_int64(row.statement, 7);
+	job->status = (enum job_status)sqlite.sqlite3_column_int(row.statement, 4);
+	job->cold = sqlite.sqlite3_column_int(row.statement, 5);
+	job->promised = sqlite.sqlite3_column_int(row.statement, 6);
+	job->submitted_us = sqlite.sqlite3_column_int64(row.statement, 7);
 	return 1;
 }
 
@@ -431,7 +440,7 @@ int store_chunk(struct store *store, struct arena *arena, int64_t job, uint32_t 
 
 	if (row.found > 0) {
 		*chunk = column(arena, &row, 0);
-		*cursor = sqlite3_column_int64(row.statement, 1);
+		*cursor = sqlite.sqlite3_column_int64(row.statement, 1);
 	}
 	return row.found;
 }

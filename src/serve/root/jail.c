@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/fd.h"
+#include "base/library.h"
 #include "base/list.h"
 
 /* clang-format off */
@@ -52,6 +53,28 @@ static const struct {
 	{"setsockopt", 2, ~2U, 1},
 };
 
+static struct {
+	LIBRARY_POINTER(seccomp_init);
+	LIBRARY_POINTER(seccomp_load);
+	LIBRARY_POINTER(seccomp_release);
+	LIBRARY_POINTER(seccomp_rule_add);
+	LIBRARY_POINTER(seccomp_syscall_resolve_name);
+} seccomp;
+
+static int load_library(struct error *err)
+{
+	static const struct library_symbol symbols[] = {
+		LIBRARY_SYMBOL_SHARED(seccomp, seccomp_init),
+		LIBRARY_SYMBOL_SHARED(seccomp, seccomp_load),
+		LIBRARY_SYMBOL_SHARED(seccomp, seccomp_release),
+		LIBRARY_SYMBOL_SHARED(seccomp, seccomp_rule_add),
+		LIBRARY_SYMBOL_SHARED(seccomp, seccomp_syscall_resolve_name),
+		{0},
+	};
+
+	return library_load("libseccomp.so.2", symbols, err);
+}
+
 static int enter_root(const char *directory, struct error *err)
 {
 	struct mount_attr inert = {.attr_set = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV |
@@ -90,29 +113,31 @@ static int drop_privilege(struct error *err)
 
 static int load_filter(struct error *err)
 {
-	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(EPERM));
+	scmp_filter_ctx filter = seccomp.seccomp_init(SCMP_ACT_ERRNO(EPERM));
 	int code = filter ? 0 : -ENOMEM;
 
 	/* The library passes over the calls that this architecture lacks. */
 	for (size_t i = 0; !code && i < ARRAY_SIZE(allowed_calls); i++)
-		code = seccomp_rule_add(filter, SCMP_ACT_ALLOW,
-					seccomp_syscall_resolve_name(allowed_calls[i]), 0);
+		code = seccomp.seccomp_rule_add(
+			filter, SCMP_ACT_ALLOW,
+			seccomp.seccomp_syscall_resolve_name(allowed_calls[i]), 0);
 	for (size_t i = 0; !code && i < ARRAY_SIZE(conditional_calls); i++) {
 		__auto_type call = &conditional_calls[i];
 
-		code = seccomp_rule_add(
-			filter, SCMP_ACT_ALLOW, seccomp_syscall_resolve_name(call->name), 1,
+		code = seccomp.seccomp_rule_add(
+			filter, SCMP_ACT_ALLOW, seccomp.seccomp_syscall_resolve_name(call->name), 1,
 			SCMP_CMP(call->argument, SCMP_CMP_MASKED_EQ, call->mask, call->value));
 	}
 	if (!code)
-		code = seccomp_load(filter);
-	seccomp_release(filter);
+		code = seccomp.seccomp_load(filter);
+	seccomp.seccomp_release(filter);
 	return code ? fail_code(err, -code, "load the filter: %s", errno_text(-code)) : 0;
 }
 
 int jail_enter(const char *directory, struct error *err)
 {
-	if (enter_root(directory, err) < 0 || drop_privilege(err) < 0 || load_filter(err) < 0)
+	if (load_library(err) < 0 || enter_root(directory, err) < 0 || drop_privilege(err) < 0 ||
+	    load_filter(err) < 0)
 		return fail_context(err, "confine the front");
 	return 0;
 }
