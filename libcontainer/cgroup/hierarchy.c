@@ -7,24 +7,37 @@
 #include "base/path.h"
 #include "cgroup/control.h"
 
-/* 0 for a path that does not exist. */
+/* 0 for a path that does not exist, and -1 with errno where that is not known. */
 static long file_system_of(const char *path)
 {
 	struct statfs status;
 
-	return statfs(path, &status) < 0 ? 0 : (long)status.f_type;
+	return statfs(path, &status) == 0 ? (long)status.f_type : errno == ENOENT ? 0 : -1;
+}
+
+/* A wrong guess would leave a container out of a hierarchy, or out of all. */
+static int probe_layout(int *layout)
+{
+	long type = file_system_of(CGROUP_ROOT);
+
+	if (type == -1)
+		return -1;
+	if (type == CGROUP2_SUPER_MAGIC || type == 0 || type == SYSFS_MAGIC) {
+		*layout = type == CGROUP2_SUPER_MAGIC ? CGROUP_V2 : CGROUP_NONE;
+		return 0;
+	}
+	type = file_system_of(CGROUP_ROOT "/unified");
+	if (type == -1)
+		return -1;
+	*layout = type == CGROUP2_SUPER_MAGIC ? CGROUP_HYBRID : CGROUP_V1;
+	return 0;
 }
 
 enum cgroup_layout cgroup_detect_layout(void)
 {
-	long type = file_system_of(CGROUP_ROOT);
+	int layout;
 
-	if (type == CGROUP2_SUPER_MAGIC)
-		return CGROUP_V2;
-	if (type == 0 || type == SYSFS_MAGIC)
-		return CGROUP_NONE;
-	return file_system_of(CGROUP_ROOT "/unified") == CGROUP2_SUPER_MAGIC ? CGROUP_HYBRID
-									     : CGROUP_V1;
+	return probe_layout(&layout) < 0 ? CGROUP_NONE : (enum cgroup_layout)layout;
 }
 
 const char *hierarchy_join(struct arena *arena, const char *top, const char *path)
@@ -113,9 +126,11 @@ static bool locate_as_usual(struct arena *arena, enum cgroup_layout layout,
 int hierarchy_discover(struct arena *arena, struct host *host, struct cgroup *own,
 		       struct error *err)
 {
-	struct cgroup found = {.layout = cgroup_detect_layout()};
+	struct cgroup found = {0};
 	struct pairs memberships = {0};
 
+	if (probe_layout(&found.layout) < 0)
+		return fail_errno(err, "look at " CGROUP_ROOT);
 	if (found.layout != CGROUP_NONE && hierarchy_memberships(arena, 0, &memberships, err) < 0)
 		return -1;
 	FOR_EACH(membership, &memberships) {

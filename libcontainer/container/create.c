@@ -282,6 +282,16 @@ void container_abandon(void)
 		log_warning("%s is left for \"delete --force\": %s", container->id, err.text);
 }
 
+/* A `create` of the same id may have got ahead meanwhile, and its cgroup be what the plan met. */
+static int fail_for_plan(const struct runtime *runtime, const char *id, struct error *err)
+{
+	struct error in_use;
+
+	if (store_check_unused(runtime->root, id, &in_use) < 0 && in_use.code == EEXIST)
+		*err = in_use;
+	return -1;
+}
+
 int container_create(struct runtime *runtime, const struct container_request *request,
 		     struct container *container, struct error *err)
 {
@@ -293,9 +303,10 @@ int container_create(struct runtime *runtime, const struct container_request *re
 	made.id = request->id;
 	made.audit = request->audit;
 	made.transient = request->transient;
-	if (store_check_unused(runtime->root, request->id, err) < 0 ||
-	    make_plan(&made, &plan, err) < 0)
+	if (store_check_unused(runtime->root, request->id, err) < 0)
 		return -1;
+	if (make_plan(&made, &plan, err) < 0)
+		return fail_for_plan(runtime, request->id, err);
 
 	made.dir = store_claim(runtime->root, request->id, err);
 	if (made.dir < 0)
