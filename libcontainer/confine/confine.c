@@ -1,5 +1,6 @@
 #include "confine/confine.h"
 
+#include "base/log.h"
 #include "base/procfs.h"
 #include "confine/apparmor.h"
 #include "confine/confinement.h"
@@ -8,8 +9,16 @@
 static int prepare_apparmor(struct arena *arena, const char *profile,
 			    struct confinement *confinement, struct error *err)
 {
-	if (!profile || (text_equal(profile, "unconfined") && !apparmor_enabled()))
+	if (!profile)
 		return 0;
+	/* Many hosts have none. A policy that requires AppArmor has refused them already. */
+	if (!apparmor_enabled()) {
+		if (!text_equal(profile, "unconfined"))
+			log_warning("the AppArmor profile \"%s\" is not applied: AppArmor is not "
+				    "enabled",
+				    profile);
+		return 0;
+	}
 	confinement->apparmor_command = arena_printf(arena, "exec %s", profile);
 	return apparmor_provide(profile, err);
 }

@@ -9,13 +9,14 @@ unload() {
 	! grep -q "^$1 " $POLICY_FILES/profiles || echo -n "$1" >$POLICY_FILES/.remove
 }
 
-@test "without AppArmor a profile is an error, and unconfined is fine" {
+@test "without AppArmor a profile gets a warning, and unconfined none" {
 	[ ! -d $POLICY_FILES ] || skip "needs a host without AppArmor"
-	expect_refusals <<-'E'
-		.process.apparmorProfile = "docker-default" => "docker-default": AppArmor is not enabled
-	E
+	config '.process.apparmorProfile = "docker-default"'
+	run_script true
+	expect_in "$stderr" warning docker-default "AppArmor is not enabled"
 	config '.process.apparmorProfile = "unconfined"'
 	run_script true
+	expect "$stderr" ""
 }
 
 @test "hardened loads redoubt-default on need, and enforces it on init and exec" {
@@ -52,14 +53,14 @@ unload() {
 	done
 }
 
-@test "members of a pod signal each other" {
+@test "members of a pod signal and inspect each other" {
 	require vm
 	next_policy hardened
 	launch
 	config --arg path "/proc/$PID/ns/pid" 'namespace("pid"; $path)'
-	main 'kill -USR1 1; cat /proc/self/attr/current'
+	main 'kill -USR1 1; cat /proc/self/attr/current; readlink /proc/1/exe'
 	rt run "$ID-member"
-	expect_lines "redoubt-default (enforce)"
+	expect_lines "redoubt-default (enforce)" /bin/probe
 	wait_until has_text "$LOG" "got USR1"
 }
 

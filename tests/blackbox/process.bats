@@ -152,9 +152,6 @@ SHOW_CAPS='awk "/^Cap/ { printf \"%s \", substr(\$2, 13) }" /proc/$$/status'
 
 @test "a label or resource that this host cannot apply is an error, and never ignored" {
 	[[ ! -e /sys/fs/resctrl/info && ! -e /sys/fs/selinux/enforce ]] || skip "needs a host without both"
-	config '.process.apparmorProfile = "no-such-profile"'
-	rt_fails 1 "" create "$ID"
-	expect_in "${stderr,,}" apparmor
 	config '.process.selinuxLabel = "system_u:system_r:container_t:s0"'
 	rt_fails 1 "" create "$ID"
 	expect_in "${stderr,,}" selinux
