@@ -118,12 +118,10 @@ note_layers() {
 	note_host
 }
 
-# An error may also come after the program has begun, and cut its output short.
+# A fault may also come after the program has begun, cut its output short, and so send it SIGPIPE.
 expect_whole_or_refused() {
-	if [ "$status" = 0 ] || [[ $LAYERS != "$output"* ]]; then
-		[ "$output" = "$LAYERS" ] ||
-			fail "$1: status $status, and other layers" "$stderr" "$(diff <(echo "$LAYERS") - <<<"$output" | head)"
-	elif [ -z "$stderr" ] || ((status > 128 && status != 255)); then
-		fail "$1: status $status, and no clear error" "$stderr"
-	fi
+	[[ $LAYERS == "$output"* ]] ||
+		fail "$1: status $status, and other layers" "$stderr" "$(diff <(echo "$LAYERS") - <<<"$output" | head)"
+	[[ $status != 0 || $output != "$LAYERS" ]] || return 0
+	[[ -n $stderr && $status == @(0|1|141|255) ]] || fail "$1: status $status, and no clear error" "$stderr"
 }

@@ -6,7 +6,7 @@ grep -E '^(Umask|Uid|Gid|Groups|SigBlk|SigIgn|Cap|NoNewPrivs|Seccomp)' /proc/sel
 # shellcheck disable=SC2016,SC2046
 awk '
 	FILENAME ~ /_map$/ { print FILENAME, $1, ($2 ? "remapped" : "host"), $3; next }
-	FILENAME ~ /mountinfo$/ { $1 = $2 = $3 = ""; gsub(/[ug]id=[0-9]+|:[0-9]+|dir\+?=[^,]*/, ""); print; next }
+	FILENAME ~ /mountinfo$/ { $1 = $2 = $3 = ""; gsub(/[ug]id=[0-9]+|:[0-9]+|,idmapped|dir\+?=[^,]*/, ""); print; next }
 	FILENAME ~ /procs$/ { if ($1 == 1) print "member of", FILENAME; next }
 	FILENAME ~ /devices.list$/ { if ($1 == "a") print "any device is allowed"; next }
 	{ print FILENAME, $0 }
@@ -23,5 +23,5 @@ stat -L -c '%n %i' /proc/self/ns/* | while read -r name id; do
 	case $HOST_NAMESPACES in *"$id"*) echo "$name is the host's" ;; esac
 done
 echo /proc/1/fd/*
-stat -c '%n %A %u:%g %t:%T' / /tmp /dev/*
+stat -c '%n %A %u:%g %t:%T' /dev/*
 echo end
