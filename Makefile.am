@@ -6,7 +6,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/libcontainer -I$(srcdi
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wwrite-strings -Wstrict-prototypes \
 	-Wmissing-prototypes -Wimplicit-fallthrough -Wno-missing-field-initializers
 AM_CFLAGS = -std=gnu11 $(WARNINGS) -fPIE -fstack-protector-strong -fstack-clash-protection \
-	-ftrivial-auto-var-init=zero -fvisibility=hidden -Wa,-I$(srcdir)
+	$(ZERO_LOCALS) -fvisibility=hidden -Wa,-I$(srcdir)
 AM_LDFLAGS = -pie -Wl,-z,relro,-z,now,-z,noexecstack,--as-needed
 LDADD = libcontainer.a $(YAJL_LIBS) $(CAP_LIBS)
 

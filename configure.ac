@@ -21,6 +21,14 @@ PKG_CHECK_MODULES([APPARMOR], [libapparmor])
 PKG_CHECK_MODULES([SYSTEMD], [libsystemd])
 AC_CHECK_FUNCS([fsopen pidfd_open], [], [AC_MSG_ERROR([glibc 2.36 or later is needed])])
 
+AC_MSG_CHECKING([whether $CC can zero local variables])
+saved_CFLAGS=$CFLAGS
+CFLAGS="$CFLAGS -ftrivial-auto-var-init=zero"
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM()], [ZERO_LOCALS=-ftrivial-auto-var-init=zero])
+CFLAGS=$saved_CFLAGS
+AC_MSG_RESULT([${ZERO_LOCALS:-no}])
+AC_SUBST([ZERO_LOCALS])
+
 # Only redoubt-serve loads these.
 PKG_CHECK_MODULES([SERVE], [libmicrohttpd sqlite3], [have_serve=yes],
 	[AC_MSG_WARN([without libmicrohttpd and sqlite3, redoubt-serve is not built])])
