@@ -100,3 +100,18 @@ in_delegated_cgroup() {
 		expect_nothing_left
 	done
 }
+
+@test "rootless: the user's systemd gives a scope, which exec enters from outside it" {
+	require systemd
+	systemctl start user@65534.service
+	defer systemctl stop user@65534.service
+	become_nobody env XDG_RUNTIME_DIR=/run/user/65534
+	rootless_config '.linux.resources.pids.limit = 77'
+	RT+=(--systemd-cgroup)
+	launch
+	rt update --pids-limit 55 "$ID"
+	expect_cgroup pids.max=55
+	expect_in "$CGROUP" "/user@65534.service/user.slice/redoubt-$ID.scope"
+	rt exec --detach --pid-file exec.pid "$ID" probe idle
+	expect_in "$(<"$CGROUP/cgroup.procs")" "$(<exec.pid)"
+}
