@@ -169,7 +169,6 @@ static int add_callers_bind(struct runtime *runtime, struct spec *spec, const st
 		return fail_errno(err, "bind \"%s\"", bind->source);
 	if (!runtime->host.privileged || is_open_to_all(bind, status.st_mode))
 		return 0;
-	mount->as_owner = true;
 	strings_add(arena, &mount->options, "idmap");
 	*list_add(arena, &mount->uid_mappings) = (struct id_mapping){status.st_uid, user->uid, 1};
 	*list_add(arena, &mount->gid_mappings) = (struct id_mapping){status.st_gid, user->gid, 1};

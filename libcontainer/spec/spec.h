@@ -36,7 +36,6 @@ struct mount {
 	struct strings options;
 	struct id_mappings uid_mappings, gid_mappings;
 	struct file_identity judged; /* not JSON: once a policy sets it, no other file is bound */
-	bool as_owner; /* not JSON: the mappings are ours, and lead to the process's own ids */
 };
 
 struct mounts {
