@@ -22,6 +22,15 @@ void strings_add(struct arena *arena, struct strings *list, const char *text)
 	*list_add(arena, list) = text;
 }
 
+struct strings strings_copy(struct arena *arena, const struct strings *list)
+{
+	struct strings copy = {0};
+
+	FOR_EACH(item, list)
+		strings_add(arena, &copy, arena_strdup(arena, *item));
+	return copy;
+}
+
 bool strings_contain(const struct strings *list, const char *text)
 {
 	FOR_EACH(item, list)

@@ -38,6 +38,7 @@ struct strings {
 };
 
 void strings_add(struct arena *arena, struct strings *list, const char *text);
+struct strings strings_copy(struct arena *arena, const struct strings *list);
 bool strings_contain(const struct strings *list, const char *text);
 
 struct pair {

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/sha256.h"
+#include "confine/apparmor.h"
 #include "state/audit_log.h"
 
 /* The two lines come from different processes, which leave word in the container's directory. */
@@ -73,7 +74,9 @@ static void put_layers(struct json_writer *out, const struct container *containe
 	json_put_string(out, "seccomp", hardening->syscalls.profile);
 	json_put_bool(out, "engine_seccomp", setup->spec.platform.seccomp);
 	json_put_bool(out, "no_new_privs", process->no_new_privileges);
-	json_put_string(out, "apparmor", process->apparmor_profile);
+	json_put_string(out, "apparmor",
+			process->apparmor_profile && apparmor_enabled() ? process->apparmor_profile
+									: NULL);
 	json_put_string(out, "selinux", process->selinux_label);
 	json_put_bool(out, "traffic_filter", hardening->traffic.filtered);
 	put_limits(out, setup);

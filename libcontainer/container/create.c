@@ -40,9 +40,13 @@ static void plan_close(struct plan *plan)
 static int harden_request(struct runtime *runtime, const struct container_request *request,
 			  struct hardening *hardening, struct changes *changes, struct error *err)
 {
-	const struct host_facts *facts = host_facts_gather(
-		runtime->arena, &runtime->host, runtime->root, request->policy, request->spec, err);
+	const struct host_facts *facts;
 
+	if (request->policy->rootfs != ROOTFS_AS_CONFIGURED &&
+	    rootfs_spell_out_submounts(runtime->arena, &runtime->host, request->spec, err) < 0)
+		return -1;
+	facts = host_facts_gather(runtime->arena, &runtime->host, runtime->root, request->policy,
+				  request->spec, err);
 	if (!facts)
 		return -1;
 	return harden(runtime->arena, request->policy, facts, request->spec, hardening, changes,

@@ -166,5 +166,6 @@ int remap_user_namespace(struct runtime *runtime, int proc, const struct spec *s
 	if (shared >= 0 && user_namespace_read_maps(runtime->arena, proc, pid, &theirs, err) == 0 &&
 	    id_maps_equal(maps, &theirs) && process_await_end(pidfd, 0) == 0)
 		return fd_take(&shared);
-	return user_namespace_make(&runtime->host, proc, maps, err);
+	return user_namespace_make_for(&runtime->host, proc, maps, maps->uids.items[0].host_id,
+				       err);
 }

@@ -47,26 +47,35 @@ static int open_sealed_copy(int binary)
 	return copied < 0 || fcntl(copy, F_ADD_SEALS, SEALS) < 0 ? -1 : fd_take(&copy);
 }
 
-int binary_protect(const struct host *host, bool remapped, char **argv, struct error *err)
+int binary_is_exposed(const struct host *host, bool remapped, char **argv, struct error *err)
 {
-	AUTO_CLOSE int binary = -1;
-	AUTO_CLOSE int view = -1;
+	AUTO_CLOSE int binary = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
 	struct stat status;
 
-	if (remapped && host->privileged)
-		return 0;
-	binary = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
 	if (binary < 0 || fstat(binary, &status) < 0)
 		return fail_errno(err, "open /proc/self/exe");
-	if (is_protected(binary)) {
-		/* An exec by descriptor has named the process after the descriptor. */
-		prctl(PR_SET_NAME, path_name(argv[0]));
+
+	/* A remapped container owns no file of the host's, and a rootless one only its caller's. */
+	if (!(status.st_mode & (S_IWGRP | S_IWOTH)) &&
+	    (host->privileged ? remapped : status.st_uid != host->uid))
 		return 0;
-	}
-	if (!host->privileged && status.st_uid != host->uid && !(status.st_mode & 0022))
-		return 0;
-	view = open_read_only_view(binary);
-	if (view < 0)
+	if (!is_protected(binary))
+		return 1;
+
+	/* An exec by descriptor has named the process after the descriptor. */
+	prctl(PR_SET_NAME, path_name(argv[0]));
+	return 0;
+}
+
+int binary_protect(const struct host *host, bool remapped, char **argv, struct error *err)
+{
+	int exposed = binary_is_exposed(host, remapped, argv, err);
+	AUTO_CLOSE int binary = exposed > 0 ? open("/proc/self/exe", O_RDONLY | O_CLOEXEC) : -1;
+	AUTO_CLOSE int view = binary < 0 ? -1 : open_read_only_view(binary);
+
+	if (exposed <= 0)
+		return exposed;
+	if (view < 0 && binary >= 0)
 		view = open_sealed_copy(binary);
 	if (view >= 0 && is_protected(view))
 		execveat(view, "", argv, environ, AT_EMPTY_PATH);

@@ -3,6 +3,7 @@
 
 #include "base/fd.h"
 #include "base/log.h"
+#include "launch/program.h"
 #include "launch/reaper.h"
 #include "launch/steps.h"
 
@@ -119,18 +120,23 @@ static _Noreturn void fail_as_program(const struct child *child, const struct er
 
 static _Noreturn void execute(struct child *child)
 {
-	const struct process *process = child->launch->process;
+	const struct launch *launch = child->launch;
+	struct process process = *launch->process;
 	struct error err;
 
-	if (child->launch->options->under_reaper) {
-		if (reaper_fork(child->channel, process->terminal, &err) < 0)
+	if (launch->options->under_reaper) {
+		/* These may lie in the command line, which the reaper wipes. */
+		process.args = strings_copy(launch->arena, &process.args);
+		process.env = child->env = strings_copy(launch->arena, &child->env);
+		if (reaper_fork(child->channel, process.terminal, &err) < 0)
 			child_fail(&err);
-		if (find_program(child, &err) < 0)
+		child->program = program_find(launch->arena, &process, &err);
+		if (!child->program)
 			fail_as_program(child, &err);
 	}
 	if (!child->program)
 		_exit(0);
-	execve(child->program, (char *const *)process->args.items, (char *const *)child->env.items);
+	execve(child->program, (char *const *)process.args.items, (char *const *)child->env.items);
 	error_set_errno(&err, "exec %s", child->program);
 	fail_as_program(child, &err);
 }

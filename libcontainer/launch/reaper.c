@@ -1,10 +1,13 @@
 #include "launch/reaper.h"
 
 #include <signal.h>
+#include <string.h>
+#include <sys/auxv.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/fd.h"
+#include "base/number.h"
 #include "base/process.h"
 #include "launch/channel.h"
 
@@ -30,11 +33,27 @@ static _Noreturn void reap_until_end(int channel, pid_t program, const sigset_t 
 	}
 }
 
+/* The program could read the caller's command line, with the host's paths, in /proc/1/cmdline. */
+static void wipe_command_line(void)
+{
+	static const char name[] = "redoubt-init";
+	char *start = program_invocation_name;
+	size_t size =
+		getauxval(AT_EXECFN) - (uintptr_t)start; /* up to the end of the environment */
+
+	if (size > 64 * MIB)
+		return;
+	memset(start, 0, size);
+	if (size >= sizeof(name))
+		memcpy(start, name, sizeof(name));
+}
+
 int reaper_fork(int channel, bool has_terminal, struct error *err)
 {
 	sigset_t all;
 	pid_t program;
 
+	wipe_command_line();
 	sigfillset(&all);
 	if (sigprocmask(SIG_BLOCK, &all, NULL) < 0 || (program = fork()) < 0)
 		return fail_errno(err, "fork the program");

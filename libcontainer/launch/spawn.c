@@ -1,4 +1,5 @@
 /* How the child comes to be: born in its cgroup and its new namespaces, by one clone3(). */
+#include <grp.h>
 #include <linux/sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -78,6 +79,11 @@ static _Noreturn void join_and_clone(const struct launch *launch, const struct c
 	struct error err;
 	pid_t pid;
 
+	/* A user namespace can forbid setgroups(), and the host's groups must not go into it. */
+	if (launch->host->privileged && launch->namespaces->user >= 0 && setgroups(0, NULL) < 0) {
+		error_set_errno(&err, "drop the caller's groups");
+		child_fail(&err);
+	}
 	if (namespaces_join(launch->namespaces, &err) < 0)
 		child_fail(&err);
 

@@ -28,4 +28,4 @@ child_step set_up_namespaces, gather_rootfs, act_as_container_root, mount_rootfs
 
 /* steps_process.c: what every process does. */
 child_step take_stdio, enter_cgroup, become_root, open_terminal, enter_remap, adopt_terminal,
-	close_strays, enter_working_directory, drop_privilege, find_program;
+	close_strays, enter_working_directory, drop_privilege;

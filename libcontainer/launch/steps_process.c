@@ -103,7 +103,9 @@ int open_terminal(struct child *child, struct error *err)
 int adopt_terminal(struct child *child, struct error *err)
 {
 	if (child->terminal < 0)
-		return stdio_replace_null(err);
+		return stdio_replace_null(child->launch->host->privileged &&
+						  child->launch->namespaces->user < 0,
+					  err);
 	return terminal_adopt(child->terminal, child->launch->process->user.uid, err);
 }
 
@@ -209,17 +211,8 @@ int drop_privilege(struct child *child, struct error *err)
 		return -1;
 
 	/* Under a reaper the program may be a file that is yet to be put there. */
-	if (!launch->options->under_reaper && find_program(child, err) < 0)
+	if (!launch->options->under_reaper && launch->process->args.count &&
+	    !(child->program = program_find(launch->arena, launch->process, err)))
 		return -1;
 	return filters_last ? load_filters(child, err) : 0;
-}
-
-int find_program(struct child *child, struct error *err)
-{
-	const struct launch *launch = child->launch;
-
-	if (!launch->process->args.count)
-		return 0;
-	child->program = program_find(launch->arena, launch->process, err);
-	return child->program ? 0 : -1;
 }

@@ -59,7 +59,7 @@ int terminal_adopt(int peer, uint32_t owner, struct error *err)
 	return 0;
 }
 
-int stdio_replace_null(struct error *err)
+int stdio_replace_null(bool required, struct error *err)
 {
 	AUTO_CLOSE int null = -1;
 
@@ -68,11 +68,12 @@ int stdio_replace_null(struct error *err)
 			continue;
 		if (null < 0)
 			null = open_resolving(AT_FDCWD, "/dev/null", O_RDWR | O_NOCTTY | O_NONBLOCK,
-					      0, RESOLVE_NO_SYMLINKS);
+					      0, RESOLVE_NO_MAGICLINKS);
 
-		/* A container that has none of its own keeps what it was given. */
 		if (null < 0 || !is_null_device(null))
-			return 0;
+			return required ? fail(err,
+					       "the container's /dev/null is not the null device")
+					: 0;
 		if (fcntl(null, F_SETFL, 0) < 0 || dup2(null, fd) < 0)
 			return fail_errno(err, "open the container's /dev/null");
 	}

@@ -15,8 +15,11 @@ int terminal_open(int root, struct console_size size, struct terminal *terminal,
 /* Makes the peer the controlling terminal and standard descriptors of a session's leader. */
 int terminal_adopt(int peer, uint32_t owner, struct error *err);
 
-/* After the pivot: swaps the host's /dev/null, where it was passed in, for the container's. */
-int stdio_replace_null(struct error *err);
+/*
+ * After the pivot: swaps the host's /dev/null, where it was passed in, for the container's. That is
+ * `required` where the container's root could change the owner of the host's.
+ */
+int stdio_replace_null(bool required, struct error *err);
 
 /*
  * Gives the pipes among three descriptors to a host uid, so that /dev/stdout can be opened anew.

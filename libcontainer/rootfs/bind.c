@@ -183,5 +183,9 @@ int bind_make(struct rootfs *rootfs, const struct mount_step *step, int *gathere
 		   remap_source(rootfs, step, tree, err) < 0) {
 		return -1;
 	}
+	/* What the host mounts there later would arrive unjudged, and writable. */
+	if ((rootfs->plan->overlaid || rootfs->remap) && !step->options.propagation.count &&
+	    tree_set_propagation(tree, MS_PRIVATE | MS_REC) < 0)
+		return fail_errno(err, "stop propagation");
 	return bind_apply_options(tree, &step->options, err) < 0 ? -1 : fd_take(&tree);
 }

@@ -1,6 +1,8 @@
 /* Copies part of an image into a new tmpfs. No link is followed, and only files are opened. */
+#include <linux/magic.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/fd.h"
@@ -57,8 +59,10 @@ static int copy_entry(struct arena *arena, int from, int to, const char *name, i
 		made = target ? symlinkat(target, to, name) : -1;
 	} else if (S_ISREG(status.st_mode)) {
 		made = copy_file(from, to, name);
+	} else if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)) {
+		return 0; /* a copy would work where the image's own is nodev */
 	} else {
-		made = mknodat(to, name, status.st_mode, status.st_rdev);
+		made = mknodat(to, name, status.st_mode, 0);
 	}
 
 	/* The copy is not attached yet, so nobody can swap its names. An unmapped owner is EINVAL.
@@ -86,5 +90,9 @@ static int copy_level(int from, int to, int depth, struct error *err)
 
 int copy_directory(int from, int to, struct error *err)
 {
+	struct statfs status;
+
+	if (fstatfs(from, &status) < 0 || status.f_type == SYSFS_MAGIC)
+		return fail(err, "tmpcopyup: the destination is not a directory of the image");
 	return copy_level(from, to, 0, err) < 0 ? fail_context(err, "tmpcopyup") : 0;
 }

@@ -120,15 +120,31 @@ static int make_node(struct rootfs *rootfs, const struct device *device, int dev
 	return 0;
 }
 
+/* By a link in the image, /dev could lead into a volume, where nothing of ours belongs. */
+static int open_dev(const struct rootfs *rootfs, struct error *err)
+{
+	int own = rootfs->anchors[ANCHOR_DEV] >= 0 ? rootfs->anchors[ANCHOR_DEV] : rootfs->root;
+	AUTO_CLOSE int dev = inroot_make(rootfs->root, "/dev", S_IFDIR | 0755);
+	struct statx expected;
+	struct statx found;
+
+	if (dev < 0 || statx(dev, "", AT_EMPTY_PATH, STATX_MNT_ID, &found) < 0 ||
+	    statx(own, "", AT_EMPTY_PATH, STATX_MNT_ID, &expected) < 0)
+		return fail_errno(err, "make /dev");
+	if (found.stx_mnt_id != expected.stx_mnt_id)
+		return fail(err, "/dev leads into another mount");
+	return fd_take(&dev);
+}
+
 int devices_make(struct rootfs *rootfs, struct error *err)
 {
 	AUTO_CLOSE int dev = -1;
 
 	if (!rootfs->devices.count)
 		return 0;
-	dev = inroot_make(rootfs->root, "/dev", S_IFDIR | 0755);
+	dev = open_dev(rootfs, err);
 	if (dev < 0)
-		return fail_errno(err, "make /dev");
+		return -1;
 	for (size_t i = 0; i < rootfs->devices.count; i++) {
 		const struct device *device = &rootfs->devices.items[i];
 		AUTO_CLOSE int node = fd_take(&rootfs->nodes.items[i]);

@@ -7,6 +7,8 @@
 #include "base/inroot.h"
 #include "rootfs/parts.h"
 
+const char *const anchor_paths[ANCHORS] = {"/dev", "/proc", "/sys"};
+
 static bool is_procfs(int fd)
 {
 	struct statfs status;
@@ -106,6 +108,17 @@ static int remount(struct rootfs *rootfs, const struct mount_step *step, struct 
 	return bind_apply_options(tree, &step->options, err);
 }
 
+static void keep_if_anchor(struct rootfs *rootfs, const char *destination, int *tree)
+{
+	bool is_root = text_equal(destination, "/");
+
+	for (int i = 0; i < ANCHORS; i++)
+		if (is_root || text_equal(destination, anchor_paths[i]))
+			fd_replace(&rootfs->anchors[i], is_root ? -1 : fd_take(tree));
+	if (is_root)
+		fd_replace(&rootfs->root, fd_take(tree));
+}
+
 static int carry_out(struct rootfs *rootfs, const struct mount_step *step, struct error *err)
 {
 	const char *destination = step->mount.destination;
@@ -129,8 +142,7 @@ static int carry_out(struct rootfs *rootfs, const struct mount_step *step, struc
 		return -1;
 	if (tree_attach(tree, point) < 0)
 		return fail_errno(err, "attach");
-	if (text_equal(destination, "/"))
-		fd_replace(&rootfs->root, fd_take(&tree));
+	keep_if_anchor(rootfs, destination, &tree);
 	return 0;
 }
 

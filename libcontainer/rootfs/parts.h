@@ -39,6 +39,7 @@ int devices_gather(struct rootfs *rootfs, struct error *err);
 int devices_make(struct rootfs *rootfs, struct error *err);
 
 /* mounts.c: the plan's steps; and the place for a mount, made where it is missing. */
+extern const char *const anchor_paths[ANCHORS];
 int mounts_gather(struct rootfs *rootfs, struct error *err);
 int mounts_make(struct rootfs *rootfs, struct error *err);
 int mount_point_open(const struct rootfs *rootfs, const char *path, mode_t mode, struct error *err);

@@ -110,24 +110,69 @@ static int check_step(const struct host *host, const struct rootfs_plan *plan,
 	return 0;
 }
 
-/* An overlay shows none of the mounts on its layers, so those in the rootfs are bound again. */
-static int inspect_rootfs(struct arena *arena, struct host *host, struct rootfs_plan *plan,
-			  uint64_t mount_id, struct error *err)
+static int resolve_rootfs(const struct spec *spec, char path[PATH_MAX], uint64_t *mount_id,
+			  struct error *err)
+{
+	struct statx status;
+
+	if (!realpath(spec->root.path, path) ||
+	    statx(AT_FDCWD, path, 0, STATX_TYPE | STATX_MNT_ID, &status) < 0)
+		return fail_errno(err, "root.path: invalid rootfs \"%s\"", spec->root.path);
+	if (!S_ISDIR(status.stx_mode))
+		return fail(err, "root.path: invalid rootfs \"%s\": it is a file", spec->root.path);
+	*mount_id = status.stx_mnt_id;
+	return 0;
+}
+
+static bool is_covered(const struct spec *spec, const char *path)
+{
+	FOR_EACH(mount, &spec->mounts)
+		if (path_below(path, mount->destination))
+			return true;
+	return false;
+}
+
+int rootfs_spell_out_submounts(struct arena *arena, struct host *host, struct spec *spec,
+			       struct error *err)
 {
 	const struct mount_table *table = host_mounts(host, err);
+	struct mounts mounts = {0};
+	char path[PATH_MAX];
+	uint64_t mount_id;
 
-	if (!table)
-		return -1;
+	/* What is wrong with the rootfs is told when its mounts are planned. */
+	if (!table || resolve_rootfs(spec, path, &mount_id, err) < 0)
+		return table ? 0 : -1;
 	FOR_EACH(entry, table) {
-		const char *inner = path_below(entry->point, plan->path);
+		const char *inner =
+			entry->parent_id == mount_id ? path_below(entry->point, path) : NULL;
 
-		if (entry->id == mount_id && text_equal(entry->type, "overlay"))
-			plan->engine_overlay = entry;
-		if (entry->parent_id == mount_id && inner && *inner)
-			add_bind(arena, plan, "root.path", entry->point,
-				 path_absolute(arena, "/", inner), "rbind,rro,rnosuid,rnodev");
+		if (!inner || !*inner || text_equal(path, "/"))
+			continue;
+		inner = path_absolute(arena, "/", inner);
+		if (!is_covered(spec, inner))
+			*list_add(arena, &mounts) =
+				(struct mount){.source = entry->point,
+					       .destination = inner,
+					       .options = text_split(arena, "rbind,rro", ",")};
 	}
+	if (!mounts.count)
+		return 0;
+	FOR_EACH(mount, &spec->mounts)
+		*list_add(arena, &mounts) = *mount;
+	spec->mounts = mounts;
 	return 0;
+}
+
+static int find_engine_overlay(struct host *host, struct rootfs_plan *plan, uint64_t mount_id,
+			       struct error *err)
+{
+	const struct mount_table *table = host_mounts(host, err);
+	const struct mount_entry *entry = table ? mount_table_find(table, mount_id) : NULL;
+
+	if (entry && text_equal(entry->type, "overlay"))
+		plan->engine_overlay = entry;
+	return table ? 0 : -1;
 }
 
 /* Our overlay is nodev, so device nodes need a file system of their own. */
@@ -162,20 +207,17 @@ int rootfs_plan_make(struct arena *arena, struct host *host, struct rootfs_plan 
 {
 	const struct spec *spec = plan->spec;
 	char path[PATH_MAX];
-	struct statx status;
+	uint64_t mount_id;
 
-	if (!realpath(spec->root.path, path) ||
-	    statx(AT_FDCWD, path, 0, STATX_TYPE | STATX_MNT_ID, &status) < 0)
-		return fail_errno(err, "root.path: invalid rootfs \"%s\"", spec->root.path);
-	if (!S_ISDIR(status.stx_mode))
-		return fail(err, "root.path: invalid rootfs \"%s\": it is a file", spec->root.path);
+	if (resolve_rootfs(spec, path, &mount_id, err) < 0)
+		return -1;
 	if (plan->label && strpbrk(plan->label, "\"\\"))
 		return fail(err, "linux.mountLabel: not an SELinux context");
 	plan->path = arena_strdup(arena, path);
 	plan->overlaid = plan->hardening->rootfs != ROOTFS_AS_CONFIGURED;
 	if ((plan->overlaid || plan->hardening->remap) && !spec_namespace(spec, CLONE_NEWNS))
 		return fail(err, "linux.namespaces: the policy's rootfs needs a mount namespace");
-	if ((plan->overlaid && inspect_rootfs(arena, host, plan, status.stx_mnt_id, err) < 0) ||
+	if ((plan->overlaid && find_engine_overlay(host, plan, mount_id, err) < 0) ||
 	    (plan->no_pivot && find_host_kernel_mounts(arena, host, plan, err) < 0))
 		return -1;
 	if (plan->overlaid)

@@ -29,14 +29,21 @@ struct rootfs_plan {
 	bool no_pivot;
 
 	/* rootfs_plan_make()'s. */
-	const char *path;		    /* the rootfs, without symbolic links */
-	bool overlaid;			    /* by an overlay of ours, which takes every write */
-	struct mount_entry *engine_overlay; /* the overlay that the rootfs lies on, or NULL */
-	struct strings host_kernel_mounts;  /* to take away under no_pivot */
+	const char *path; /* the rootfs, without symbolic links */
+	bool overlaid;	  /* by an overlay of ours, which takes every write */
+	const struct mount_entry *engine_overlay; /* the overlay that the rootfs lies on, or NULL */
+	struct strings host_kernel_mounts;	  /* to take away under no_pivot */
 	struct {
 		LIST_OF(struct mount_step);
 	} steps;
 };
+
+/*
+ * An overlay shows none of the mounts on its layers. Before hardening, this puts a read-only bind
+ * for each mount inside the rootfs at the head of the spec's list, where the policy judges it.
+ */
+int rootfs_spell_out_submounts(struct arena *arena, struct host *host, struct spec *spec,
+			       struct error *err);
 
 int rootfs_plan_make(struct arena *arena, struct host *host, struct rootfs_plan *plan,
 		     struct error *err);

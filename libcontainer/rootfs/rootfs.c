@@ -44,6 +44,8 @@ int rootfs_gather(struct rootfs *rootfs, struct error *err)
 	int host_side = shared || asked == (MS_PRIVATE | MS_REC) ? asked : MS_SLAVE | MS_REC;
 
 	rootfs->root = -1;
+	for (int i = 0; i < ANCHORS; i++)
+		rootfs->anchors[i] = -1;
 	if (has_mount_namespace(rootfs) && mount(NULL, "/", NULL, (unsigned)host_side, NULL) < 0)
 		return fail_errno(err, "set the propagation of the host's mounts");
 	rootfs->location = open(rootfs->plan->path, O_PATH | O_DIRECTORY | O_CLOEXEC);

@@ -27,6 +27,9 @@ struct descriptors {
 	LIST_OF(int);
 };
 
+/* The mounts that later work starts from, since their paths could be swapped meanwhile. */
+enum { ANCHOR_DEV, ANCHOR_PROC, ANCHOR_SYS, ANCHORS };
+
 struct rootfs {
 	/* The caller's to fill. */
 	struct arena *arena;
@@ -40,6 +43,7 @@ struct rootfs {
 
 	/* Private. */
 	int location;		      /* the rootfs's directory on the host */
+	int anchors[ANCHORS];	      /* what is mounted on each of anchor_paths, or -1 */
 	int null_device;	      /* the host's */
 	struct descriptors layers;    /* the root's trees, topmost first */
 	const char *layer_path;	      /* where the rootfs lies within them */

@@ -3,6 +3,7 @@
 
 #include "base/fd.h"
 #include "base/inroot.h"
+#include "base/path.h"
 #include "rootfs/parts.h"
 
 static const struct mount_flags read_only = {.set = MS_RDONLY};
@@ -12,6 +13,19 @@ static bool is_missing(void)
 	return errno == ENOENT || errno == ENOTDIR;
 }
 
+static int open_path(const struct rootfs *rootfs, const char *path)
+{
+	const char *clean = path_absolute(rootfs->arena, "/", path);
+
+	for (int i = ANCHOR_PROC; i <= ANCHOR_SYS; i++) {
+		const char *rest = path_below(clean, anchor_paths[i]);
+
+		if (rest && *rest && rootfs->anchors[i] >= 0)
+			return inroot_open(rootfs->anchors[i], rest, O_PATH);
+	}
+	return inroot_open(rootfs->root, path, O_PATH);
+}
+
 static int protect(struct rootfs *rootfs, const char *path)
 {
 	AUTO_CLOSE int point = -1;
@@ -19,7 +33,7 @@ static int protect(struct rootfs *rootfs, const char *path)
 
 	if (text_equal(path, "/"))
 		return tree_set_flags(rootfs->root, REACH_TOP, read_only);
-	point = inroot_open(rootfs->root, path, O_PATH);
+	point = open_path(rootfs, path);
 	if (point < 0)
 		return is_missing() ? 0 : -1;
 	tree = tree_clone(point, REACH_ALL);
@@ -57,7 +71,7 @@ static int make_cover(struct rootfs *rootfs, bool directory, struct error *err)
 
 static int mask(struct rootfs *rootfs, const char *path, struct covers *covers, struct error *err)
 {
-	AUTO_CLOSE int point = inroot_open(rootfs->root, path, O_PATH);
+	AUTO_CLOSE int point = open_path(rootfs, path);
 	AUTO_CLOSE int tree = -1;
 	struct stat status;
 	int *first;

@@ -1,11 +1,13 @@
 #include "rootfs/user_namespace.h"
 
 #include <inttypes.h>
+#include <linux/securebits.h>
 #include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdalign.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/fd.h"
@@ -68,19 +70,36 @@ static int write_map(const struct host *host, int proc, pid_t pid, bool groups,
 	return procfs_write(proc, path, map, err);
 }
 
-__attribute__((no_sanitize("address", "undefined"))) static int end_at_once(void *unused)
+struct zombie_task {
+	uid_t owner;
+	int error;
+};
+
+/* It runs in our memory, so it makes only raw calls. */
+__attribute__((no_sanitize("address", "undefined"))) static int unshare_and_end(void *argument)
 {
-	(void)unused;
+	struct zombie_task *task = argument;
+	bool failed = task->owner &&
+		      (syscall(SYS_prctl, PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP, 0, 0, 0) < 0 ||
+		       syscall(SYS_setresuid, -1, task->owner, -1) < 0);
+
+	task->error = failed || syscall(SYS_unshare, CLONE_NEWUSER) < 0 ? errno : 0;
 	return 0;
 }
 
 /* Root can still map and open the namespace of a process that has ended and is not reaped. */
-static pid_t spawn_zombie(void)
+static pid_t spawn_zombie(uid_t owner)
 {
 	static alignas(16) char stack[4096];
+	struct zombie_task task = {owner, EINTR};
+	pid_t pid = clone(unshare_and_end, stack + sizeof(stack),
+			  CLONE_VM | CLONE_VFORK | CLONE_FILES | SIGCHLD, &task);
 
-	return clone(end_at_once, stack + sizeof(stack),
-		     CLONE_NEWUSER | CLONE_VM | CLONE_VFORK | CLONE_FILES | SIGCHLD, NULL);
+	if (pid < 0 || !task.error)
+		return pid;
+	process_reap(pid);
+	errno = task.error;
+	return -1;
 }
 
 static int wait_to_be_killed(void *parent)
@@ -116,7 +135,13 @@ static int map_and_open(const struct host *host, int proc, pid_t pid, const stru
 int user_namespace_make(const struct host *host, int proc, const struct id_maps *maps,
 			struct error *err)
 {
-	pid_t pid = host->privileged ? spawn_zombie() : spawn_sleeper();
+	return user_namespace_make_for(host, proc, maps, 0, err);
+}
+
+int user_namespace_make_for(const struct host *host, int proc, const struct id_maps *maps,
+			    uid_t owner, struct error *err)
+{
+	pid_t pid = host->privileged ? spawn_zombie(owner) : spawn_sleeper();
 	int fd;
 
 	if (pid < 0)

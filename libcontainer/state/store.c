@@ -10,6 +10,9 @@
 
 #define ID_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+-."
 
+/* The sticky bit marks a directory as a container's from the instant of its mkdir(). */
+#define DIRECTORY_MODE (S_ISVTX | 0711)
+
 static int fail_unknown(struct error *err)
 {
 	return fail_code(err, ENOENT, STORE_UNKNOWN);
@@ -47,7 +50,7 @@ int store_claim(const char *root, const char *id, struct error *err)
 	for (int tries = 0; parent >= 0 && tries < MOST_TRIES; tries++) {
 		AUTO_CLOSE int dir = -1;
 
-		if (mkdirat(parent, id, 0711) < 0)
+		if (mkdirat(parent, id, DIRECTORY_MODE) < 0)
 			return errno == EEXIST ? fail_in_use(err)
 					       : fail_errno(err, "mkdir %s/%s", root, id);
 		dir = store_open(root, id, err);
@@ -65,15 +68,22 @@ int store_open(const char *root, const char *id, struct error *err)
 {
 	AUTO_FREE struct arena arena = {0};
 	const char *path = arena_printf(&arena, "%s/%s", root, id);
-	int dir;
+	AUTO_CLOSE int dir = -1;
+	struct stat status;
 
 	if (check_id(id, err) < 0)
 		return -1;
 	dir = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-	if (dir < 0)
+	if (dir < 0 || fstat(dir, &status) < 0)
 		return errno == ENOENT || errno == ENOTDIR ? fail_unknown(err)
 							   : fail_errno(err, "open %s", path);
-	return dir;
+
+	/* Whatever else lies under a mistaken --root is never read, run or removed. */
+	if (!(status.st_mode & S_ISVTX) || (status.st_mode & (S_IWGRP | S_IWOTH)))
+		return fail_unknown(err);
+	if (status.st_uid != geteuid())
+		return fail_code(err, EACCES, "%s belongs to another user", path);
+	return fd_take(&dir);
 }
 
 int store_lock(int dir, bool wait, struct error *err)

@@ -193,3 +193,25 @@ engine_overlay() {
 	expect_in "$(<"/proc/$PID/status")" $'Uid:\t5000000' $'Gid:\t6000000'
 	rt_fails 1 "all 1 id ranges are leased" run "$ID-more"
 }
+
+@test "a mount inside the rootfs is judged as a bind, and later mounts of the host's stay out" {
+	use_policy hardened
+	mkdir -p rootfs/mnt
+	mount --bind /proc rootfs/mnt
+	rt_fails 1 policy run "$ID"
+	umount rootfs/mnt
+	mkdir shared/later
+	config 'bind("shared"; "/shared"; "rbind ro")'
+	launch
+	host_mount -t tmpfs tmpfs "$WORK/shared/later"
+	exec_script 'touch /shared/later/a 2>&1 | grep -c Read-only'
+	expect_lines 1
+}
+
+@test "the user namespace is charged to its own range, not to the host's root" {
+	use_policy hardened
+	launch
+	rt exec "$ID" true
+	# The owner, unlike any other user, may enter it.
+	setpriv --reuid "$(host_uid "$PID")" nsenter --preserve-credentials --user=/dev/fd/5 true 5<"/proc/$PID/ns/user"
+}

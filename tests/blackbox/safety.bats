@@ -36,7 +36,7 @@ load helpers
 		ln -s /etc/passwd rootfs/dev/null
 		echo secret >rootfs/masked
 		config '.mounts |= map(select(.destination != "/dev")) | .linux.maskedPaths = ["/masked"]'
-		run_script 'stat -c "%F %t:%T" /masked; chmod 600 /masked 2>&1 | grep -c Read-only'
+		run_script 'stat -c "%F %t:%T" /masked; chmod 600 /masked 2>&1 | grep -c Read-only' <<<''
 		expect_lines "character special file 1:3" 1
 	done
 }
@@ -177,4 +177,64 @@ load helpers
 		expect_nothing_left
 		expect "$(find /run/redoubt.d -lname "$WORK/*" 2>/dev/null)" ""
 	done
+}
+
+@test "rule 1: a linked /dev puts no node into a volume" {
+	while next_policy; do
+		rmdir rootfs/dev
+		ln -s /shared rootfs/dev
+		config 'share | .mounts |= map(select(.destination | startswith("/dev/") | not))'
+		rt_fails 1 "/dev leads into another mount" run "$ID"
+		expect "$(ls -A shared)" ""
+	done
+}
+
+@test "rule 3: masks land on /proc even if its directory is swapped during set-up" {
+	config 'hook("prestart"; "mv rootfs/proc rootfs/moved; mkdir rootfs/proc") | .linux.maskedPaths = ["/proc/version"]'
+	run_script 'wc -c </moved/version'
+	expect_lines 0
+}
+
+@test "rule 4: the host's /dev/null never stays with a container that could chown it" {
+	ln -s /dev/null rootfs/link
+	config 'bind("config.json"; "/link"; "bind")'
+	rt_fails 1 "not the null device" create "$ID"
+}
+
+@test "rule 4: a sandbox's job cannot read the caller's command line" {
+	capture "$REDOUBT" sandbox --result "$WORK/result" -- cat /proc/1/cmdline </dev/null
+	expect_in "$output" redoubt-init
+	expect_not_in "$output" "$WORK"
+}
+
+@test "rule 5: a user namespace of the config's own, or no remap, does not expose the binary" {
+	use_policy hardened
+	config userns
+	rt create --pid-file pid "$ID"
+	capture touch -c -r "/proc/$(<pid)/exe" "/proc/$(<pid)/exe"
+	expect_in "$stderr" "Read-only file system"
+	rt delete --force "$ID"
+	own_policy '{"extends": "hardened", "remap": false}'
+	config --arg directory "${REDOUBT%/*}" 'bind($directory; "/mnt"; "bind")'
+	rt_fails 1 binary create "$ID"
+}
+
+@test "rule 6: the caller's groups stay out of a user namespace that forbids setgroups" {
+	spawn owner.out unshare --user --setgroups deny "$PROBE" idle
+	wait_until has_text owner.out ready
+	echo '0 100000 65536' | tee "/proc/$SPAWNED/uid_map" >"/proc/$SPAWNED/gid_map"
+	config --arg path "/proc/$SPAWNED/ns/user" 'namespace("user"; $path)'
+	main 'grep Groups /proc/self/status | wc -w'
+	capture setpriv --groups 0 "${RT[@]}" run "$ID"
+	expect_lines 1
+}
+
+@test "rule 7: a directory that is no container's is never listed or removed" {
+	mkdir -p state/photos
+	echo kept >state/photos/file
+	rt delete --force photos
+	rt sandbox --policy untrusted -- true
+	rt list --quiet
+	expect "$output" ""
+	expect_file state/photos/file kept
 }
