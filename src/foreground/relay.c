@@ -1,9 +1,11 @@
 #include "foreground/relay.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/fd.h"
+#include "base/log.h"
 
 /* More than a pipe holds, but an end: a process that outlives the workload may write for ever. */
 enum { MOST_DRAINED_READS = 1024 };
@@ -25,6 +27,19 @@ struct pollfd relay_wants(const struct relay *relay)
 	return (struct pollfd){.fd = relay->from, .events = POLLIN};
 }
 
+/* A reader that has gone, or a terminal that has hung up, is an ordinary end. A full disk is not.
+ */
+static void warn_of_loss(const struct relay *relay, int failed)
+{
+	struct stat status;
+	int code = errno;
+
+	if (relay->to > STDERR_FILENO || code == EPIPE ||
+	    (code == EIO && fstat(failed, &status) == 0 && S_ISCHR(status.st_mode)))
+		return;
+	log_warning("the rest of the container's output is lost: %s", errno_text(code));
+}
+
 bool relay_step(struct relay *relay)
 {
 	bool writing = relay->start < relay->end;
@@ -38,6 +53,8 @@ bool relay_step(struct relay *relay)
 		relay->start = 0;
 		relay->end = (size_t)moved;
 	} else if (moved == 0 || (errno != EAGAIN && errno != EINTR)) {
+		if (moved < 0)
+			warn_of_loss(relay, writing ? relay->to : relay->from);
 		relay_close(relay);
 	}
 	return moved > 0;
@@ -47,8 +64,10 @@ void relay_drain(struct relay *relay)
 {
 	for (int reads = 0; relay->from >= 0 && reads < MOST_DRAINED_READS; reads++) {
 		if (fd_write_all(relay->to, relay->buffer + relay->start,
-				 relay->end - relay->start) < 0)
+				 relay->end - relay->start) < 0) {
+			warn_of_loss(relay, relay->to);
 			break;
+		}
 		relay->start = relay->end;
 		if (!relay_step(relay))
 			break;

@@ -103,6 +103,15 @@ fail_each_call() {
 	expect_match "$outcomes" '^ 1 .* 0 1 .* 0$'
 }
 
+@test "output that a full disk cuts short is reported" {
+	use_policy hardened
+	mkdir small
+	host_mount -t tmpfs -o size=4k tmpfs "$WORK/small"
+	main 'seq 2000'
+	"${RT[@]}" run "$ID" >small/out 2>errors || expect "$?" 141
+	expect_in "$(<errors)" "output is lost: no space left on device"
+}
+
 @test "an exhausted id pool is an error, until a container is deleted" {
 	use_policy hardened
 	echo redoubt:500000:131072 >pool
