@@ -41,7 +41,7 @@ enum layer_id {
 
 static const struct layer {
 	const char *name;
-	const char *policy; /* has this layer, and no other */
+	const char *policy; /* has this layer, and only what that needs */
 	const char *fix;
 } layers[LAYERS] = {
 	[LAYER_CONTAINER] = {"container", "{}",
@@ -51,7 +51,7 @@ static const struct layer {
 			  "{\"rootfs\": \"read-only\", \"scratch\": {\"size\": \"1m\", \"paths\": "
 			  "[\"/tmp\"]}}",
 			  "load the kernel's overlay module"},
-	[LAYER_REMAP] = {"remap", "{\"remap\": true}",
+	[LAYER_REMAP] = {"remap", "{\"remap\": true, \"rootfs\": \"read-only\"}",
 			 "raise the sysctl user.max_user_namespaces, and leave ids free in the "
 			 "redoubt lines of /etc/subuid and /etc/subgid"},
 	[LAYER_PIDS] = {"pids", "{\"pids\": {\"max\": 64}}", CONTROLLER_FIX("pids")},

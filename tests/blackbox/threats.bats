@@ -14,8 +14,7 @@ setup_scratch() {
 	main 'trap "" TERM; echo ready; while :; do :; done'
 	launch "$ID-compat"
 	unbounded=$PID
-	use_policy untrusted
-	config --arg time $((PATIENCE / 5)) '.annotations["redoubt.deadline"] = $time'
+	own_policy "{\"extends\": \"untrusted\", \"deadline\": $((PATIENCE / 5))}"
 	launch
 	expect_limits cpu=50000/100000
 	kill -TERM "$PID" "$unbounded"
