@@ -65,9 +65,27 @@ static int on_number(void *builder, const char *text, size_t length)
 	return add_scalar(builder, JSON_NUMBER, text, length);
 }
 
+/* yajl lets overlong forms and surrogates through, which a record could not hold unchanged. */
+static bool check_utf8(struct builder *builder, const unsigned char *text, size_t length)
+{
+	for (size_t at = 0, step; at < length; at += step) {
+		step = text[at] < 0x80
+			       ? 1
+			       : utf8_character_length((const char *)text + at, length - at);
+		if (!step) {
+			error_set(builder->err, EINVAL, "a string is not valid UTF-8");
+			if (builder->open)
+				json_locate_error(builder->open, builder->err);
+			return false;
+		}
+	}
+	return true;
+}
+
 static int on_string(void *builder, const unsigned char *text, size_t length)
 {
-	return add_scalar(builder, JSON_STRING, text, length);
+	return check_utf8(builder, text, length) ? add_scalar(builder, JSON_STRING, text, length)
+						 : STOP;
 }
 
 static int on_key(void *context, const unsigned char *text, size_t length)
@@ -80,7 +98,7 @@ static int on_key(void *context, const unsigned char *text, size_t length)
 		return STOP;
 	}
 	builder->key = arena_copy(builder->arena, text, length);
-	return GO_ON;
+	return check_utf8(builder, text, length) ? GO_ON : STOP;
 }
 
 static int open_container(struct builder *builder, enum json_kind kind)

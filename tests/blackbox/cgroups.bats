@@ -182,6 +182,7 @@ remove_cgroup() {
 }
 
 @test "a container starts with one pid and 512 KiB" {
+	[ -z "${REDOUBT_SANITIZED:-}" ] || skip "the sanitizer needs more memory"
 	while next_policy; do
 		config 'limits({pids: {limit: 1}, memory: {limit: 524288}}) | args(["true"])'
 		rt run "$ID"

@@ -73,6 +73,11 @@ TEST(what_is_not_json_is_refused)
 	assert_fails_with(parse(arena, "{\"a\":[{\"b\":1,\"\\u0062\":2}]}", err),
 			  "a[0].b: duplicate key \"b\"");
 	assert_fails_with(parse(arena, "{\"a\\u0000b\":1}", err), "a key contains a NUL");
+	assert_fails_with(parse(arena, "{\"a\":[\"\xc0\xaf\"]}", err),
+			  "a: a string is not valid UTF-8");
+	assert_fails_with(parse(arena, "{\"\xed\xa0\x80\":1}", err), "not valid UTF-8");
+	assert_fails_with(parse(arena, "\"\\udc00\"", err), "not valid UTF-8");
+	assert_succeeds(parse(arena, "\"\\ud83d\\ude00\"", err));
 }
 
 TEST(limits_are_exact)
