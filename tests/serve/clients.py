@@ -116,6 +116,9 @@ def stall(front):
     status, answer = call("POST", "/v1/jobs", {"language": "sh", "code": "true"})
     assert status == 503 and "large requests" in answer["error"], answer
     assert run("wc -c", "bob", stdin="a" * MIB)["stdout"] == f"{MIB}\n"
+    with open("/proc/net/tcp") as sockets:
+        unsent = re.findall(rf":{ADDRESS[1]:X} \S+ 01 (\w+):", sockets.read())
+    assert sum(int(size, 16) for size in unsent) < 4 * MIB, unsent
     with open(f"/proc/{front}/status") as status:
         peak = int(re.search(r"VmHWM:\s*(\d+)", status.read())[1]) * 1024
     assert peak < 30 * MIB or os.environ.get("REDOUBT_SANITIZED"), peak

@@ -1,6 +1,7 @@
 #include "serve/root/listener.h"
 
 #include <netdb.h>
+#include <netinet/tcp.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,6 +10,9 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "base/socket.h"
+
+/* For a client that has stopped reading, the kernel would else take megabytes of its answer. */
+#define MOST_UNSENT_BYTES (16 * 1024)
 
 static int fail_address(const char *address, struct error *err)
 {
@@ -56,6 +60,8 @@ static int bind_tcp(struct arena *arena, const char *address, struct error *err)
 		return fail(err, "--listen %s: %s", address, gai_strerror(code));
 	fd = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) < 0 ||
+	    setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){MOST_UNSENT_BYTES}, sizeof(int)) <
+		    0 ||
 	    bind(fd, found->ai_addr, found->ai_addrlen) < 0)
 		code = fail_errno(err, "bind %s", address);
 	freeaddrinfo(found);
