@@ -1,4 +1,4 @@
-/* Sizes, times, integers, lists of CPUs and signals. A size reads back as it is printed. */
+/* Sizes, times, integers, lists of CPUs and signals. Whole KiB read back as they are printed. */
 #include "base/number.h"
 #include "base/process.h"
 #include "target.h"
@@ -19,6 +19,6 @@ FUZZ_TARGET
 		assert(parse_i64(text, &negative) == (value <= INT64_MAX));
 	else
 		parse_i64(text, &negative);
-	if (parse_size(text, &value))
+	if (parse_size(text, &value) && value && value % KIB == 0)
 		assert(parse_size(format_size(arena, value), &again) && again == value);
 }

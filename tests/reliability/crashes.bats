@@ -23,7 +23,7 @@ killed_in() {
 
 # kill_everywhere SAMPLES ACTION COMMAND
 kill_everywhere() {
-	size hardened "compat hardened ephemeral untrusted"
+	size hardened "${POLICIES:-compat hardened ephemeral untrusted}"
 	# shellcheck disable=SC2086
 	while next_policy $SIZE; do
 		[ "$3" != run ] || main true

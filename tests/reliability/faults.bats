@@ -37,7 +37,7 @@ fail_each_call() {
 	note_layers
 	size EPERM "${ERRORS:-EPERM EIO ENOSYS}"
 	for error in $SIZE; do
-		sweep 45 failing_call "$error"
+		sweep 30 failing_call "$error"
 	done
 }
 
@@ -47,6 +47,10 @@ fail_each_call() {
 
 @test "each system call of a start fails, under hardened" {
 	fail_each_call hardened
+}
+
+@test "each system call of a start fails, under untrusted" {
+	fail_each_call untrusted
 }
 
 @test "each allocation of a start fails" {

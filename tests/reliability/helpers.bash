@@ -115,6 +115,7 @@ note_layers() {
 		" /proc/sys ro," " /shared ro,nosuid" "/proc/1/fd/2" end
 	expect_not_in "$LAYERS" "ns/mnt is the host's"
 	[ "$POLICY" = compat ] || expect_in "$LAYERS" "uid_map 0 remapped" "max_user_namespaces 0"
+	[ "$POLICY" != untrusted ] || expect_in "$LAYERS" "Operation not permitted"
 	note_host
 }
 
@@ -123,5 +124,7 @@ expect_whole_or_refused() {
 	[[ $LAYERS == "$output"* ]] ||
 		fail "$1: status $status, and other layers" "$stderr" "$(diff <(echo "$LAYERS") - <<<"$output" | head)"
 	[[ $status != 0 || $output != "$LAYERS" ]] || return 0
+	# The watcher of a deadline has no stderr. When it fails, it ends the container.
+	[[ $POLICY != untrusted || $status != 137 || $WHEN != *" ("@(rt_sigprocmask|setsid|chdir|close_range|ppoll|poll)") "* ]] || return 0
 	[[ -n $stderr && $status == @(0|1|141|255) ]] || fail "$1: status $status, and no clear error" "$stderr"
 }

@@ -22,6 +22,8 @@ awk '
 stat -L -c '%n %i' /proc/self/ns/* | while read -r name id; do
 	case $HOST_NAMESPACES in *"$id"*) echo "$name is the host's" ;; esac
 done
+# A traffic filter answers for this address of the container's own loopback before TCP does.
+nc 127.0.0.11 53 2>&1 || true
 echo /proc/1/fd/*
 stat -c '%n %A %u:%g %t:%T' /dev/*
 echo end
