@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# What the reliability tests load, on top of the black-box helpers. STRESS=1 chooses the long forms.
+# What the reliability tests load, on top of the black-box helpers. STRESS=1 chooses the long forms;
+# POLICIES then narrows those that are killed, and ERRORS those that calls fail with.
 #
 #     size QUICK LONG           sets $SIZE to one of the two
 #     note_host                 remembers the processes, mounts and cgroups that there are now
@@ -8,6 +9,8 @@
 #     expect_whole_or_refused WHEN
 #                               the last `attempt` printed the same, or gave an error and ran nothing
 #     attempt COMMAND...        a silent `capture`, for loops
+#     must ARG...               the runtime, likewise, which must succeed
+#     figure TEXT...            prints it even when the test passes
 #     disturbed N ACTION ARG... the runtime under programs/disturb.c; sets $CALL to the Nth's name
 #     sweep SAMPLES TRIAL...    runs `TRIAL... N` for each N that `TRIAL... 0` counted in $TOTAL. The
 #                               quick form takes about SAMPLES of them, from an offset that SEED sets.
@@ -26,13 +29,14 @@ figure() {
 	echo "# $*" >&3
 }
 
+# Each call has files of its own, since a detached container goes on writing to them.
 attempt() {
+	local file=$BATS_TEST_TMPDIR/call.$((++CALLS))
 	status=0
-	: >"$WORK/out" 2>"$WORK/err"
 	timeout --foreground --signal KILL $((PATIENCE * 2)) "$@" \
-		>>"$WORK/out" 2>>"$WORK/err" 3>&- 4>&- || status=$?
-	slurp output "$WORK/out"
-	slurp stderr "$WORK/err"
+		>"$file.out" 2>"$file.err" 3>&- 4>&- || status=$?
+	slurp output "$file.out"
+	slurp stderr "$file.err"
 }
 
 must() {

@@ -58,7 +58,7 @@ static int take(struct arena *arena, const struct scratch *host, const char *hol
 
 static void release(const struct scratch *host, const char *holder, struct error *err)
 {
-	AUTO_CLOSE int dir = store_open(host->path, holder, err);
+	AUTO_CLOSE int dir = openat(host->dir, holder, O_PATH | O_CLOEXEC);
 
 	assert_succeeds(lease_release(host->path, dir, err));
 }
