@@ -49,7 +49,7 @@ static int make_one(struct arena *arena, int root, const char **path, mode_t mod
 			return -1;
 	}
 	rest = *path + strlen(missing);
-	if (*rest)
+	if (missing != *path)
 		mode = S_IFDIR | 0755;
 	if ((S_ISDIR(mode) ? mkdirat(parent, path_name(missing), mode & 07777)
 			   : mknodat(parent, path_name(missing), mode, 0)) == 0)
@@ -68,7 +68,7 @@ static int make_one(struct arena *arena, int root, const char **path, mode_t mod
 }
 
 /* Without repeated or trailing slashes, but with "..", which only the kernel can resolve. */
-static const char *tidy(struct arena *arena, const char *path)
+NEVER_NULL static const char *tidy(struct arena *arena, const char *path)
 {
 	struct strings components = text_split(arena, path, "/");
 

@@ -1,5 +1,6 @@
 #include "json/value.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <yajl/yajl_parse.h>
 
@@ -197,7 +198,7 @@ static const char *name_slip(const char *data, size_t size, size_t *offset)
 		return "JSON allows no comments";
 	if (data[*offset] != '}' && data[*offset] != ']')
 		return NULL;
-	while (before > 0 && memchr(" \t\r\n", data[before - 1], 4))
+	while (before > 0 && isspace((unsigned char)data[before - 1]))
 		before--;
 	if (before == 0 || data[before - 1] != ',')
 		return NULL;

@@ -108,9 +108,12 @@ static int make_node(struct rootfs *rootfs, const struct device *device, int dev
 	if (rootfs_host_id(rootfs, false, device->uid, &uid, err) < 0 ||
 	    rootfs_host_id(rootfs, true, device->gid, &gid, err) < 0)
 		return -1;
-	if (!text_equal(directory, "/dev") &&
-	    (dev = other = inroot_make(rootfs->root, directory, S_IFDIR | 0755)) < 0)
-		return fail_errno(err, "make its directory");
+	if (!text_equal(directory, "/dev")) {
+		other = inroot_make(rootfs->root, directory, S_IFDIR | 0755);
+		if (other < 0)
+			return fail_errno(err, "make its directory");
+		dev = other;
+	}
 
 	/* What a mount or the image has put there stays. */
 	if (mknodat(dev, name, file_type(device) | mode, makedev(device->major, device->minor)) < 0)

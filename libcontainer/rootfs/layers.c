@@ -79,7 +79,7 @@ int layers_find(struct arena *arena, const struct mount_entry *overlay, struct s
 
 	if (layers_parse(arena, overlay->super_options, &found, err) < 0)
 		return -1;
-	base = found.items[0][0] == '/' ? found.items[0] : overlay->point;
+	base = found.count && found.items[0][0] == '/' ? found.items[0] : overlay->point;
 	do {
 		base = path_parent(arena, base);
 		if (resolve_against(arena, base, &found)) {

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/fd.h"
+#include "base/file.h"
 #include "base/inroot.h"
 #include "base/number.h"
 #include "rootfs/parts.h"
@@ -16,41 +17,55 @@
 #define BYTES_PER_INODE (4 * KIB)
 #define SPARE_INODES 64 /* for the overlay's own directories */
 
+static unsigned long mount_flags(const struct rootfs_plan *plan)
+{
+	return MS_NODEV | (plan->hardening->rootfs == ROOTFS_READ_ONLY ? MS_NOSUID : 0);
+}
+
 /* A tmpfs over the rootfs's directory. No other process sees it, so paths in it are safe. */
 static int mount_stage(struct rootfs *rootfs, struct error *err)
 {
 	const struct rootfs_plan *plan = rootfs->plan;
 	uint64_t bytes = MAX(plan->hardening->scratch_bytes, BYTES_PER_INODE);
-	uint64_t inodes =
-		bytes / BYTES_PER_INODE + SPARE_INODES + rootfs->layers.count + plan->steps.count;
-	struct filesystem tmpfs = {.type = "tmpfs", .source = "scratch", .label = plan->label};
-	AUTO_CLOSE int stage = -1;
+	uint64_t inodes = bytes / BYTES_PER_INODE + SPARE_INODES + rootfs->layers.count +
+			  plan->steps.count + plan->hardening->scratch_paths.count;
+	struct filesystem tmpfs = {.type = "tmpfs",
+				   .source = "scratch",
+				   .flags = mount_flags(plan),
+				   .label = plan->label};
 
 	strings_add(rootfs->arena, &tmpfs.data,
 		    arena_printf(rootfs->arena, "mode=700,size=%" PRIu64 ",nr_inodes=%" PRIu64,
 				 bytes, inodes));
-	stage = tree_make(&tmpfs, err);
-	if (stage < 0)
+	rootfs->stage = tree_make(&tmpfs, err);
+	if (rootfs->stage < 0)
 		return fail_context(err, "make scratch space");
-	if (tree_attach(stage, rootfs->location) < 0 || fchdir(stage) < 0)
+	if (tree_attach(rootfs->stage, rootfs->location) < 0 || fchdir(rootfs->stage) < 0)
 		return fail_errno(err, "mount scratch space");
 	return 0;
+}
+
+/* A directory in the stage with the owner and mode of `model`. -1 and errno on failure. */
+static int make_like(const char *name, int model)
+{
+	struct stat status;
+
+	if (fstat(model, &status) < 0 || mkdir(name, 0700) < 0)
+		return -1;
+
+	/* In a user namespace the image's owner may be unmapped; its root then keeps the directory.
+	 */
+	if (chown(name, status.st_uid, status.st_gid) < 0 && errno != EINVAL)
+		return -1;
+	return chmod(name, status.st_mode & 07777);
 }
 
 /* The overlay's root has the upper layer's owner and mode, which must be the image's. */
 static int make_upper(const struct rootfs *rootfs, struct error *err)
 {
-	struct stat top;
-
-	if (fstat(rootfs->layers.items[0], &top) < 0 || mkdir("upper", 0700) < 0 ||
-	    mkdir("work", 0700) < 0 || mkdir("merged", 0700) < 0)
+	if (make_like("upper", rootfs->layers.items[0]) < 0 || mkdir("work", 0700) < 0 ||
+	    mkdir("merged", 0700) < 0)
 		return fail_errno(err, "make the overlay's directories");
-
-	/* In a user namespace the image's owner may be unmapped; its root then keeps the directory.
-	 */
-	if ((chown("upper", top.st_uid, top.st_gid) < 0 && errno != EINVAL) ||
-	    chmod("upper", top.st_mode & 07777) < 0)
-		return fail_errno(err, "give the overlay the rootfs's owner");
 	return 0;
 }
 
@@ -92,9 +107,6 @@ static const char *overlay_options(struct rootfs *rootfs, const char *lower)
 
 int overlay_mount(struct rootfs *rootfs, struct error *err)
 {
-	unsigned long flags = rootfs->plan->hardening->rootfs == ROOTFS_READ_ONLY
-				      ? MS_NOSUID | MS_NODEV
-				      : MS_NODEV;
 	AUTO_CLOSE int merged = -1;
 	AUTO_CLOSE int inner = -1;
 	const char *lower;
@@ -107,11 +119,9 @@ int overlay_mount(struct rootfs *rootfs, struct error *err)
 		return -1;
 
 	/* mount(2), since fsconfig() takes too short a list of layers on older kernels. */
-	if (mount("overlay", "merged", "overlay", flags, overlay_options(rootfs, lower)) < 0)
+	if (mount("overlay", "merged", "overlay", mount_flags(rootfs->plan),
+		  overlay_options(rootfs, lower)) < 0)
 		return fail_errno(err, "mount an overlay on the rootfs %s", rootfs->plan->path);
-	/* A recursive bind of the bundle must not bring a writable view of all this along. */
-	if (mount(NULL, ".", NULL, MS_UNBINDABLE, NULL) < 0)
-		return fail_errno(err, "make scratch space unbindable");
 	merged = open("merged", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (merged >= 0 && text_equal(rootfs->layer_path, "/"))
 		return fd_take(&merged);
@@ -120,7 +130,21 @@ int overlay_mount(struct rootfs *rootfs, struct error *err)
 	return root < 0 ? fail_errno(err, "open the overlay") : root;
 }
 
-static int bind_scratch(struct rootfs *rootfs, const char *path, struct error *err)
+/* One that is empty in the image needs no overlay, and without one its files are much faster. */
+static int clone_scratch(struct rootfs *rootfs, int directory, size_t index)
+{
+	const char *name = arena_printf(rootfs->arena, "scratch-%zu", index);
+	struct strings names;
+	struct error unreadable;
+
+	if (directory_list(rootfs->arena, directory, ".", &names, &unreadable) < 0 || names.count)
+		return tree_clone(directory, REACH_TOP);
+	if (make_like(name, directory) < 0)
+		return -1;
+	return open_tree(rootfs->stage, name, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
+}
+
+static int bind_scratch(struct rootfs *rootfs, const char *path, size_t index, struct error *err)
 {
 	mode_t mode = text_ends_with(path, "/tmp") ? 01777 : 0755;
 	AUTO_CLOSE int directory = mount_point_open(rootfs, path, S_IFDIR | mode, err);
@@ -133,7 +157,7 @@ static int bind_scratch(struct rootfs *rootfs, const char *path, struct error *e
 				       err->code == EOVERFLOW
 			       ? 0
 			       : -1;
-	tree = tree_clone(directory, REACH_TOP);
+	tree = clone_scratch(rootfs, directory, index);
 	if (tree < 0 || tree_attach(tree, directory) < 0)
 		return fail_errno(err, "bind");
 	return 0;
@@ -141,8 +165,14 @@ static int bind_scratch(struct rootfs *rootfs, const char *path, struct error *e
 
 int overlay_bind_scratch(struct rootfs *rootfs, struct error *err)
 {
-	FOR_EACH(path, &rootfs->plan->hardening->scratch_paths)
-		if (bind_scratch(rootfs, *path, err) < 0)
-			return fail_context(err, "scratch space on \"%s\"", *path);
+	const struct strings *paths = &rootfs->plan->hardening->scratch_paths;
+
+	for (size_t i = 0; i < paths->count; i++)
+		if (bind_scratch(rootfs, paths->items[i], i, err) < 0)
+			return fail_context(err, "scratch space on \"%s\"", paths->items[i]);
+
+	/* A recursive bind of the bundle must not bring a writable view of all this along. */
+	if (tree_set_propagation(rootfs->stage, MS_UNBINDABLE) < 0)
+		return fail_errno(err, "make scratch space unbindable");
 	return 0;
 }

@@ -44,6 +44,7 @@ struct rootfs {
 	/* Private. */
 	int location;		      /* the rootfs's directory on the host */
 	int anchors[ANCHORS];	      /* what is mounted on each of anchor_paths, or -1 */
+	int stage;		      /* the tmpfs that our overlay is built in */
 	int null_device;	      /* the host's */
 	struct descriptors layers;    /* the root's trees, topmost first */
 	const char *layer_path;	      /* where the rootfs lies within them */

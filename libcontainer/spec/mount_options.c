@@ -93,7 +93,7 @@ struct mount_options mount_options_parse(struct arena *arena, const struct mount
 
 		if (propagation)
 			*list_add(arena, &options.propagation) = propagation->value;
-		else if (text_equal(*name, "tmpcopyup"))
+		else if (strcmp(*name, "tmpcopyup") == 0)
 			options.copy_up = true;
 		else if (**name && !parse_flag(&options, *name) &&
 			 !parse_reach(&options.bind, "bind", *name) &&

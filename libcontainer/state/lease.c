@@ -99,7 +99,7 @@ static int find_free(struct ledger *ledger, const struct id_pool *pool, struct i
 		return fail_errno(err, "read the leases' cursor");
 
 	/* The second round takes back the ranges of containers that were removed by hand. */
-	for (uint32_t step = 0; step < 2 * pool->ranges; step++) {
+	for (uint32_t step = 0; pool->ranges && step < 2 * pool->ranges; step++) {
 		uint32_t index = (next % pool->ranges + step) % pool->ranges;
 		const char *name = range_name(ledger, range_at(pool, index));
 		int taken;

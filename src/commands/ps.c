@@ -33,7 +33,7 @@ static int run_host_ps(struct invocation *call, struct text *output, struct erro
 	struct strings args = text_split(call->arena, call->args.count > 1 ? "ps" : "ps -ef", " ");
 	int result;
 	int ends[2];
-	pid_t pid;
+	pid_t pid = -1;
 
 	for (size_t i = 1; i < call->args.count; i++)
 		if (i > 1 || !text_equal(call->args.items[i], "--"))
