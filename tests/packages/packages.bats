@@ -112,6 +112,11 @@ completions() {
 	quietly make -j2 -C static install
 	expect_in "$(ldd prefix/bin/redoubt 2>&1)" "statically linked"
 	hardens "$PWD/prefix/bin/redoubt"
+	"$CHECKOUT/tests/tools/busybox-rootfs" bundle/rootfs
+	prefix/bin/redoubt spec --bundle bundle
+	sed -i 's/"terminal": true/"terminal": false/' bundle/config.json
+	mkdir -p /run/systemd/system
+	refuses "this build is static" prefix/bin/redoubt --systemd-cgroup run --bundle bundle box </dev/null
 	quietly make -C static uninstall
 	prints "" find prefix ! -type d
 }
