@@ -21,16 +21,26 @@ static int check_usage(const char *path, const struct memory_resources *memory, 
 	return 0;
 }
 
-/* v2 keeps swap as a difference from the memory limit, which an update need not name. */
+/* The config's swap counts memory too, and v2 keeps the difference, so one half needs the other. */
 static int complete_memory(const char *path, struct memory_resources *memory, struct error *err)
 {
+	bool lacks_limit = memory->swap.value > 0 && !memory->limit.value;
+	bool lacks_swap = memory->limit.value > 0 && !memory->swap.value;
 	uint64_t limit;
+	uint64_t swap;
 
-	if (memory->swap.value <= 0 || memory->limit.value)
+	if (!lacks_limit && !lacks_swap)
 		return 0;
 	if (control_read_number(path, "memory.max", NULL, &limit, err) < 0)
 		return -1;
-	memory->limit.value = (int64_t)limit;
+	if (lacks_limit) {
+		memory->limit.value = (int64_t)limit;
+		return 0;
+	}
+	if (control_read_number(path, "memory.swap.max", NULL, &swap, err) < 0)
+		return err->code == ENOENT ? 0 : -1;
+	if (limit < INT64_MAX / 2 && swap < INT64_MAX / 2)
+		memory->swap.value = (int64_t)(limit + swap);
 	return 0;
 }
 
