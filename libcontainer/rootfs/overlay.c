@@ -134,10 +134,13 @@ int overlay_mount(struct rootfs *rootfs, struct error *err)
 static int clone_scratch(struct rootfs *rootfs, int directory, size_t index)
 {
 	const char *name = arena_printf(rootfs->arena, "scratch-%zu", index);
-	struct strings names;
-	struct error unreadable;
+	struct strings names = {0};
+	struct error unlisted;
+	int listed = directory_list(rootfs->arena, directory, ".", &names, &unlisted);
 
-	if (directory_list(rootfs->arena, directory, ".", &names, &unreadable) < 0 || names.count)
+	if (listed < 0 && unlisted.code != EACCES)
+		return -1;
+	if (listed < 0 || names.count)
 		return tree_clone(directory, REACH_TOP);
 	if (make_like(name, directory) < 0)
 		return -1;

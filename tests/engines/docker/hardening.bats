@@ -70,12 +70,14 @@ show(libc.ptrace(PTRACE_TRACEME, 0, 0, 0))'
 }
 
 @test "a refusal is one sentence that names the policy" {
-	local flag
+	local flag message
 	for flag in --privileged --cap-add=SYS_ADMIN --pid=host --network=host --ipc=host \
 		--volume=/etc:/host-etc --device=/dev/kmsg; do
 		run ! once "$flag" "$BUSYBOX" echo started
-		expect_in "$(grep 'Error response' <<<"$output")" policy
-		[[ $output != *started* && $output != *'level='* && $output != *'{"'* ]]
+		# The client sometimes adds a log line of its own.
+		message=$(grep -v 'error waiting for container' <<<"$output")
+		expect_in "$(grep 'Error response' <<<"$message")" policy
+		[[ $message != *started* && $message != *'level='* && $message != *'{"'* ]]
 	done
 }
 
