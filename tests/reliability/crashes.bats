@@ -24,8 +24,9 @@ killed_in() {
 # kill_everywhere SAMPLES ACTION COMMAND
 kill_everywhere() {
 	size hardened "${POLICIES:-compat hardened ephemeral untrusted}"
-	# shellcheck disable=SC2086
-	while next_policy $SIZE; do
+	local policies
+	read -r -a policies <<<"$SIZE"
+	while next_policy "${policies[@]}"; do
 		[ "$3" != run ] || main true
 		note_host
 		sweep "$1" killed_in "$2" "$3"
