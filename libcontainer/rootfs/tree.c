@@ -8,7 +8,6 @@
 #include "base/fd.h"
 #include "base/host.h"
 
-#define ATIME_MODES (MS_NOATIME | MS_RELATIME | MS_STRICTATIME)
 #define LONGEST_VALUE 255 /* that fsconfig() takes */
 
 static unsigned reach_flags(enum mount_reach reach)

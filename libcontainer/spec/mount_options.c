@@ -2,8 +2,6 @@
 
 #include <sys/mount.h>
 
-#define ATIME_MODES (MS_NOATIME | MS_RELATIME | MS_STRICTATIME)
-
 /* clang-format off */
 const struct named_value propagation_names[] = {
 	{"private", MS_PRIVATE},	{"rprivate", MS_PRIVATE | MS_REC},

@@ -3,6 +3,9 @@
 
 #include "spec/spec.h"
 
+/* The MS_* flags of which a mount has exactly one. */
+#define ATIME_MODES (MS_NOATIME | MS_RELATIME | MS_STRICTATIME)
+
 enum mount_reach { REACH_NONE, REACH_TOP, REACH_ALL /* with the mounts below it */ };
 
 /* MS_* flags that are asked for, and those that are asked to be off. */
