@@ -4,18 +4,22 @@ import ctypes
 import errno
 import json
 import os
-import pathlib
 import shutil
 import subprocess
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
-CHECKOUT = pathlib.Path(__file__).resolve().parent.parent
+CHECKOUT = Path(__file__).resolve().parent.parent
 RECORDING = CHECKOUT / "tests/data/engines/docker-plain.config.json"
 # floor.c has the same two.
 PIDS = 256
 MEMORY = 512 << 20
 
+Mount = dict[str, str | list[str]]
 
-def bind(source, destination, *options):
+
+def bind(source: str | Path, destination: str, *options: str) -> Mount:
     return {"type": "bind", "source": str(source), "destination": destination,
             "options": ["rbind", *options]}
 
@@ -23,7 +27,7 @@ def bind(source, destination, *options):
 class Bundles:
     """Makes bundles below `work`, which all share one busybox root."""
 
-    def __init__(self, work):
+    def __init__(self, work: Path) -> None:
         self.work = work
         self.count = 0
         subprocess.run([CHECKOUT / "tests/tools/busybox-rootfs", work / "rootfs"], check=True)
@@ -32,7 +36,8 @@ class Bundles:
             (work / "rootfs/etc" / name).touch()
         compile_filter(json.loads(RECORDING.read_text())["linux"]["seccomp"], work / "filter.bpf")
 
-    def make(self, *args, mounts=(), memory=MEMORY, rootfs="rootfs", cwd="/"):
+    def make(self, *args: str, mounts: Sequence[Mount] = (), memory: int = MEMORY,
+             rootfs: str = "rootfs", cwd: str = "/") -> Path:
         config = json.loads(RECORDING.read_text())
         # The hook calls Docker. Without a cgroup path, each container gets its own.
         del config["hooks"], config["linux"]["cgroupsPath"]
@@ -53,7 +58,7 @@ class Bundles:
         (bundle / "config.json").write_text(json.dumps(config, separators=(",", ":")))
         return bundle
 
-    def with_host_tools(self, program, *args):
+    def with_host_tools(self, program: Path, *args: str) -> Path:
         """Runs `program` in a volume that holds a C source, with the host's /usr."""
         root, volume = self.work / "tools", self.work / "volume"
         if not root.exists():
@@ -76,14 +81,14 @@ class Comparison(ctypes.Structure):
                 ("a", ctypes.c_uint64), ("b", ctypes.c_uint64)]
 
 
-def compile_filter(profile, path):
+def compile_filter(profile: Mapping[str, Any], path: Path) -> None:
     """Writes the profile in the form that loads fastest: a tree for the native ABI alone."""
     allow, refuse, optimize, as_tree = 0x7FFF0000, 0x50000, 8, 2
     library = ctypes.CDLL("libseccomp.so.2")
     library.seccomp_init.restype = ctypes.c_void_p
     context = ctypes.c_void_p(library.seccomp_init(refuse | errno.EPERM))
 
-    def check(result):
+    def check(result: int) -> None:
         if result < 0:
             raise OSError(-result, "libseccomp refused the recorded profile")
 

@@ -1,19 +1,27 @@
 """Figures and targets, as Markdown tables and as a chart."""
 
-import collections
 import dataclasses
 import math
 import statistics
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from timing import Samples
 
 COLUMNS = "redoubt", "floor", "crun", "runc", "gVisor", "bubblewrap"
 BEGIN, END = "<!-- begin figures -->\n", "<!-- end figures -->\n"
 # Fewer samples than this say nothing of a tail.
 TAIL_SAMPLES = 20
 
-Target = collections.namedtuple("Target", "wanted measured met")
+
+class Target(NamedTuple):
+    wanted: str
+    measured: str
+    met: bool
 
 
-def number(value):
+def number(value: float) -> str:
     return f"{value:.0f}" if value >= 100 or isinstance(value, int) else f"{value:.3g}"
 
 
@@ -22,27 +30,27 @@ class Line:
     """One piece of work, with each contender's samples."""
 
     label: str
-    samples: dict
+    samples: Samples
     unit: str = "ms"
     chart: str = ""
-    targets: list = dataclasses.field(default_factory=list)
+    targets: list[Target] = dataclasses.field(default_factory=list)
 
-    def median(self, name):
+    def median(self, name: str) -> float:
         return statistics.median(self.samples[name])
 
-    def judged(self, target):
+    def judged(self, target: Target) -> Self:
         self.targets.append(target)
         return self
 
-    def at_most(self, peer, factor, words):
+    def at_most(self, peer: str, factor: float, words: str) -> Self:
         ratio = self.median("redoubt") / self.median(peer)
         return self.judged(Target(f"at most {words}", f"{ratio:.2f}", ratio <= factor))
 
-    def at_least(self, peer, factor, words):
+    def at_least(self, peer: str, factor: float, words: str) -> Self:
         ratio = self.median("redoubt") / self.median(peer)
         return self.judged(Target(f"at least {words}", f"{ratio:.2f}", ratio >= factor))
 
-    def cell(self, name):
+    def cell(self, name: str) -> str:
         if name not in self.samples:
             return ""
         ranked = sorted(self.samples[name])
@@ -54,11 +62,11 @@ class Line:
         return text
 
 
-def table(head, rows):
+def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in (head, ["---"] * len(head), *rows))
 
 
-def tables(lines):
+def tables(lines: Sequence[Line]) -> str:
     columns = [name for name in COLUMNS if any(name in line.samples for line in lines)]
     figures = []
     for line in lines:
@@ -71,13 +79,13 @@ def tables(lines):
             + table(["work", "target", "measured", "verdict"], verdicts))
 
 
-def replace_figures(path, text):
+def replace_figures(path: Path, text: str) -> None:
     before, rest = path.read_text().split(BEGIN)
     _, after = rest.split(END)
     path.write_text(before + BEGIN + text + END + after)
 
 
-def chart(lines):
+def chart(lines: Sequence[Line]) -> str:
     """An SVG with a group of bars for each line, all to one scale."""
     width, left, longest, step = 720, 170, 470, 24
     scale = longest / max(line.median(name) for line in lines for name in line.samples)

@@ -7,39 +7,47 @@ import functools
 import os
 import subprocess
 import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TypeVar
 
 from bundles import bind
+from harness import Bench
 from report import Line, Target
-from timing import Failed, printed, take_turns, timed
+from runtimes import Runtime
+from timing import Failed, Job, Samples, printed, take_turns, timed
 
 IDLE_SECONDS = 0.05
 PAIR = "redoubt", "crun"
 NATIVE = *PAIR, "runc"
 
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
-def start_targets(line):
+
+def start_targets(line: Line) -> Line:
     return line.at_most("crun", 1 / 3, "1/3 of crun").at_most("floor", 2, "2 times the floor")
 
 
-def after_idling(job):
+def after_idling(job: Job) -> float:
     time.sleep(IDLE_SECONDS)
     return job()
 
 
-def run(bench):
+def run(bench: Bench) -> Iterator[Line]:
     """run of /bin/true, back to back"""
     samples = take_turns(bench.starters(), bench.seconds)
     yield start_targets(Line("`run`, back to back", samples, chart="back to back"))
 
 
-def idle(bench):
+def idle(bench: Bench) -> Iterator[Line]:
     """the same with 50 ms between starts"""
     jobs = {name: functools.partial(after_idling, job) for name, job in bench.starters().items()}
     samples = take_turns(jobs, bench.seconds * 1.5, warm_up=False)
     yield start_targets(Line("`run`, after 50 ms idle", samples, chart="after 50 ms idle"))
 
 
-def cold(bench):
+def cold(bench: Bench) -> Iterator[Line]:
     """the same with an empty filter cache"""
     for runtime in bench.among(PAIR):
         runtime.run(bench.true)
@@ -47,13 +55,13 @@ def cold(bench):
     yield Line("`run`, cold filter cache", samples).at_most("crun", 1, "crun")
 
 
-def engine(bench):
+def engine(bench: Bench) -> Iterator[Line]:
     """create, start and delete"""
     samples = bench.compare(lambda runtime: runtime.life_cycle(bench.true), 0.8, NATIVE)
     yield Line("`create`, `start`, `delete`", samples).at_most("crun", 1 / 2, "1/2 of crun")
 
 
-def on_a_live_container(bench, share, verb, *args):
+def on_a_live_container(bench: Bench, share: float, verb: str, *args: str) -> Line:
     with contextlib.ExitStack() as stack:
         names = {}
         for runtime in bench.among(NATIVE):
@@ -64,18 +72,18 @@ def on_a_live_container(bench, share, verb, *args):
     return Line(f"`{verb}`", samples).at_most("crun", 1 / 2, "1/2 of crun")
 
 
-def exec_(bench):
+def exec_(bench: Bench) -> Iterator[Line]:
     """exec of /bin/true"""
     yield on_a_live_container(bench, 0.5, "exec", "/bin/true")
 
 
-def state(bench):
+def state(bench: Bench) -> Iterator[Line]:
     """state, and kill with SIGCONT"""
     yield on_a_live_container(bench, 0.2, "state")
     yield on_a_live_container(bench, 0.2, "kill", "CONT")
 
 
-def sandbox(bench):
+def sandbox(bench: Bench) -> Iterator[Line]:
     """sandbox -- /bin/true"""
     jobs = {"redoubt": lambda: timed(bench.redoubt, "sandbox", "--", "/bin/true"),
             "floor": bench.floor}
@@ -83,11 +91,11 @@ def sandbox(bench):
     yield line.at_most("floor", 2, "2 times the floor")
 
 
-def timeout(bench):
+def timeout(bench: Bench) -> Iterator[Line]:
     """how late sandbox --timeout returns"""
     limit = 200
 
-    def lateness():
+    def lateness() -> float:
         return timed(bench.redoubt, "sandbox", "--timeout", f"{limit}ms", "--",
                      "/bin/sh", "-c", "while :; do :; done", status=124) - limit
 
@@ -95,16 +103,16 @@ def timeout(bench):
     yield Line(f"`sandbox --timeout {limit}ms` of a busy loop, less {limit} ms", samples)
 
 
-def in_parallel(function, items):
+def in_parallel(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     with concurrent.futures.ThreadPoolExecutor(16) as pool:
         return list(pool.map(function, items))
 
 
-def rate(bench):
+def rate(bench: Bench) -> Iterator[Line]:
     """300 containers, 16 at a time"""
     count = bench.scaled(300)
 
-    def containers_a_second(runtime):
+    def containers_a_second(runtime: Runtime) -> float:
         start = time.perf_counter()
         in_parallel(runtime.run, [bench.true] * count)
         return count / (time.perf_counter() - start)
@@ -114,7 +122,7 @@ def rate(bench):
     yield line.at_least("crun", 2, "2 times crun")
 
 
-def memory(bench):
+def memory(bench: Bench) -> Iterator[Line]:
     """peak memory of run, and a start under a 512 KiB limit"""
     samples = bench.compare(
         lambda runtime: printed(bench.workload, "peak", *runtime.run_command(bench.true)),
@@ -123,7 +131,7 @@ def memory(bench):
 
     small, tries = bench.bundles.make("/bin/true", memory=512 << 10), 20
 
-    def starts(runtime):
+    def starts(runtime: Runtime) -> bool:
         try:
             runtime.run(small)
         except Failed:
@@ -137,7 +145,7 @@ def memory(bench):
     yield line.judged(Target("every one", f"{count} of {tries}", count == tries))
 
 
-def workloads(bench):
+def workloads(bench: Bench) -> Iterator[Line]:
     """a C build, and loops of file operations, system calls and HTTP requests"""
     for label, *args in (
         ("a C build", "time", "gcc", "-O2", "-D_GNU_SOURCE", "-c", "workload.c"),
@@ -153,7 +161,7 @@ def workloads(bench):
         yield Line(label, samples).at_most("runc", 1.03, "1.03 times runc")
 
 
-def growth(label, steps):
+def growth(label: str, steps: Mapping[int, Samples]) -> tuple[Line, Line, Line]:
     """Lines for `steps`, which is {size: samples} for none, half and all of something."""
     none, half, full = (Line(f"`run` with {size:,} {label}", samples)
                         for size, samples in steps.items())
@@ -164,7 +172,7 @@ def growth(label, steps):
     return none, half, full.at_most("crun", 1, "crun").judged(linear)
 
 
-def mounts(bench):
+def mounts(bench: Bench) -> Iterator[Line]:
     """1,000 bind mounts in the config"""
     source = bench.bundles.work / "source"
     source.mkdir()
@@ -174,16 +182,16 @@ def mounts(bench):
         bundle = bench.bundles.make("/bin/true", mounts=[
             {"type": "tmpfs", "source": "tmpfs", "destination": "/home"},
             *(bind(source, f"/home/{index}") for index in range(size))])
-        steps[size] = bench.compare(lambda runtime, path=bundle: runtime.run(path), 0.3, PAIR)
+        steps[size] = bench.compare(lambda runtime: runtime.run(bundle), 0.3, PAIR)
     yield from growth("binds", steps)
 
 
-def host_mounts(bench):
+def host_mounts(bench: Bench) -> Iterator[Line]:
     """2,000 mounts on the host"""
     libc = ctypes.CDLL(None, use_errno=True)
     top = bench.bundles.work / "mounts"
 
-    def mount_tmpfs(path):
+    def mount_tmpfs(path: Path) -> None:
         path.mkdir()
         if libc.mount(b"tmpfs", bytes(path), b"tmpfs", 0, None) < 0:
             raise OSError(ctypes.get_errno(), f"mount {path}")
@@ -200,11 +208,11 @@ def host_mounts(bench):
     yield from growth("more mounts on the host", steps)
 
 
-def live(bench):
+def live(bench: Bench) -> Iterator[Line]:
     """1,000 live containers"""
-    steps = {size: {} for size in bench.steps(1000)}
+    steps: dict[int, Samples] = {size: {} for size in bench.steps(1000)}
     for runtime in bench.among(PAIR):
-        names = []
+        names: list[str] = []
         for size, samples in steps.items():
             names += in_parallel(runtime.detach, [bench.sleeper] * (size - len(names)))
             samples |= bench.compare(lambda each: each.run(bench.true), 0.15, (runtime.name,))

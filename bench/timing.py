@@ -3,55 +3,63 @@
 import os
 import random
 import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
 
 TURN_SECONDS = 0.2
 ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}
+
+Word = str | int | Path
+Job = Callable[[], float]
+Samples = dict[str, list[float]]
 
 
 class Failed(Exception):
     """A command did not end as it should. No figure includes one."""
 
 
-def call(*argv, status=0, fd3=None):
+def call(*argv: Word, status: int = 0, fd3: Path | None = None) -> tuple[float, str]:
     """Returns the milliseconds from spawn to exit, and what the command wrote.
 
     Its output goes to a file, since a detached container would keep a pipe open.
     """
-    argv = [str(word) for word in argv]
+    words = [str(word) for word in argv]
     with open(os.memfd_create("output"), "rb") as output:
-        actions = [(os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
-                   (os.POSIX_SPAWN_DUP2, output.fileno(), 1),
-                   (os.POSIX_SPAWN_DUP2, output.fileno(), 2)]
+        actions: list[tuple[int | str | Path, ...]] = [
+            (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
+            (os.POSIX_SPAWN_DUP2, output.fileno(), 1),
+            (os.POSIX_SPAWN_DUP2, output.fileno(), 2)]
         if fd3:
             actions.append((os.POSIX_SPAWN_OPEN, 3, fd3, os.O_RDONLY, 0))
         start = time.perf_counter()
-        _, result = os.waitpid(os.posix_spawnp(argv[0], argv, ENVIRONMENT, file_actions=actions), 0)
+        pid = os.posix_spawnp(words[0], words, ENVIRONMENT, file_actions=actions)
+        _, result = os.waitpid(pid, 0)
         elapsed = (time.perf_counter() - start) * 1e3
         output.seek(0)
         text = output.read().decode(errors="replace").strip()
     result = os.waitstatus_to_exitcode(result)
     if result != status:
-        raise Failed(f"{' '.join(argv)}: exit status {result}: {text[-500:]}")
+        raise Failed(f"{' '.join(words)}: exit status {result}: {text[-500:]}")
     return elapsed, text
 
 
-def timed(*argv, **options):
-    return call(*argv, **options)[0]
+def timed(*argv: Word, status: int = 0, fd3: Path | None = None) -> float:
+    return call(*argv, status=status, fd3=fd3)[0]
 
 
-def printed(*argv):
+def printed(*argv: Word) -> float:
     """The figure that a command prints last."""
     return float(call(*argv)[1].split()[-1])
 
 
-def take_turns(jobs, seconds, warm_up=True):
+def take_turns(jobs: Mapping[str, Job], seconds: float, warm_up: bool = True) -> Samples:
     """Samples each of `jobs`, {key: function that returns a figure}, for `seconds` in all.
 
     The jobs take short turns in shuffled order, so that a change in the machine's mood reaches
     them all. A turn's first sample pays for what the job before it left the kernel to clean up,
     and is dropped.
     """
-    samples = {key: [] for key in jobs}
+    samples: Samples = {key: [] for key in jobs}
     order = list(jobs)
     deadline = time.monotonic() + seconds
     while time.monotonic() < deadline or not all(samples.values()):

@@ -3,10 +3,12 @@ tracked = $(shell git -C $(srcdir) ls-files -- $(1) 2>/dev/null)
 C_FILES = $(call tracked,'*.c' '*.h')
 SHELL_FILES = $(sort $(call tracked,'*.bats' '*.bash' '*.sh') \
 	$(shell git -C $(srcdir) grep -lE '^\#!/(usr/)?bin/(env )?(ba)?sh' -- ':!*.md' ':!*.[158]' 2>/dev/null))
+PYTHON_FILES = $(sort $(call tracked,'*.py') \
+	$(shell git -C $(srcdir) grep -lE '^\#!/(usr/)?bin/(env )?python' -- ':!*.md' ':!*.[158]' 2>/dev/null))
 TIDY_FLAGS = -std=gnu11 -O1 $(DEFS) -I. $(AM_CPPFLAGS) $(WARNINGS)
 
-.PHONY: lint lint-format lint-tidy lint-shell format
-lint: lint-format lint-tidy lint-shell
+.PHONY: lint lint-format lint-tidy lint-shell lint-python format
+lint: lint-format lint-tidy lint-shell lint-python
 
 format:
 	cd $(srcdir) && clang-format -i $(C_FILES)
@@ -21,6 +23,12 @@ tidy/%.c: config.h
 
 lint-shell:
 	@cd $(srcdir) && shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
+
+# Tests need no type annotations.
+lint-python:
+	@cd $(srcdir) && flake8 --max-line-length=100 $(PYTHON_FILES)
+	@cd $(srcdir) && mypy --strict --python-version=3.11 --scripts-are-modules --no-error-summary \
+		--cache-dir=/dev/null $(filter bench/%,$(PYTHON_FILES))
 
 compile_commands.json: Makefile
 	bear --output $@ -- $(MAKE) --always-make all
