@@ -138,9 +138,9 @@ int limits_plan(struct arena *arena, const struct cgroup *cgroup, const struct r
 
 	*list = (struct settings_list){.arena = arena};
 	if (cgroup->unit.name)
-		cpu->quota.value =
-			unit_round_quota(cpu->quota.value, cpu->period.value ?: DEFAULT_CPU_PERIOD);
-	if (resources->memory.kernel.value > 0 || resources->memory.kernel_tcp.value > 0)
+		cpu->quota.value = unit_round_quota(OR_ZERO(cpu->quota),
+						    OR_ZERO(cpu->period) ?: DEFAULT_CPU_PERIOD);
+	if (OR_ZERO(resources->memory.kernel) > 0 || OR_ZERO(resources->memory.kernel_tcp) > 0)
 		log_debug("kernel memory has no limit of its own: it counts as memory");
 	if ((cgroup->layout == CGROUP_V2 ? limits_plan_v2 : limits_plan_v1)(&rounded, list, err) <
 	    0)

@@ -5,6 +5,9 @@
 
 #define DEFAULT_CPU_PERIOD 100000 /* microseconds */
 
+/* Engines send 0 for what they leave unset, so an absent value reads as 0 too. */
+#define OR_ZERO(optional) ((optional).set ? (optional).value : 0)
+
 enum {
 	SETTING_OPTIONAL = 1, /* a kernel without the file needs no such write */
 	SETTING_DEFAULT = 2,  /* what a new cgroup holds already */
@@ -38,7 +41,6 @@ const char *settings_value(const struct settings_list *list, const char *file);
 void settings_add_hugepages(struct settings_list *list, const struct resources *resources,
 			    const char *suffix);
 
-/* Engines send 0 for what they leave unset, and an absent value is 0 too. */
 int limits_plan_v1(const struct resources *resources, struct settings_list *list,
 		   struct error *err);
 int limits_plan_v2(const struct resources *resources, struct settings_list *list,

@@ -8,19 +8,19 @@
 static int plan_memory(const struct memory_resources *memory, struct settings_list *list,
 		       struct error *err)
 {
-	int64_t swap = memory->swap.value;
+	int64_t swap = OR_ZERO(memory->swap);
 	uint64_t swappiness = memory->swappiness.value;
 
-	if (!swap && memory->limit.value < 0)
+	if (!swap && OR_ZERO(memory->limit) < 0)
 		swap = -1;
-	if (memory->limit.value)
+	if (OR_ZERO(memory->limit))
 		setting_add_limit(list, "memory.limit_in_bytes", memory->limit.value, "-1");
 	if (swap)
 		setting_add_limit(list, "memory.memsw.limit_in_bytes", swap, "-1");
-	if (memory->reservation.value)
+	if (OR_ZERO(memory->reservation))
 		setting_add_limit(list, "memory.soft_limit_in_bytes", memory->reservation.value,
 				  "-1");
-	if (memory->disable_oom_killer.value)
+	if (OR_ZERO(memory->disable_oom_killer))
 		setting_add(list, "memory.oom_control", 0, "1");
 
 	/* Engines send -1 as an unsigned number for "unset". */
@@ -37,25 +37,25 @@ static int plan_memory(const struct memory_resources *memory, struct settings_li
 static int plan_cpu(const struct cpu_resources *cpu, struct settings_list *list, struct error *err)
 {
 	/* The kernel would clamp these without a word. */
-	if (cpu->shares.value > MAX_SHARES)
+	if (OR_ZERO(cpu->shares) > MAX_SHARES)
 		return fail(err, "the maximum allowed cpu-shares is %d", MAX_SHARES);
-	if (cpu->shares.value && cpu->shares.value < MIN_SHARES)
+	if (OR_ZERO(cpu->shares) && OR_ZERO(cpu->shares) < MIN_SHARES)
 		return fail(err, "the minimum allowed cpu-shares is %d", MIN_SHARES);
 
-	if (cpu->shares.value)
+	if (OR_ZERO(cpu->shares))
 		setting_add_u64(list, "cpu.shares", cpu->shares.value)->flags =
 			cpu->shares.value == 1024 ? SETTING_DEFAULT : 0;
-	if (cpu->period.value)
+	if (OR_ZERO(cpu->period))
 		setting_add_u64(list, "cpu.cfs_period_us", cpu->period.value)->flags =
 			cpu->period.value == DEFAULT_CPU_PERIOD ? SETTING_DEFAULT : 0;
-	if (cpu->quota.value)
+	if (OR_ZERO(cpu->quota))
 		setting_add_limit(list, "cpu.cfs_quota_us", cpu->quota.value, "-1");
 	if (cpu->burst.set)
 		setting_add_u64(list, "cpu.cfs_burst_us", cpu->burst.value)->flags =
 			SETTING_OPTIONAL | (cpu->burst.value ? 0 : SETTING_DEFAULT);
-	if (cpu->realtime_period.value)
+	if (OR_ZERO(cpu->realtime_period))
 		setting_add_u64(list, "cpu.rt_period_us", cpu->realtime_period.value);
-	if (cpu->realtime_runtime.value)
+	if (OR_ZERO(cpu->realtime_runtime))
 		setting_add(list, "cpu.rt_runtime_us", 0,
 			    arena_printf(list->arena, "%" PRId64, cpu->realtime_runtime.value));
 	return 0;
@@ -87,17 +87,17 @@ static void plan_block_io(const struct block_io_resources *io, struct settings_l
 		{"blkio.throttle.write_iops_device", &io->write_iops},
 	};
 
-	if (io->weight.value)
+	if (OR_ZERO(io->weight))
 		or_else(setting_add_u64(list, "blkio.weight", io->weight.value),
 			"blkio.bfq.weight");
-	if (io->leaf_weight.value)
+	if (OR_ZERO(io->leaf_weight))
 		setting_add_u64(list, "blkio.leaf_weight", io->leaf_weight.value);
 	FOR_EACH(device, &io->weight_devices) {
-		if (device->weight.value)
+		if (OR_ZERO(device->weight))
 			or_else(add_for_device(list, "blkio.weight_device", device,
 					       device->weight.value),
 				"blkio.bfq.weight_device");
-		if (device->leaf_weight.value)
+		if (OR_ZERO(device->leaf_weight))
 			add_for_device(list, "blkio.leaf_weight_device", device,
 				       device->leaf_weight.value);
 	}
@@ -115,7 +115,7 @@ int limits_plan_v1(const struct resources *resources, struct settings_list *list
 		return -1;
 	plan_block_io(&resources->block_io, list);
 	settings_add_hugepages(list, resources, "limit_in_bytes");
-	if (network->class_id.value)
+	if (OR_ZERO(network->class_id))
 		setting_add_u64(list, "net_cls.classid", network->class_id.value);
 	FOR_EACH(interface, &network->priorities)
 		setting_add(

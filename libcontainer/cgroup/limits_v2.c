@@ -70,29 +70,29 @@ static int plan_swap(int64_t limit, int64_t total, struct settings_list *list, s
 static int plan_memory(const struct memory_resources *memory, struct settings_list *list,
 		       struct error *err)
 {
-	if (memory->swappiness.set || memory->disable_oom_killer.value)
+	if (memory->swappiness.set || OR_ZERO(memory->disable_oom_killer))
 		log_debug("cgroup v2 has no swappiness, and cannot disable the OOM killer");
-	if (plan_swap(memory->limit.value, memory->swap.value, list, err) < 0)
+	if (plan_swap(OR_ZERO(memory->limit), OR_ZERO(memory->swap), list, err) < 0)
 		return -1;
-	if (memory->limit.value)
+	if (OR_ZERO(memory->limit))
 		setting_add_limit(list, "memory.max", memory->limit.value, "max");
-	if (memory->reservation.value)
+	if (OR_ZERO(memory->reservation))
 		setting_add_limit(list, "memory.low", memory->reservation.value, "max")->flags = 0;
 	return 0;
 }
 
 static void plan_cpu(const struct cpu_resources *cpu, struct settings_list *list)
 {
-	uint64_t period = cpu->period.value ?: DEFAULT_CPU_PERIOD;
-	int64_t quota = cpu->quota.value;
+	uint64_t period = OR_ZERO(cpu->period) ?: DEFAULT_CPU_PERIOD;
+	int64_t quota = OR_ZERO(cpu->quota);
 
-	if (cpu->shares.value)
+	if (OR_ZERO(cpu->shares))
 		setting_add_u64(list, "cpu.weight", cpu_weight_from_shares(cpu->shares.value))
 			->flags = cpu->shares.value == 1024 ? SETTING_DEFAULT : 0;
 	if (quota > 0)
 		setting_add(list, "cpu.max", 0,
 			    arena_printf(list->arena, "%" PRId64 " %" PRIu64, quota, period));
-	else if (quota || cpu->period.value)
+	else if (quota || OR_ZERO(cpu->period))
 		setting_add(list, "cpu.max", period == DEFAULT_CPU_PERIOD ? SETTING_DEFAULT : 0,
 			    arena_printf(list->arena, "max %" PRIu64, period));
 	if (cpu->burst.set)
@@ -124,13 +124,13 @@ static void plan_io(const struct block_io_resources *io, struct settings_list *l
 		{"wiops", &io->write_iops},
 	};
 
-	if (io->weight.value)
+	if (OR_ZERO(io->weight))
 		add_io_weight(list, "", io->weight.value);
 	FOR_EACH(device, &io->weight_devices)
-		if (device->weight.value)
+		if (OR_ZERO(device->weight))
 			add_io_weight(list,
 				      arena_printf(arena, "%u:%u ", device->major, device->minor),
-				      device->weight.value);
+				      OR_ZERO(device->weight));
 	for (size_t i = 0; i < ARRAY_SIZE(throttles); i++)
 		FOR_EACH(device, throttles[i].devices) {
 			const char *rate = arena_printf(arena, "%" PRIu64, device->rate);
@@ -144,11 +144,11 @@ static void plan_io(const struct block_io_resources *io, struct settings_list *l
 /* The first limit that only v1 has, or NULL. */
 static const char *v1_only_limit(const struct resources *resources)
 {
-	if (resources->cpu.realtime_runtime.value || resources->cpu.realtime_period.value)
+	if (OR_ZERO(resources->cpu.realtime_runtime) || OR_ZERO(resources->cpu.realtime_period))
 		return "a real-time budget";
-	if (resources->network.class_id.value || resources->network.priorities.count)
+	if (OR_ZERO(resources->network.class_id) || resources->network.priorities.count)
 		return "a network class or priority";
-	return resources->block_io.leaf_weight.value ? "a leaf weight" : NULL;
+	return OR_ZERO(resources->block_io.leaf_weight) ? "a leaf weight" : NULL;
 }
 
 int limits_plan_v2(const struct resources *resources, struct settings_list *list, struct error *err)

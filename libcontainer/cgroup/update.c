@@ -9,23 +9,23 @@ static int check_usage(const char *path, const struct memory_resources *memory, 
 {
 	uint64_t usage;
 
-	if (!memory->check_before_update.value ||
+	if (!OR_ZERO(memory->check_before_update) ||
 	    control_read_number(path, "memory.current", NULL, &usage, err) < 0)
 		return 0;
-	if (memory->swap.value > 0 && (uint64_t)memory->swap.value <= usage)
+	if (OR_ZERO(memory->swap) > 0 && (uint64_t)OR_ZERO(memory->swap) <= usage)
 		return fail(err, "rejecting memory+swap limit %" PRId64 " <= usage %" PRIu64,
-			    memory->swap.value, usage);
-	if (memory->limit.value > 0 && (uint64_t)memory->limit.value <= usage)
+			    OR_ZERO(memory->swap), usage);
+	if (OR_ZERO(memory->limit) > 0 && (uint64_t)OR_ZERO(memory->limit) <= usage)
 		return fail(err, "rejecting memory limit %" PRId64 " <= usage %" PRIu64,
-			    memory->limit.value, usage);
+			    OR_ZERO(memory->limit), usage);
 	return 0;
 }
 
 /* The config's swap counts memory too, and v2 keeps the difference, so one half needs the other. */
 static int complete_memory(const char *path, struct memory_resources *memory, struct error *err)
 {
-	bool lacks_limit = memory->swap.value > 0 && !memory->limit.value;
-	bool lacks_swap = memory->limit.value > 0 && !memory->swap.value;
+	bool lacks_limit = OR_ZERO(memory->swap) > 0 && !OR_ZERO(memory->limit);
+	bool lacks_swap = OR_ZERO(memory->limit) > 0 && !OR_ZERO(memory->swap);
 	uint64_t limit;
 	uint64_t swap;
 
@@ -34,13 +34,13 @@ static int complete_memory(const char *path, struct memory_resources *memory, st
 	if (control_read_number(path, "memory.max", NULL, &limit, err) < 0)
 		return -1;
 	if (lacks_limit) {
-		memory->limit.value = (int64_t)limit;
+		memory->limit = (struct optional_i64){(int64_t)limit, true};
 		return 0;
 	}
 	if (control_read_number(path, "memory.swap.max", NULL, &swap, err) < 0)
 		return err->code == ENOENT ? 0 : -1;
 	if (limit < INT64_MAX / 2 && swap < INT64_MAX / 2)
-		memory->swap.value = (int64_t)(limit + swap);
+		memory->swap = (struct optional_i64){(int64_t)(limit + swap), true};
 	return 0;
 }
 
@@ -73,12 +73,12 @@ static int complete_cpu(struct arena *arena, const struct cgroup_directory *dire
 	if (cpu->idle.set && !cpu->idle.value &&
 	    control_read_number(directory->path, "cpu.idle", NULL, &idle, err) == 0 && !idle)
 		cpu->idle.set = false;
-	if (!cpu->quota.value == !cpu->period.value)
+	if (!cpu->quota.value == !OR_ZERO(cpu->period))
 		return 0;
 	if (read_bandwidth(arena, directory, &quota, &period, err) < 0)
 		return -1;
-	cpu->quota.value = cpu->quota.value ?: (int64_t)quota;
-	cpu->period.value = cpu->period.value ?: period;
+	cpu->quota = (struct optional_i64){OR_ZERO(cpu->quota) ?: (int64_t)quota, true};
+	cpu->period = (struct optional_u64){OR_ZERO(cpu->period) ?: period, true};
 	return 0;
 }
 

@@ -125,7 +125,30 @@ TEST(a_missing_file_is_an_error_unless_it_changes_nothing)
 	assert_string_equal(mock_read(arena, top, "io.weight"), "10000");
 }
 
+TEST(a_value_that_is_not_set_is_not_written)
+{
+	struct resources unset = {
+		.memory = {.limit = {9},
+			   .reservation = {9},
+			   .swap = {-1},
+			   .disable_oom_killer = {1}},
+		.cpu = {.shares = {9}, .period = {9}, .quota = {9}, .realtime_runtime = {9}},
+		.block_io = {.weight = {99}, .leaf_weight = {99}},
+		.network.class_id = {9},
+	};
+	AUTO_REMOVE const char *top = mock_new(arena);
+	struct cgroup v1 = mock_cgroup(arena, CGROUP_V1, top);
+	struct cgroup v2 = mock_cgroup(arena, CGROUP_V2, top);
+	struct settings_list list;
+
+	assert_succeeds(limits_plan(arena, &v1, &unset, &list, err));
+	assert_int_equal(list.count, 0);
+	assert_succeeds(limits_plan(arena, &v2, &unset, &list, err));
+	assert_int_equal(list.count, 0);
+}
+
 RUN_TESTS(cmocka_unit_test(resources_become_writes),
 	  cmocka_unit_test(a_limit_needs_an_owned_directory),
 	  cmocka_unit_test(weights_rise_with_shares_through_both_defaults),
-	  cmocka_unit_test(a_missing_file_is_an_error_unless_it_changes_nothing))
+	  cmocka_unit_test(a_missing_file_is_an_error_unless_it_changes_nothing),
+	  cmocka_unit_test(a_value_that_is_not_set_is_not_written))
