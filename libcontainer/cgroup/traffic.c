@@ -11,6 +11,7 @@
 #define LAST_PORT 65535
 #define NO_PORT (LAST_PORT + 1) /* of a packet that is neither TCP nor UDP */
 #define DNS_PORT 53
+#define LOOPBACK_INDEX 1 /* in every network namespace */
 
 /* What is judged: the remote address, as words in network order, and the remote port. */
 enum { ADDRESS = BPF_REG_2, CONTEXT = BPF_REG_6, PORT, PROTOCOL, HEADER_SIZE };
@@ -216,6 +217,20 @@ static void load_ipv6(struct bpf_code *code, bool outgoing, struct bpf_label *de
 					     : offsetof(struct ip6_hdr, ip6_src)));
 }
 
+/* A socket may choose its interface, and the kernel then sends even to 127.0.0.1 through it. */
+static void drop_stray_loopback(struct bpf_code *code, const struct traffic_rule *loopback,
+				bool outgoing)
+{
+	struct bpf_label local = {0};
+
+	bpf_load(code, BPF_W, BPF_REG_0, CONTEXT,
+		 outgoing ? offsetof(struct __sk_buff, ifindex)
+			  : offsetof(struct __sk_buff, ingress_ifindex));
+	bpf_jump_if(code, BPF_REG_0, BPF_JEQ, LOOPBACK_INDEX, &local);
+	return_if_matches(code, loopback, false);
+	bpf_place(code, &local);
+}
+
 static void compile_packets(struct bpf_code *code, const struct traffic_policy *policy,
 			    bool outgoing)
 {
@@ -230,10 +245,12 @@ static void compile_packets(struct bpf_code *code, const struct traffic_policy *
 	bpf_jump_if(code, BPF_REG_0, BPF_JEQ, 6, &ipv6);
 	bpf_jump_if(code, BPF_REG_0, BPF_JNE, 4, &deny);
 	load_ipv4(code, outgoing, &deny);
+	drop_stray_loopback(code, &loopback_v4, outgoing);
 	judge(code, policy, AF_INET);
 
 	bpf_place(code, &ipv6);
 	load_ipv6(code, outgoing, &deny);
+	drop_stray_loopback(code, &loopback_v6, outgoing);
 	judge(code, policy, AF_INET6);
 
 	bpf_place(code, &deny);

@@ -95,3 +95,21 @@ expect_reach() {
 	launch_with '{"filter": true, "allow": ["192.0.2.0/24"]}'
 	fetch_from out 192.0.2.1:8080
 }
+
+# host_has_datagrams N: so many have come to the host's closed ports.
+host_has_datagrams() {
+	[[ $(ip netns exec "$ID-out" cat /proc/net/snmp) == *"Udp: 0 $1 "* ]]
+}
+
+@test "traffic: a datagram for a loopback address cannot leave on another interface" {
+	make_network
+	ip netns exec "$ID-out" sh -c 'echo 1 >/proc/sys/net/ipv4/conf/eth0/route_localnet'
+	launch_with '{"filter": false}'
+	rt exec "$ID" probe datagram eth0 127.0.0.1
+	wait_until host_has_datagrams 1
+	rt delete --force "$ID"
+	launch_with '{"filter": true}'
+	rt exec "$ID" probe datagram lo 127.0.0.1
+	rt_fails 1 "not permitted" exec "$ID" probe datagram eth0 127.0.0.1
+	host_has_datagrams 1
+}

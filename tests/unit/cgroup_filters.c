@@ -105,18 +105,25 @@ static bool connects(struct arena *arena, const struct traffic_policy *policy,
 	return machine_run(&machine, &code);
 }
 
-/* The local end is all zeroes, which no case allows. The IPv4 header has options. */
-static bool passes(struct arena *arena, const struct traffic_policy *policy,
-		   const struct traffic_rule *remote, uint8_t protocol, bool outgoing)
+enum { LOOPBACK = 1, ETHERNET };
+
+/* The local end is all zeroes, which no case allows. */
+static bool passes_on(struct arena *arena, const struct traffic_policy *policy,
+		      const struct traffic_rule *remote, uint8_t protocol, bool outgoing,
+		      uint32_t interface, size_t options_size)
 {
 	struct bpf_code code = traffic_filter_compile(
 		arena, policy, outgoing ? BPF_CGROUP_INET_EGRESS : BPF_CGROUP_INET_INGRESS);
 	struct ip6_hdr v6 = {0};
-	struct iphdr v4 = {.version = 4, .ihl = sizeof(v6) / 4, .protocol = protocol};
+	struct iphdr v4 = {.version = 4, .protocol = protocol};
+	size_t header_size = remote->family == AF_INET ? sizeof(v4) + options_size : sizeof(v6);
 	uint16_t port = htons(remote->first_port);
 	uint8_t packet[sizeof(v6) + 4] = {0};
 	struct machine machine = {.packet = packet, .packet_size = sizeof(packet)};
+	struct __sk_buff context = {.ifindex = interface,
+				    .ingress_ifindex = outgoing ? 0 : interface};
 
+	v4.ihl = header_size / 4 & 0xf;
 	v6.ip6_vfc = 6 << 4;
 	v6.ip6_nxt = protocol;
 	memcpy(outgoing ? &v4.daddr : &v4.saddr, remote->address, 4);
@@ -125,8 +132,15 @@ static bool passes(struct arena *arena, const struct traffic_policy *policy,
 		memcpy(packet, &v4, sizeof(v4));
 	else
 		memcpy(packet, &v6, sizeof(v6));
-	memcpy(packet + sizeof(v6) + (outgoing ? 2 : 0), &port, sizeof(port));
+	memcpy(packet + header_size + (outgoing ? 2 : 0), &port, sizeof(port));
+	memcpy(machine.memory, &context, sizeof(context));
 	return machine_run(&machine, &code);
+}
+
+static bool passes(struct arena *arena, const struct traffic_policy *policy,
+		   const struct traffic_rule *remote, uint8_t protocol, bool outgoing)
+{
+	return passes_on(arena, policy, remote, protocol, outgoing, LOOPBACK, 0);
 }
 
 static const struct {
@@ -222,9 +236,29 @@ TEST(a_filter_that_cannot_be_applied_is_refused)
 	assert_fails_with(traffic_filter_check(&user, &v2, &policy, err), "needs root");
 }
 
+TEST(a_loopback_address_passes_on_no_other_interface)
+{
+	static const char *const addresses[] = {"127.0.0.1", "127.0.0.11", "::1"};
+	struct traffic_policy policy = example_policy(arena);
+	struct traffic_rule allowed = rule_for("192.0.2.7", 0, 53, 0);
+
+	*list_add(arena, &policy.allow) = rule_for("127.0.0.11", 32, 53, 53);
+	for (int out = 0; out < 2; out++) {
+		assert_true(passes_on(arena, &policy, &allowed, IPPROTO_UDP, out, ETHERNET, 0));
+		for (size_t i = 0; i < ARRAY_SIZE(addresses); i++) {
+			struct traffic_rule remote = rule_for(addresses[i], 0, 53, 0);
+
+			assert_true(passes(arena, &policy, &remote, IPPROTO_UDP, out));
+			assert_false(
+				passes_on(arena, &policy, &remote, IPPROTO_UDP, out, ETHERNET, 0));
+		}
+	}
+}
+
 RUN_TESTS(cmocka_unit_test(the_device_program_follows_the_rules),
 	  cmocka_unit_test(a_hole_in_a_wildcard_is_refused),
 	  cmocka_unit_test(all_traffic_programs_agree_with_the_policy),
 	  cmocka_unit_test(a_rule_with_ports_is_for_tcp_and_udp_alone),
 	  cmocka_unit_test(a_rule_for_the_resolver_outlasts_its_translation),
-	  cmocka_unit_test(a_filter_that_cannot_be_applied_is_refused))
+	  cmocka_unit_test(a_filter_that_cannot_be_applied_is_refused),
+	  cmocka_unit_test(a_loopback_address_passes_on_no_other_interface))

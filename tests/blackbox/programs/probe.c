@@ -20,6 +20,7 @@ static const struct {
 	{"fork", command_fork, 1, "N: prints how many of N lasting children it could start"},
 	{"keyring", command_keyring, 0,
 	 "[COMMAND...]: prints its session keyring, new for COMMAND"},
+	{"datagram", command_datagram, 2, "INTERFACE ADDRESS: sends one by UDP to port 9"},
 	{"console", command_console, 1,
 	 "SOCKET: receives a terminal and prints what is written to it"},
 	{"pidfd", command_pidfd, 1, "SOCKET: receives pidfds and prints their pids"},

@@ -13,6 +13,7 @@ int command_call(char **args);
 int command_allocate(char **args);
 int command_fork(char **args);
 int command_keyring(char **args);
+int command_datagram(char **args);
 
 /* sockets.c: the far ends of the sockets that a runtime connects to. */
 int command_console(char **args);

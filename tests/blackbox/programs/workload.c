@@ -1,8 +1,10 @@
 /* Workloads that show, from inside a container, what the runtime applied. */
 #include "probe.h"
 
+#include <arpa/inet.h>
 #include <errno.h>
 #include <linux/keyctl.h>
+#include <net/if.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -129,5 +131,18 @@ int command_keyring(char **args)
 		    "keyctl"));
 	if (args[0])
 		must(execvp(args[0], args), args[0]);
+	return EXIT_SUCCESS;
+}
+
+int command_datagram(char **args)
+{
+	enum { DISCARD_PORT = 9 };
+	struct sockaddr_in to = {AF_INET, htons(DISCARD_PORT), {inet_addr(args[1])}};
+	uint32_t interface = htonl(if_nametoindex(args[0]));
+	int client = (int)must(socket(AF_INET, SOCK_DGRAM, 0), "socket");
+
+	must(setsockopt(client, IPPROTO_IP, IP_UNICAST_IF, &interface, sizeof(interface)), args[0]);
+	must(sendto(client, "x", 1, 0, (struct sockaddr *)&to, sizeof(to)), "sendto");
+	close(client);
 	return EXIT_SUCCESS;
 }
