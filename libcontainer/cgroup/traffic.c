@@ -193,6 +193,9 @@ static void load_ipv4(struct bpf_code *code, bool outgoing, struct bpf_label *de
 {
 	bpf_compute(code, BPF_AND, HEADER_SIZE, 0xf);
 	bpf_compute(code, BPF_LSH, HEADER_SIZE, 2);
+
+	/* Among the options can stand a route to an address that the header does not show. */
+	bpf_jump_if(code, HEADER_SIZE, BPF_JNE, sizeof(struct iphdr), deny);
 	bpf_load(code, BPF_B, PROTOCOL, BPF_REG_10, HEADER + (int)offsetof(struct iphdr, protocol));
 	load_remote_port(code, outgoing, deny);
 	load_address(code, AF_INET, BPF_REG_10,

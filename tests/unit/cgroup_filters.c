@@ -255,10 +255,22 @@ TEST(a_loopback_address_passes_on_no_other_interface)
 	}
 }
 
+TEST(an_ipv4_packet_with_options_is_dropped)
+{
+	struct traffic_policy policy = example_policy(arena);
+	struct traffic_rule remote = rule_for("192.0.2.7", 0, 80, 0);
+
+	for (int out = 0; out < 2; out++) {
+		assert_true(passes_on(arena, &policy, &remote, IPPROTO_UDP, out, ETHERNET, 0));
+		assert_false(passes_on(arena, &policy, &remote, IPPROTO_UDP, out, ETHERNET, 8));
+	}
+}
+
 RUN_TESTS(cmocka_unit_test(the_device_program_follows_the_rules),
 	  cmocka_unit_test(a_hole_in_a_wildcard_is_refused),
 	  cmocka_unit_test(all_traffic_programs_agree_with_the_policy),
 	  cmocka_unit_test(a_rule_with_ports_is_for_tcp_and_udp_alone),
 	  cmocka_unit_test(a_rule_for_the_resolver_outlasts_its_translation),
 	  cmocka_unit_test(a_filter_that_cannot_be_applied_is_refused),
-	  cmocka_unit_test(a_loopback_address_passes_on_no_other_interface))
+	  cmocka_unit_test(a_loopback_address_passes_on_no_other_interface),
+	  cmocka_unit_test(an_ipv4_packet_with_options_is_dropped))
