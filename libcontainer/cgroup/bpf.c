@@ -39,12 +39,6 @@ void bpf_jump_if(struct bpf_code *code, uint8_t reg, uint8_t test, uint32_t valu
 	bpf_emit(code, BPF_JMP32 | test, reg, 0, 0, (int32_t)value);
 }
 
-void bpf_jump(struct bpf_code *code, struct bpf_label *target)
-{
-	*list_add(code->arena, target) = code->count;
-	bpf_emit(code, BPF_JMP | BPF_JA, 0, 0, 0, 0);
-}
-
 void bpf_place(struct bpf_code *code, const struct bpf_label *label)
 {
 	FOR_EACH(jump, label)

@@ -30,7 +30,6 @@ void bpf_compute(struct bpf_code *code, uint8_t operation, uint8_t destination, 
 /* Jumps if the register's low 32 bits pass the test: BPF_JEQ, BPF_JSET and so on. */
 void bpf_jump_if(struct bpf_code *code, uint8_t reg, uint8_t test, uint32_t value,
 		 struct bpf_label *target);
-void bpf_jump(struct bpf_code *code, struct bpf_label *target);
 
 /* Makes the next instruction the target of the label's jumps. */
 void bpf_place(struct bpf_code *code, const struct bpf_label *label);
