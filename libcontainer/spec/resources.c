@@ -137,7 +137,7 @@ static bool is_page_size(const char *text)
 int resources_validate(const struct resources *resources, struct error *err)
 {
 	FOR_EACH(rule, &resources->devices)
-		if (rule->access && rule->access[strspn(rule->access, "rwma")])
+		if (rule->access && rule->access[strspn(rule->access, "rwm")])
 			return fail(err, "devices[%td].access: expected letters of \"rwm\"",
 				    rule - resources->devices.items);
 	FOR_EACH(limit, &resources->hugepage_limits)

@@ -188,3 +188,10 @@ remove_cgroup() {
 		rt run "$ID"
 	done
 }
+
+@test "a device rule whose access is not of r, w and m is refused" {
+	expect_refusals <<-'EOF'
+		limits({devices: [{allow: false, type: "b", access: "a"}]}) => devices[0].access
+		limits({devices: [{allow: false, type: "b", access: "rx"}]}) => devices[0].access
+	EOF
+}
