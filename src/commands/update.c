@@ -142,6 +142,9 @@ static int run_update(struct invocation *call, struct error *err)
 		return -1;
 	if (changes_rdt && !groups->control)
 		return fail(err, "the container was created without intelRdt");
+	if (changes_rdt && !groups->owned)
+		return fail(err, "intelRdt: %s is a class that others may use, and is not changed",
+			    groups->control);
 	if (container_update(&container, &update, err) < 0)
 		return -1;
 	return changes_rdt ? rdt_update(call->arena, groups, &options->rdt, err) : 0;

@@ -132,3 +132,24 @@ LIMITS='limits({pids: {limit: 77}, memory: {limit: 67108864, swap: 100663296},
 		wait_until gone "$SPAWNED"
 	done
 }
+
+@test "update changes the container's own RDT group, and never a shared class" {
+	local record owned
+	launch
+	# No resctrl is at hand, so the record names a plain directory.
+	mkdir class
+	: >class/schemata
+	for owned in false true; do
+		for record in "state/$ID"/{setup,state}.json; do
+			jq --arg class "$WORK/class" --argjson owned "$owned" '
+				(.. | objects | select(has("claim"))).intelRdt = {control: $class, owned: $owned}' \
+				"$record" >edited
+			cat edited >"$record"
+		done
+		$owned || rt_fails 1 "others may use" update --l3-cache-schema L3:0=f "$ID"
+		expect_file class/schemata ""
+	done
+	rt update --l3-cache-schema L3:0=f "$ID"
+	expect_file class/schemata L3:0=f
+	rm class/schemata
+}
