@@ -1,6 +1,5 @@
 #include "cgroup/control.h"
 
-#include <dirent.h>
 #include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -169,42 +168,4 @@ int control_await_event(const char *directory, const char *key, uint64_t value, 
 			return fail_code(err, ETIMEDOUT, "timed out waiting for %s", directory);
 	}
 	return -1;
-}
-
-static int add_children(struct arena *arena, const char *directory, struct strings *tree,
-			struct error *err)
-{
-	AUTO_CLOSE int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	_Alignas(struct dirent64) char buffer[8192];
-	ssize_t size = -1;
-
-	while (fd >= 0 && (size = getdents64(fd, buffer, sizeof(buffer))) > 0) {
-		for (const char *next = buffer; next < buffer + size;) {
-			const struct dirent64 *entry = (const void *)next;
-			const char *name = entry->d_name;
-
-			next += entry->d_reclen;
-			if (entry->d_type == DT_DIR && !text_equal(name, ".") &&
-			    !text_equal(name, ".."))
-				strings_add(arena, tree,
-					    arena_printf(arena, "%s/%s", directory, name));
-		}
-	}
-	return size < 0 ? fail_errno(err, "list %s", directory) : 0;
-}
-
-int control_list_tree(struct arena *arena, const char *directory, struct strings *tree,
-		      struct error *err)
-{
-	struct strings queue = {0};
-
-	*tree = (struct strings){0};
-	strings_add(arena, &queue, directory);
-	for (size_t i = 0; i < queue.count; i++) {
-		if (add_children(arena, queue.items[i], &queue, err) == 0)
-			strings_add(arena, tree, queue.items[i]);
-		else if (!control_is_gone(err->code))
-			return -1;
-	}
-	return 0;
 }

@@ -38,7 +38,3 @@ int control_read_number(const char *directory, const char *file, const char *key
 /* Waits until `key` in a v2 cgroup's cgroup.events has that value. ETIMEDOUT at the deadline. */
 int control_await_event(const char *directory, const char *key, uint64_t value, uint64_t deadline,
 			struct error *err);
-
-/* A cgroup and all below it, parents first. One that is gone is left out. */
-int control_list_tree(struct arena *arena, const char *directory, struct strings *tree,
-		      struct error *err);

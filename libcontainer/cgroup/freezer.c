@@ -1,9 +1,11 @@
 #include <sched.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "cgroup/claim.h"
 #include "cgroup/control.h"
 #include "cgroup/members.h"
+#include "cgroup/tree.h"
 
 /* On a hybrid host, engines look at v1's. */
 static const struct cgroup_directory *freezer_of(const struct cgroup *cgroup)
@@ -75,23 +77,23 @@ int freezer_set(const struct cgroup *cgroup, bool frozen, struct error *err)
 	return fail_context(err, "unable to freeze");
 }
 
+static int thaw_v1(int dir, void *unused, struct error *err)
+{
+	(void)unused;
+	return file_write(dir, "freezer.state", "THAWED", err);
+}
+
 int freezer_thaw_all(const struct cgroup *cgroup, struct error *err)
 {
 	const struct cgroup_directory *freezer = freezer_of(cgroup);
-	AUTO_FREE struct arena arena = {0};
-	struct strings tree = {0};
+
+	if (!freezer)
+		return 0;
+	if (freezer->controllers)
+		return tree_visit(freezer->path, thaw_v1, NULL, err);
 
 	/* v2 lets a frozen process die, so there only the state that others read matters. */
-	if (freezer && !freezer->controllers)
-		strings_add(&arena, &tree, freezer->path);
-	else if (freezer && control_list_tree(&arena, freezer->path, &tree, err) < 0)
-		return -1;
-	FOR_EACH(path, &tree)
-		if (control_write(*path, state_file(freezer), state_word(freezer, false), err) <
-			    0 &&
-		    !control_is_gone(err->code))
-			return -1;
-	return 0;
+	return freezer_set(cgroup, false, err) == 0 || control_is_gone(err->code) ? 0 : -1;
 }
 
 int cgroup_is_frozen(const struct cgroup *cgroup, struct error *err)

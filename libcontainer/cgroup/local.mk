@@ -35,6 +35,8 @@ libcontainer_a_SOURCES += \
 	libcontainer/cgroup/systemd.h \
 	libcontainer/cgroup/traffic.c \
 	libcontainer/cgroup/traffic.h \
+	libcontainer/cgroup/tree.c \
+	libcontainer/cgroup/tree.h \
 	libcontainer/cgroup/unit.c \
 	libcontainer/cgroup/unit.h \
 	libcontainer/cgroup/unit_annotations.c \

@@ -10,6 +10,7 @@
 #include "base/process.h"
 #include "cgroup/claim.h"
 #include "cgroup/control.h"
+#include "cgroup/tree.h"
 
 #define BATCH 256 /* pidfds that are open at once */
 
@@ -21,46 +22,45 @@ static int compare_ids(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
-static int add_processes(struct arena *arena, const char *directory, struct ids *pids,
-			 struct error *err)
+struct listing {
+	struct arena *arena;
+	LIST_OF(uint32_t);
+};
+
+static int add_processes(int dir, void *data, struct error *err)
 {
+	struct listing *pids = data;
 	AUTO_FREE struct arena scratch = {0};
 	struct text text = {.arena = &scratch};
 	struct strings lines;
 
 	/* A threaded cgroup lists none: its processes are in its parent's list. */
-	if (file_read(AT_FDCWD, arena_printf(&scratch, "%s/cgroup.procs", directory), 64 * MIB,
-		      &text, err) < 0)
-		return control_is_gone(err->code) || err->code == EOPNOTSUPP ? 0 : -1;
+	if (file_read(dir, "cgroup.procs", 64 * MIB, &text, err) < 0)
+		return err->code == EOPNOTSUPP ? 0 : -1;
 	lines = text_split(&scratch, text_string(&text), "\n");
 	FOR_EACH(line, &lines) {
 		uint32_t pid;
 
 		/* 0 stands for a process outside our pid namespace. */
 		if (parse_u32(*line, &pid) && pid)
-			*list_add(arena, pids) = pid;
+			*list_add(pids->arena, pids) = pid;
 	}
 	return 0;
 }
 
 int members_list(struct arena *arena, const char *directory, struct ids *pids, struct error *err)
 {
-	struct ids found = {0};
-	struct strings tree;
+	struct listing found = {arena};
 	size_t kept = 0;
 
-	if (control_list_tree(arena, directory, &tree, err) < 0)
+	if (tree_visit(directory, add_processes, &found, err) < 0)
 		return -1;
-	FOR_EACH(path, &tree)
-		if (add_processes(arena, *path, &found, err) < 0)
-			return -1;
 	if (found.count)
 		qsort(found.items, found.count, sizeof(*found.items), compare_ids);
 	FOR_EACH(pid, &found)
 		if (!kept || found.items[kept - 1] != *pid)
 			found.items[kept++] = *pid;
-	found.count = kept;
-	*pids = found;
+	*pids = (struct ids){.items = found.items, .count = kept};
 	return 0;
 }
 

@@ -6,23 +6,11 @@
 #include "cgroup/control.h"
 #include "cgroup/directories.h"
 #include "cgroup/members.h"
+#include "cgroup/tree.h"
 
 static int remove_one(const char *path, struct error *err)
 {
 	return rmdir(path) == 0 || control_is_gone(errno) ? 0 : fail_errno(err, "rmdir %s", path);
-}
-
-static int remove_tree(const char *path, struct error *err)
-{
-	AUTO_FREE struct arena arena = {0};
-	struct strings tree;
-
-	if (control_list_tree(&arena, path, &tree, err) < 0)
-		return -1;
-	for (size_t i = tree.count; i > 0; i--)
-		if (remove_one(tree.items[i - 1], err) < 0)
-			return -1;
-	return 0;
 }
 
 /*
@@ -54,7 +42,7 @@ static int remove_directory(const struct cgroup *cgroup, const char *path, bool 
 	while (err->code == EBUSY && clock_now() < deadline) {
 		if (kill && end_processes(cgroup, path, deadline, err) < 0)
 			return -1;
-		if (remove_tree(path, err) == 0)
+		if (tree_prune(path, err) == 0 && remove_one(path, err) == 0)
 			return 0;
 		if (!kill)
 			break;

@@ -195,3 +195,22 @@ remove_cgroup() {
 		limits({devices: [{allow: false, type: "b", access: "rx"}]}) => devices[0].access
 	EOF
 }
+
+@test "delete ends and removes a tree of cgroups that is deeper than a path can name" {
+	local name
+	printf -v name %0250d 0
+	defer remove_cgroup "$ID"
+	launch
+	cgroup_of freezer
+	(
+		cd "$CGROUP"
+		for _ in {1..20}; do mkdir "$name" side && cd "$name"; done
+		echo "$PID" >cgroup.procs
+	)
+	rt ps --format json "$ID"
+	expect_json "$output" ". == [$PID]"
+	# Too few for a descriptor at each level.
+	capture prlimit --nofile=20 "${RT[@]}" delete --force "$ID"
+	expect "$status" 0
+	expect_nothing_left
+}

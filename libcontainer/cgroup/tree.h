@@ -1,0 +1,17 @@
+/*
+ * A cgroup and all below it. A container can nest cgroups deeper than a path can name, or than
+ * there are descriptors, so these hold one directory at a time. A cgroup that is gone is left out.
+ */
+#pragma once
+
+#include "base/error.h"
+
+/* `dir` is a cgroup's directory. A failure ends the walk, unless it says that the cgroup is gone.
+ */
+typedef int tree_visitor(int dir, void *data, struct error *err);
+
+/* Parents first. */
+int tree_visit(const char *top, tree_visitor *visit, void *data, struct error *err);
+
+/* Removes all that is below `top`, children first. */
+int tree_prune(const char *top, struct error *err);
