@@ -30,9 +30,14 @@ int container_signal(struct container *container, int signal, bool all, struct e
 		return errno == ESRCH ? fail_not_running(err)
 				      : fail_errno(err, "signal the container");
 
-	/* On cgroup v1 not even SIGKILL reaches a frozen process. */
-	if (signal == SIGKILL && status == CONTAINER_PAUSED)
-		return cgroup_set_frozen(&summary->cgroup, false, err);
+	/*
+	 * On cgroup v1 not even SIGKILL reaches a frozen process, and init waits for all others,
+	 * which the container may have frozen by itself. A `delete` may take the cgroup meanwhile.
+	 */
+	if (signal == SIGKILL && cgroup_is_owned(&summary->cgroup) &&
+	    (status == CONTAINER_PAUSED || summary->cgroup.layout != CGROUP_V2) &&
+	    cgroup_signal(&summary->cgroup, SIGKILL, err) < 0)
+		return err->code == ENOENT || err->code == ENODEV ? 0 : -1;
 	return 0;
 }
 

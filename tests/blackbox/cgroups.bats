@@ -214,3 +214,23 @@ remove_cgroup() {
 	expect "$status" 0
 	expect_nothing_left
 }
+
+@test "SIGKILL and delete --force end a container with a frozen cgroup below its own" {
+	local how file=cgroup.freeze frozen=1 thawed=0 child
+	have v2 || file=freezer.state frozen=FROZEN thawed=THAWED
+	main 'sleep 1000 & exec probe idle'
+	for how in "kill $ID KILL" "delete --force $ID"; do
+		launch
+		cgroup_of freezer
+		mkdir "$CGROUP/inner"
+		child=$(grep -vx "$PID" "$CGROUP/cgroup.procs")
+		echo "$child" >"$CGROUP/inner/cgroup.procs"
+		echo "$frozen" >"$CGROUP/inner/$file"
+		wait_until has_text "$CGROUP/inner/$file" "$frozen"
+		# shellcheck disable=SC2086
+		capture "${RT[@]}" $how
+		poll gone "$PID" || { echo "$thawed" >"$CGROUP/inner/$file" && fail "it outlived $how"; }
+		expect "$status" 0
+		rt delete --force "$ID"
+	done
+}
