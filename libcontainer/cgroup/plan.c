@@ -2,6 +2,7 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/path.h"
 #include "cgroup/claim.h"
 #include "cgroup/control.h"
@@ -75,6 +76,20 @@ static int place_directories(struct arena *arena, const char *configured, const 
 			 path);
 }
 
+/* No list shows another pid namespace's processes, nor those that are just ending. */
+static int check_unpopulated(const char *path, struct error *err)
+{
+	if (control_await_event(path, "populated", 0, deadline_after(NS_PER_SECOND), err) == 0 ||
+	    control_is_gone(err->code))
+		return 0;
+	if (err->code != ETIMEDOUT)
+		return -1;
+	return fail_code(err, EBUSY,
+			 "container's cgroup is not empty: %s has processes that cannot be seen "
+			 "from this pid namespace",
+			 path);
+}
+
 int plan_check_unused(struct arena *arena, const struct cgroup *cgroup, struct error *err)
 {
 	bool exists = false;
@@ -93,6 +108,8 @@ int plan_check_unused(struct arena *arena, const struct cgroup *cgroup, struct e
 				err, EBUSY,
 				"container's cgroup is not empty: %zu process(es) found in %s",
 				pids.count, directory->path);
+		if (!directory->controllers && check_unpopulated(directory->path, err) < 0)
+			return -1;
 	}
 	frozen = exists ? freezer_is_frozen(cgroup, err) : 0;
 	return frozen > 0 ? fail(err, "container's cgroup unexpectedly frozen") : frozen;

@@ -234,3 +234,17 @@ remove_cgroup() {
 		rt delete --force "$ID"
 	done
 }
+
+@test "a cgroup is refused whose processes are outside the caller's pid namespace" {
+	local top=/sys/fs/cgroup
+	have v2 || top+=/unified
+	[ -d "$top" ] || skip "needs a v2 hierarchy"
+	mkdir "$top/$ID"
+	defer remove_cgroup "$ID"
+	spawn idle "$PROBE" idle
+	echo "$SPAWNED" >"$top/$ID/cgroup.procs"
+	config ".linux.cgroupsPath = \"/$ID\" | args([\"true\"])"
+	capture unshare --pid --fork --mount-proc "${RT[@]}" run "$ID"
+	if gone "$SPAWNED"; then fail "the cgroup's process was killed"; fi
+	expect_in "$stderr" "container's cgroup is not empty"
+}
