@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "base/path.h"
 #include "base/process.h"
 #include "cgroup/control.h"
 
@@ -49,6 +50,23 @@ int claim_check(const struct cgroup *cgroup, struct error *err)
 	if (errno == EOPNOTSUPP)
 		return CLAIM_OURS;
 	return fail_errno(err, "read the owner of cgroup %s", cgroup_main_directory(cgroup)->path);
+}
+
+int claim_check_ancestors(struct arena *arena, const struct cgroup *cgroup, const char *caller,
+			  struct error *err)
+{
+	const char *path = cgroup_main_directory(cgroup)->path;
+
+	while (!path_below(caller, path = path_parent(arena, path))) {
+		if (getxattr(path, attribute_name(cgroup), NULL, 0) >= 0)
+			return fail_code(err, EBUSY,
+					 "container's cgroup lies inside another container's, %s",
+					 path);
+		if (errno != ENODATA && errno != EOPNOTSUPP && errno != EACCES &&
+		    !control_is_gone(errno))
+			return fail_errno(err, "read the owner of cgroup %s", path);
+	}
+	return 0;
 }
 
 int claim_stake(const struct cgroup *cgroup, struct error *err)

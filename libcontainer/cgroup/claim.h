@@ -20,6 +20,13 @@ const char *claim_new(struct arena *arena);
 /* An enum claim_state, or -1. */
 int claim_check(const struct cgroup *cgroup, struct error *err);
 
+/*
+ * A container is killed with all below its cgroup, so this refuses a path below a claim. It ends
+ * where it meets `caller`, the caller's own cgroup: a nested engine's containers are its host's.
+ */
+int claim_check_ancestors(struct arena *arena, const struct cgroup *cgroup, const char *caller,
+			  struct error *err);
+
 /* Claims the main directory. The error is EEXIST when it has a claim already. */
 int claim_stake(const struct cgroup *cgroup, struct error *err);
 

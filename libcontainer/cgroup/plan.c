@@ -53,6 +53,7 @@ static int place_directories(struct arena *arena, const char *configured, const 
 			     struct cgroup *cgroup, struct error *err)
 {
 	const char *path = configured ?: id;
+	const char *caller = NULL;
 
 	if (text_equal(path_absolute(arena, "/", path), "/"))
 		return fail(err, "cgroupsPath \"%s\" names no cgroup of the container's own", path);
@@ -63,10 +64,14 @@ static int place_directories(struct arena *arena, const char *configured, const 
 
 		directory->owned = !cgroup->rootless || cgroup->unit.name ||
 				   plan_may_move(arena, directory, target);
+		if (directory == cgroup_main_directory(cgroup))
+			caller = directory->path;
 		if (directory->owned)
 			directory->path = target;
 	}
-	if (cgroup_is_owned(cgroup) || (cgroup->rootless && !configured))
+	if (caller)
+		return claim_check_ancestors(arena, cgroup, caller, err);
+	if (cgroup->rootless && !configured)
 		return 0;
 	if (cgroup->layout == CGROUP_NONE)
 		return fail(err, "no cgroup is mounted at " CGROUP_ROOT);

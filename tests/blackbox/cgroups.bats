@@ -248,3 +248,20 @@ remove_cgroup() {
 	if gone "$SPAWNED"; then fail "the cgroup's process was killed"; fi
 	expect_in "$stderr" "container's cgroup is not empty"
 }
+
+@test "a cgroup below another container's is refused, except to a caller inside it" {
+	config ".linux.cgroupsPath = \"/$ID\""
+	launch
+	config ".linux.cgroupsPath = \"/$ID/a/b\" | args([\"true\"])"
+	rt_fails 1 "lies inside another container's" create "$ID-b"
+
+	# As an engine in the container would, if it had no cgroup namespace.
+	capture bash -ec 'for top in /sys/fs/cgroup{,/unified,/pids}/"$0"; do
+		[ ! -d "$top" ] || { mkdir "$top/engine" && echo $$ >"$top/engine/cgroup.procs"; }
+	done; exec "$@"' "$ID" "${RT[@]}" run "$ID-b"
+	expect "$status" 0
+
+	rt kill "$ID" KILL
+	wait_until gone "$PID"
+	rt_fails 1 "lies inside another container's" create "$ID-b"
+}
