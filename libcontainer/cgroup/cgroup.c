@@ -10,7 +10,7 @@
 #include "cgroup/traffic.h"
 
 static int build(struct arena *arena, const struct cgroup *cgroup,
-		 const struct cgroup_request *request, const struct settings_list *settings,
+		 const struct cgroup_request *request, struct settings_list *settings,
 		 struct error *err)
 {
 	const struct platform *platform = &request->spec->platform;
@@ -20,6 +20,7 @@ static int build(struct arena *arena, const struct cgroup *cgroup,
 
 	if (fresh < 0)
 		return fail_context(err, "unable to apply cgroup configuration");
+	settings->policy_bans_swap = request->bans_swap;
 	if (limits_apply(cgroup, settings, fresh, err) < 0 ||
 	    device_filter_plan(arena, &platform->resources.devices, &devices, err) < 0 ||
 	    device_filter_apply(arena, cgroup, &devices, err) < 0 ||

@@ -51,6 +51,7 @@ struct cgroup_request {
 	const char *id;
 	const struct spec *spec; /* hardened */
 	const struct traffic_policy *traffic;
+	bool bans_swap; /* the policy does */
 	bool systemd;
 	bool rootless; /* a cgroup that cannot be made is an error only if a limit needs it */
 	struct optional_u32 owner; /* host uid that a writable cgroup mount delegates it to */

@@ -1,6 +1,7 @@
 #include "cgroup/limits.h"
 
 #include <inttypes.h>
+#include <sys/sysinfo.h>
 
 #include "base/log.h"
 #include "cgroup/control.h"
@@ -163,10 +164,25 @@ int limits_plan(struct arena *arena, const struct cgroup *cgroup, const struct r
 	return 0;
 }
 
-static int apply_setting(struct arena *arena, const struct cgroup *cgroup,
+/* Engines ask for no swap whatever the kernel can do, and runc lets that pass. */
+static int report_unbounded_swap(const struct settings_list *list, struct error *err)
+{
+	static const char reason[] = "the host has swap, and the cgroup has no swap accounting";
+	struct sysinfo host;
+
+	if (sysinfo(&host) == 0 && !host.totalswap)
+		return 0;
+	if (list->policy_bans_swap)
+		return fail_code(err, EOPNOTSUPP, "cannot apply the policy's memory.no_swap: %s",
+				 reason);
+	log_warning("the container can swap beyond its limit: %s", reason);
+	return 0;
+}
+
+static int apply_setting(const struct settings_list *list, const struct cgroup *cgroup,
 			 const struct setting *setting, struct error *err)
 {
-	const char *controller = controller_of(arena, setting);
+	const char *controller = controller_of(list->arena, setting);
 	const struct cgroup_directory *directory = cgroup_directory(cgroup, controller);
 
 	if (!directory || control_write(directory->path, setting->file, setting->value, err) == 0)
@@ -176,6 +192,8 @@ static int apply_setting(struct arena *arena, const struct cgroup *cgroup,
 		return 0;
 	if (err->code == ENOENT && setting->flags & SETTING_OPTIONAL)
 		return 0;
+	if (err->code == ENOENT && setting->flags & SETTING_NO_SWAP)
+		return report_unbounded_swap(list, err);
 
 	/* Engines take "no such file" for a missing program, so it is said in other words. */
 	if (err->code == ENOENT)
@@ -212,7 +230,7 @@ int limits_apply(const struct cgroup *cgroup, const struct settings_list *list, 
 
 		FOR_EACH(setting, &pending) {
 			if ((fresh && setting->flags & SETTING_DEFAULT) ||
-			    apply_setting(list->arena, cgroup, setting, err) == 0)
+			    apply_setting(list, cgroup, setting, err) == 0)
 				continue;
 			if (err->code != EINVAL || is_overridden(&pending, setting))
 				return -1;

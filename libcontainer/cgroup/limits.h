@@ -11,6 +11,7 @@
 enum {
 	SETTING_OPTIONAL = 1, /* a kernel without the file needs no such write */
 	SETTING_DEFAULT = 2,  /* what a new cgroup holds already */
+	SETTING_NO_SWAP = 4,  /* a host without swap needs no such write */
 };
 
 struct setting {
@@ -23,6 +24,7 @@ struct setting {
 struct settings_list {
 	struct arena *arena;
 	LIST_OF(struct setting);
+	bool policy_bans_swap; /* a ban that cannot be written is an error, and no mere warning */
 };
 
 /* The result stays valid until the next addition. */

@@ -62,7 +62,7 @@ static int plan_swap(int64_t limit, int64_t total, struct settings_list *list, s
 		if (total < limit)
 			return fail(err, "memory+swap limit should be >= memory limit");
 		setting_add_limit(list, "memory.swap.max", limit < 0 ? total : total - limit, "max")
-			->flags = total == limit ? SETTING_OPTIONAL : 0;
+			->flags = total == limit ? SETTING_NO_SWAP : 0;
 	}
 	return 0;
 }

@@ -110,6 +110,7 @@ static int plan_resources(struct container *container, struct plan *plan, struct
 		.id = request->id,
 		.spec = spec,
 		.traffic = &hardening->traffic,
+		.bans_swap = container->setup->policy.memory.no_swap,
 		.systemd = runtime->systemd_cgroup,
 		.rootless = runtime->rootless_cgroups,
 		.owner = cgroup_owner(runtime->arena, plan),

@@ -1,6 +1,25 @@
 #include "cgroup_test.h"
 
+#include <sys/sysinfo.h>
+
+#include "base/log.h"
 #include "cgroup/limits.h"
+
+static unsigned long host_swap;
+static int warnings;
+
+/* Takes the place of the C library's. */
+int sysinfo(struct sysinfo *info)
+{
+	*info = (struct sysinfo){.totalswap = host_swap};
+	return 0;
+}
+
+static void count_warning(enum log_level level, const char *message)
+{
+	(void)level, (void)message;
+	warnings++;
+}
 
 /* "FILE=VALUE;..." for a new cgroup, or the error. */
 static const char *planned(struct arena *arena, const struct cgroup *cgroup, const char *json)
@@ -147,8 +166,29 @@ TEST(a_value_that_is_not_set_is_not_written)
 	assert_int_equal(list.count, 0);
 }
 
+TEST(a_ban_on_swap_is_never_silently_absent)
+{
+	AUTO_REMOVE const char *top = mock_new(arena);
+	struct cgroup cgroup = mock_cgroup(arena, CGROUP_V2, top);
+	struct resources resources = resources_from(arena, "{'memory':{'limit':9,'swap':9}}");
+	struct settings_list list;
+
+	log_set_sink(count_warning, LOG_LEVEL_WARNING);
+	mock_file(arena, top, "memory.max", "");
+	assert_succeeds(limits_plan(arena, &cgroup, &resources, &list, err));
+	host_swap = 1;
+	assert_succeeds(limits_apply(&cgroup, &list, true, err));
+	assert_int_equal(warnings, 1);
+	list.policy_bans_swap = true;
+	assert_fails_with(limits_apply(&cgroup, &list, true, err), "no swap accounting");
+	host_swap = 0;
+	assert_succeeds(limits_apply(&cgroup, &list, true, err));
+	assert_int_equal(warnings, 1);
+}
+
 RUN_TESTS(cmocka_unit_test(resources_become_writes),
 	  cmocka_unit_test(a_limit_needs_an_owned_directory),
 	  cmocka_unit_test(weights_rise_with_shares_through_both_defaults),
 	  cmocka_unit_test(a_missing_file_is_an_error_unless_it_changes_nothing),
-	  cmocka_unit_test(a_value_that_is_not_set_is_not_written))
+	  cmocka_unit_test(a_value_that_is_not_set_is_not_written),
+	  cmocka_unit_test(a_ban_on_swap_is_never_silently_absent))
