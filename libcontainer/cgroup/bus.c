@@ -220,14 +220,14 @@ void bus_close(struct bus *bus)
 		bus->connection = lib.sd_bus_close_unref(bus->connection);
 }
 
-const char *bus_manager_property(struct arena *arena, struct bus *bus, const char *name,
-				 struct error *err)
+static const char *read_property(struct arena *arena, struct bus *bus, const char *object,
+				 const char *interface, const char *name, struct error *err)
 {
 	sd_bus_error reason = {0};
 	char *value = NULL;
 	const char *copy;
-	int status = lib.sd_bus_get_property_string(bus->connection, SERVICE, OBJECT, MANAGER, name,
-						    &reason, &value);
+	int status = lib.sd_bus_get_property_string(bus->connection, SERVICE, object, interface,
+						    name, &reason, &value);
 
 	if (status < 0) {
 		fail_bus(name, status, &reason, err);
@@ -236,6 +236,26 @@ const char *bus_manager_property(struct arena *arena, struct bus *bus, const cha
 	copy = arena_strdup(arena, value);
 	free(value);
 	return copy;
+}
+
+const char *bus_manager_property(struct arena *arena, struct bus *bus, const char *name,
+				 struct error *err)
+{
+	return read_property(arena, bus, OBJECT, MANAGER, name, err);
+}
+
+const char *bus_scope_property(struct arena *arena, struct bus *bus, const char *unit,
+			       const char *name, struct error *err)
+{
+	AUTO_CALL struct call call = call_new(bus, "GetUnit", unit);
+	const char *object;
+
+	if (call_send(bus, &call, err) < 0)
+		return err->code == ENOENT ? "" : NULL;
+	if (lib.sd_bus_message_read(call.reply, "o", &object) > 0)
+		return read_property(arena, bus, object, SERVICE ".Scope", name, err);
+	error_set(err, EBADMSG, "systemd: GetUnit: the reply names no object");
+	return NULL;
 }
 
 int bus_start_unit(struct bus *bus, const char *name, const struct unit_properties *properties,

@@ -19,6 +19,10 @@ void bus_close(struct bus *bus);
 const char *bus_manager_property(struct arena *arena, struct bus *bus, const char *name,
 				 struct error *err);
 
+/* The same of a scope: "" where there is no such unit. */
+const char *bus_scope_property(struct arena *arena, struct bus *bus, const char *unit,
+			       const char *name, struct error *err);
+
 /* Returns once the unit runs. The error is EEXIST when its name is taken. */
 int bus_start_unit(struct bus *bus, const char *name, const struct unit_properties *properties,
 		   struct error *err);

@@ -95,6 +95,21 @@ int systemd_check(struct arena *arena, const struct cgroup *cgroup, const struct
 	return add_config(&list, NULL, cgroup, spec, settings, err);
 }
 
+/* A name is unique across all slices, so the unit that has ours may have another's cgroup. */
+static int stop_unless_foreign(struct bus *bus, const struct systemd_unit *unit, struct error *err)
+{
+	AUTO_FREE struct arena arena = {0};
+	const char *path = bus_scope_property(&arena, bus, unit->name, "ControlGroup", err);
+	const char *slice =
+		path && *path ? bus_scope_property(&arena, bus, unit->name, "Slice", err) : path;
+
+	if (!slice)
+		return -1;
+	if (*slice && !text_equal(slice, unit->slice))
+		return fail_code(err, EEXIST, "its name is in use in another slice, by %s", path);
+	return bus_stop_unit(bus, unit->name, err);
+}
+
 int systemd_start(struct arena *arena, const struct cgroup *cgroup,
 		  const struct cgroup_request *request, const struct settings_list *settings,
 		  pid_t pid, struct error *err)
@@ -117,7 +132,7 @@ int systemd_start(struct arena *arena, const struct cgroup *cgroup,
 
 	/* A unit without processes has failed, or is on its way out. */
 	if (err->code != EEXIST || plan_check_unused(arena, cgroup, err) < 0 ||
-	    bus_stop_unit(&bus, unit->name, err) < 0 ||
+	    stop_unless_foreign(&bus, unit, err) < 0 ||
 	    bus_start_unit(&bus, unit->name, &list, err) < 0)
 		return fail_context(err, "unable to start unit %s", unit->name);
 	return 0;
@@ -147,5 +162,7 @@ int systemd_stop(const struct systemd_unit *unit, struct error *err)
 {
 	AUTO_BUS struct bus bus = {0};
 
-	return bus_open(&bus, unit->user, err) < 0 ? 0 : bus_stop_unit(&bus, unit->name, err);
+	if (bus_open(&bus, unit->user, err) < 0 || stop_unless_foreign(&bus, unit, err) == 0)
+		return 0;
+	return err->code == EEXIST ? 0 : -1;
 }

@@ -25,5 +25,5 @@ int systemd_update(struct arena *arena, const struct cgroup *cgroup,
 /* For a user who may not move a process there from where it is. */
 int systemd_attach(const struct systemd_unit *unit, pid_t pid, struct error *err);
 
-/* A unit that is gone is no error, nor is a manager that is. */
+/* A unit that is gone is no error, nor is a manager that is. One in another slice is left. */
 int systemd_stop(const struct systemd_unit *unit, struct error *err);

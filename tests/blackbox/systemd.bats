@@ -68,3 +68,25 @@ expect_unit() {
 	rt_fails 1 slice:prefix:name --systemd-cgroup create "$ID"
 	expect_nothing_left
 }
+
+@test "systemd: a scope of the same name in another slice is never stopped" {
+	require systemd
+	local other=("$REDOUBT" --policy compat --root "$WORK/other" --systemd-cgroup)
+	# It stops, and systemd removes its scope.
+	config ".linux.cgroupsPath = \"system.slice:redoubt:$ID\""
+	defer "${other[@]}" delete --force "$ID"
+	capture "${other[@]}" create "$ID"
+	expect "$status" 0
+	capture "${other[@]}" kill "$ID" KILL
+	wait_until test ! -e "/sys/fs/cgroup/system.slice/redoubt-$ID.scope"
+
+	launch_scope .
+	capture "${other[@]}" delete "$ID"
+	expect "$status" 0
+	expect_state running
+
+	config ".linux.cgroupsPath = \"system.slice:redoubt:$ID\""
+	rt_fails 1 "in use in another slice" --systemd-cgroup create "$ID-b"
+	expect_state running
+	expect_unit ActiveState=active Slice=machine.slice
+}
