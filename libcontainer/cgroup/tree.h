@@ -6,8 +6,7 @@
 
 #include "base/error.h"
 
-/* `dir` is a cgroup's directory. A failure ends the walk, unless it says that the cgroup is gone.
- */
+/* `dir` is a cgroup's directory. A failure ends the walk, unless the cgroup is gone. */
 typedef int tree_visitor(int dir, void *data, struct error *err);
 
 /* Parents first. */

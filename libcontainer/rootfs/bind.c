@@ -26,7 +26,7 @@ static int open_source(const struct mount_step *step, int inside, struct error *
 
 	if (source < 0)
 		return fail_to_open(err);
-	if (judged->known && !step->after_earlier_mounts) {
+	if (judged->known) {
 		if (fstat(source, &status) < 0)
 			return fail_errno(err, "stat");
 		if (status.st_dev != judged->device || status.st_ino != judged->inode)

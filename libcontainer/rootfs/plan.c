@@ -102,6 +102,12 @@ static int check_step(const struct host *host, const struct rootfs_plan *plan,
 	    (*in_proc ? !proc_file_may_be_covered(mount->destination)
 		      : step->kind == STEP_FILESYSTEM && !text_equal(mount->type, "proc")))
 		return fail(err, "it cannot be mounted because it is inside /proc");
+	if (step->after_earlier_mounts && mount->judged.known)
+		return fail_code(
+			err, EPERM,
+			"the policy cannot judge a source among the container's own mounts "
+			"(mounts.restricted); name the host's path, or use the runtime "
+			"redoubt-compat");
 	if (step->options.idmap && !host->privileged)
 		return fail_code(err, EPERM, "only the host's root can make an idmapped mount");
 	if (step->options.idmap && !mount->uid_mappings.count && !plan->hardening->remap &&

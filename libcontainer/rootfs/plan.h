@@ -13,8 +13,7 @@ struct mount_step {
 	struct mount mount;
 	struct mount_options options;
 
-	/* A bind's source within the rootfs, or NULL. It is resolved as the container's paths are.
-	 */
+	/* A bind's source within the rootfs, or NULL. It resolves as the container's paths do. */
 	const char *source_in_root;
 	bool after_earlier_mounts; /* which cover that source, or lie below it */
 };

@@ -58,6 +58,14 @@ mount_tree() {
 	expect_lines bound
 }
 
+@test "a policy refuses a bind of the container's own mounts, which would lack their masks" {
+	use_policy hardened
+	expect_refusals <<-'EOF'
+		bind("rootfs/proc"; "/mnt"; "rbind") => among the container's own mounts
+		bind("rootfs"; "/mnt"; "rbind ro") => among the container's own mounts
+	EOF
+}
+
 @test "a tmpfs takes its flags, size, owner and mode, and the last of two options wins" {
 	while next_policy; do
 		config 'tmpfs("/a"; "nosuid nodev noexec noatime nodiratime nosymfollow size=64k mode=750 uid=5 gid=6")
