@@ -51,6 +51,12 @@ static const struct named_value guarded_paths[] = {
 	{"/var/lib/containers/storage", ENGINE_STATE},
 	{"/var/lib/kubelet", ENGINE_STATE},
 	{"/var/lib/rancher", ENGINE_STATE},
+	{"/var/lib/rancher/k3s/agent", ENGINE_STATE},
+	{"/var/lib/rancher/k3s/agent/containerd", ENGINE_STATE},
+	{"/var/lib/rancher/k3s/server", GUARD_WHOLE | GUARD_INSIDE},
+	{"/var/lib/rancher/rke2/agent", ENGINE_STATE},
+	{"/var/lib/rancher/rke2/agent/containerd", ENGINE_STATE},
+	{"/var/lib/rancher/rke2/server", GUARD_WHOLE | GUARD_INSIDE},
 	{"/var/lib/redoubt", GUARD_WHOLE},
 	{0},
 };
@@ -162,12 +168,19 @@ static int guard_state(const struct survey *survey, const char *path, struct err
 static int find_guards(const struct survey *survey, const struct host *host, const char *state_root,
 		       struct error *err)
 {
+	const char *missing = NULL;
+
 	for (const struct named_value *row = guarded_paths; row->name; row++) {
 		struct guard *guard = list_add(survey->arena, &survey->facts->guards);
+		int found;
 
 		*guard = (struct guard){{row->name}, row->name, (unsigned)row->value};
-		if (find_place(survey, row->name, &guard->place, err) < 0)
+		if (missing && path_below(row->name, missing))
+			continue;
+		found = find_place(survey, row->name, &guard->place, err);
+		if (found < 0)
 			return -1;
+		missing = found ? NULL : row->name;
 	}
 	if (guard_state(survey, state_root, err) < 0)
 		return -1;
