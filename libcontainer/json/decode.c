@@ -78,12 +78,13 @@ static int refuse_unknown_key(struct arena *arena, const struct json *member,
 		       text_nearest(&keys, member->key));
 }
 
-static bool is_absent(const struct json *member, const struct json_type *type)
+/* Go writes "" for a choice that was not made. In a closed struct that is a mistake. */
+static bool is_absent(const struct json *member, const struct json_type *type, bool closed)
 {
 	if (member->kind == JSON_NULL)
 		return true;
 	return member->kind == JSON_STRING && member->length == 0 &&
-	       (type->shape == JSON_SHAPE_STRING || type->shape == JSON_SHAPE_ENUM);
+	       (type->shape == JSON_SHAPE_STRING || (type->shape == JSON_SHAPE_ENUM && !closed));
 }
 
 static int decode_struct(struct arena *arena, const struct json *value,
@@ -100,7 +101,7 @@ static int decode_struct(struct arena *arena, const struct json *value,
 				break;
 		if (!field->key && type->closed)
 			return refuse_unknown_key(arena, member, type->fields, err);
-		if (!field->key || is_absent(member, field->type))
+		if (!field->key || is_absent(member, field->type, type->closed))
 			continue;
 		assert(field->size == field->type->size && field - type->fields < 64);
 		/* Objects under "cpu" and "CPU" merge, as in Go; two values would be ambiguous. */

@@ -143,6 +143,11 @@ static int load(struct loader *loader, const char *name, struct error *err)
 
 	if (!text)
 		return load_file(loader, name, err);
+
+	/* To ignore such a file would run containers without what its author put there. */
+	if (access(file_for_name(loader, name), F_OK) == 0)
+		return fail(err, "policy %s: that name is a built-in policy's; choose another",
+			    file_for_name(loader, name));
 	if (json_parse(loader->arena, text, strlen(text), &document, err) < 0)
 		return -1;
 	return apply(loader, NULL, document, err);
@@ -153,10 +158,6 @@ int policy_load_from(struct arena *arena, const char *directory, const char *nam
 {
 	struct loader loader = {.arena = arena, .directory = directory};
 
-	/* To ignore such a file would run containers without what its author put there. */
-	if (built_in_text(name_or_file) && access(file_for_name(&loader, name_or_file), F_OK) == 0)
-		return fail(err, "policy %s: that name is a built-in policy's; choose another",
-			    file_for_name(&loader, name_or_file));
 	if (load(&loader, name_or_file, err) < 0)
 		return -1;
 	*policy = loader.policy;

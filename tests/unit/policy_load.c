@@ -136,6 +136,7 @@ TEST(a_mistake_is_told_with_its_file_and_key)
 		{"{'pids':{'mx':5}}", "pids.mx: unknown key; the nearest is \"max\""},
 		{"{'Remap':false}", "the nearest is \"remap\""},
 		{"{'remap':'no'}", "remap: expected a boolean"},
+		{"{'rootfs':''}", "rootfs: "},
 		{"{'rootfs':'readonly'}", "the nearest is read-only"},
 		{"{'version':2}", "version: 2 is out of range"},
 		{"{'pids':{'max':0}}", "pids.max: expected a count"},
@@ -189,6 +190,8 @@ TEST(a_mistake_is_told_with_its_file_and_key)
 			  "the nearest is \"mine\"");
 	put(arena, directory, "hardened.json", "{}");
 	assert_fails_with(policy_load_from(arena, directory, "hardened", &policy, err),
+			  "a built-in policy's");
+	assert_fails_with(policy_load_from(arena, directory, "untrusted", &policy, err),
 			  "a built-in policy's");
 }
 
