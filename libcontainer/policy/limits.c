@@ -198,7 +198,7 @@ static void default_cpu(const struct pass *pass, struct cpu_resources *cpu)
 	if (quota_for(fallback, period) < MIN_QUOTA_US)
 		period = DEFAULT_PERIOD_US;
 	cpu->period = (struct optional_u64){period, true};
-	cpu->quota = some(quota_for(fallback, period) ? quota_for(fallback, period) : 1);
+	cpu->quota = some(quota_for(fallback, period));
 	pass_note(pass, "cpu.default", "at most %s CPUs, to bound a busy loop",
 		  format_cpus(pass->arena, fallback));
 }
@@ -222,6 +222,9 @@ void limit_update(const struct pass *pass, const struct spec *spec, struct resou
 	struct cpu_resources *cpu = &update->cpu;
 	bool names_period;
 
+	/* As at create, and before "unified", which no engine sends unasked. */
+	if (pass->policy->millicpus.max && cpu->quota.set && cpu->quota.value < 0)
+		default_cpu(pass, cpu);
 	restrict_unified(pass, update);
 	/* An earlier update may have changed either half of the ratio, so write both. */
 	names_period = cpu->period.set && cpu->period.value;

@@ -355,7 +355,7 @@ TEST(an_update_stays_under_the_ceilings)
 		{"{'cpu':{'quota':1000}}", "{'cpu':{'quota':1000,'period':100000}}"},
 		{"{'cpu':{'period':200000}}", "{'cpu':{'quota':50000,'period':200000}}"},
 		{"{'cpu':{'period':50000}}", "cpu.max"},
-		{"{'cpu':{'quota':-1}}", "cpu.max"},
+		{"{'cpu':{'quota':-1}}", "{'cpu':{'quota':50000,'period':100000}}"},
 		{"{'unified':{'cpu.max':'max'}}", "cpu.max"},
 		{"{'memory':{'limit':-1}}", "memory.max"},
 		{"{'unified':{'memory.max':'max'}}", "memory.max"},
