@@ -42,7 +42,7 @@ static int harden_request(struct runtime *runtime, const struct container_reques
 {
 	const struct host_facts *facts;
 
-	if (request->policy->rootfs != ROOTFS_AS_CONFIGURED &&
+	if (policy_overlays_rootfs(runtime->arena, request->policy, request->spec) &&
 	    rootfs_spell_out_submounts(runtime->arena, &runtime->host, request->spec, err) < 0)
 		return -1;
 	facts = host_facts_gather(runtime->arena, &runtime->host, runtime->root, request->policy,

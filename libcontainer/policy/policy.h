@@ -127,6 +127,10 @@ int policy_select(struct arena *arena, const char *flag, const char *program,
 /* What hardening needs to know of the host for one spec. */
 struct host_facts;
 
+/* Whether harden() is going to ask for an overlay, once it has read the spec's annotations. */
+bool policy_overlays_rootfs(struct arena *arena, const struct policy *policy,
+			    const struct spec *spec);
+
 /*
  * Looks at what this policy needs to know, and changes nothing. `state_root` is the runtime's
  * --root. A source or namespace that is missing is no error here: it is left for the launch to

@@ -95,6 +95,10 @@ engine_overlay() {
 	echo seen >rootfs/inner/file
 	run_script 'cat /inner/file; touch /inner/a 2>&1 | grep -c Read-only'
 	expect_lines seen 1
+	use_policy compat
+	config '.annotations["redoubt.rootfs"] = "read-only"'
+	rt run "$ID"
+	expect_lines seen 1
 }
 
 @test "an engine's overlay is remapped as it is or through its layers, and never written" {
