@@ -13,6 +13,11 @@
 /* The sticky bit marks a directory as a container's from the instant of its mkdir(). */
 #define DIRECTORY_MODE (S_ISVTX | 0711)
 
+static bool is_containers(const struct stat *status)
+{
+	return (status->st_mode & (S_IFMT | S_ISVTX | S_IWGRP | S_IWOTH)) == (S_IFDIR | S_ISVTX);
+}
+
 static int fail_unknown(struct error *err)
 {
 	return fail_code(err, ENOENT, STORE_UNKNOWN);
@@ -40,6 +45,16 @@ int store_check_unused(const char *root, const char *id, struct error *err)
 	return dir >= 0 ? fail_in_use(err) : err->code == ENOENT ? 0 : -1;
 }
 
+static int fail_taken(int parent, const char *root, const char *id, struct error *err)
+{
+	struct stat status;
+
+	if (fstatat(parent, id, &status, AT_SYMLINK_NOFOLLOW) == 0 && !is_containers(&status))
+		return fail_code(err, EEXIST, "%s/%s already exists, and is not redoubt's", root,
+				 id);
+	return fail_in_use(err);
+}
+
 int store_claim(const char *root, const char *id, struct error *err)
 {
 	enum { MOST_TRIES = 100 };
@@ -51,7 +66,7 @@ int store_claim(const char *root, const char *id, struct error *err)
 		AUTO_CLOSE int dir = -1;
 
 		if (mkdirat(parent, id, DIRECTORY_MODE) < 0)
-			return errno == EEXIST ? fail_in_use(err)
+			return errno == EEXIST ? fail_taken(parent, root, id, err)
 					       : fail_errno(err, "mkdir %s/%s", root, id);
 		dir = store_open(root, id, err);
 		if (dir >= 0 && store_lock(dir, true, err) == 0)
@@ -79,7 +94,7 @@ int store_open(const char *root, const char *id, struct error *err)
 							   : fail_errno(err, "open %s", path);
 
 	/* Whatever else lies under a mistaken --root is never read, run or removed. */
-	if (!(status.st_mode & S_ISVTX) || (status.st_mode & (S_IWGRP | S_IWOTH)))
+	if (!is_containers(&status))
 		return fail_unknown(err);
 	if (status.st_uid != geteuid())
 		return fail_code(err, EACCES, "%s belongs to another user", path);

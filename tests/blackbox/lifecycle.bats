@@ -183,3 +183,9 @@ load helpers
 		expect "$(cd "/proc/$PID/fd" && echo *)" "0 1 2"
 	done
 }
+
+@test "another runtime's directory under the root is named, and left alone" {
+	mkdir -p "state/$ID"
+	rt_fails 1 "state/$ID already exists, and is not redoubt's" create "$ID"
+	rmdir "state/$ID"
+}
