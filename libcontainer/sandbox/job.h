@@ -63,7 +63,7 @@ struct job_limits job_default_limits(const struct policy *policy);
 
 /*
  * Builds and confines the container, up to the last step before the program. No clock runs yet.
- * A failure leaves nothing behind. See container_create() for a program that cannot be run.
+ * A failure leaves nothing behind. A program that cannot be run is the job's own failure, later.
  */
 struct job *job_prepare(struct runtime *runtime, const struct job_description *description,
 			struct error *err);
@@ -115,7 +115,8 @@ int job_get_file(struct job *job, const char *name, size_t limit, struct text *o
 /*
  * Copy a file or a tree, as sandbox/tree_copy.h describes, before and after job_run(). `path` is
  * the job's: relative to /work, or absolute below /work or /tmp. No more comes out in all than
- * scratch space holds. Where `path` is a file and `name` in `dir` a directory, it goes inside.
+ * scratch space holds. Where `name` in `dir` is a directory, the copy goes inside it, unless `path`
+ * ends in a slash or is /work or /tmp: those are merged. Without `name` it keeps its own.
  */
 int job_copy_in(struct job *job, const char *source, const char *path, struct error *err);
 int job_copy_out(struct job *job, const char *path, int dir, const char *name, struct error *err);

@@ -117,7 +117,8 @@ int job_open_scratch(struct job *job, const struct job_description *description,
 			return fail_errno(err, "open the job's %s", scratch_paths[place]);
 	}
 	job->owner = find_owner(&job->container);
-	job->copied_out = (struct tree_copy){OWNER_CALLER, job->limits.scratch_bytes};
+	job->copied_out =
+		(struct tree_copy){OWNER_CALLER, job->limits.scratch_bytes, .goes_on = true};
 	if (give_directory(job, JOB_WORK_DIRECTORY, err) < 0)
 		return -1;
 	return description->workdir ? give_directory(job, description->workdir, err) : 0;
@@ -209,13 +210,13 @@ int job_get_file(struct job *job, const char *name, size_t limit, struct text *o
 	return 0;
 }
 
-/* As cp does, puts a file inside a directory that has the target's name. */
+/* As cp does, puts the source inside a directory that has the target's name. NULL never does. */
 static int copy_to(struct tree_copy *copy, int source, const char *source_name, int dir,
 		   const char *name, struct error *err)
 {
 	AUTO_CLOSE int inside = -1;
 
-	if (is_directory(source, "") || !is_directory(dir, name))
+	if (!source_name || !is_directory(dir, name))
 		return tree_copy(copy, source, dir, name, err);
 	inside = tree_make_directory(dir, name, copy->owner, err);
 	return inside < 0 ? -1 : tree_copy(copy, source, inside, source_name, err);
@@ -231,13 +232,26 @@ int job_copy_in(struct job *job, const char *source, const char *path, struct er
 	if (from < 0)
 		return fail_errno(err, "open");
 	dir = make_parent(job, path, &name, err);
-	return dir < 0 ? -1 : copy_to(&copy, from, path_name(source), dir, name, err);
+	if (dir < 0)
+		return -1;
+	return copy_to(&copy, from, is_directory(from, "") ? NULL : path_name(source), dir, name,
+		       err);
 }
 
+/* The job decides what kind of file it leaves, so that must not decide where the copy lands. */
 int job_copy_out(struct job *job, const char *path, int dir, const char *name, struct error *err)
 {
+	const char *absolute = path_absolute(job->arena, JOB_WORK_DIRECTORY, path);
+	bool contents = text_ends_with(path, "/") || text_ends_with(path, "/.") ||
+			text_equal(path_parent(job->arena, absolute), "/");
 	AUTO_CLOSE int from = open_in_scratch(job, path, err);
-	const char *own_name = path_name(path_absolute(job->arena, JOB_WORK_DIRECTORY, path));
 
-	return from < 0 ? -1 : copy_to(&job->copied_out, from, own_name, dir, name, err);
+	if (from < 0)
+		return -1;
+	if (contents && !is_directory(from, ""))
+		return fail_code(err, ENOTDIR, "not a directory");
+	if (!name)
+		return tree_copy(&job->copied_out, from, dir, path_name(absolute), err);
+	return copy_to(&job->copied_out, from, contents ? NULL : path_name(absolute), dir, name,
+		       err);
 }

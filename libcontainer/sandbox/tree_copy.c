@@ -154,6 +154,8 @@ static int copy_node(struct tree_copy *copy, int source, int dir, const char *na
 	AUTO_CLOSE int target = -1;
 	struct strings names;
 	struct stat status;
+	struct error later;
+	int result = 0;
 
 	if (fstat(source, &status) < 0)
 		return fail_errno(err, "stat");
@@ -168,10 +170,15 @@ static int copy_node(struct tree_copy *copy, int source, int dir, const char *na
 	target = make_level(dir, name, (status.st_mode & 0755) | 0700, copy->owner, err);
 	if (target < 0)
 		return -1;
-	FOR_EACH(entry, &names)
-		if (copy_entry(copy, source, target, *entry, depth + 1, err) < 0)
-			return depth < 4 ? fail_context(err, "%s", *entry) : -1;
-	return 0;
+	FOR_EACH(entry, &names) {
+		if (copy_entry(copy, source, target, *entry, depth + 1, result ? &later : err) == 0)
+			continue;
+		if (!result)
+			result = depth < 4 ? fail_context(err, "%s", *entry) : -1;
+		if (!copy->goes_on || copy->files > TREE_COPY_MAX_FILES)
+			break;
+	}
+	return result;
 }
 
 int tree_copy(struct tree_copy *copy, int source, int dir, const char *name, struct error *err)

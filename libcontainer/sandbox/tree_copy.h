@@ -25,6 +25,7 @@ struct owner {
 struct tree_copy {
 	struct owner owner;
 	uint64_t byte_limit;   /* holes and hard links count in full; above it the error is EFBIG */
+	bool goes_on;	       /* past an entry that fails; the error is then the first one's */
 	uint64_t bytes, files; /* so far */
 };
 

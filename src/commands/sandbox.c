@@ -121,9 +121,10 @@ static bool copy_out(struct arena *arena, struct job *job, const struct sandbox_
 	bool complete = true;
 
 	FOR_EACH(copy, &request->out) {
+		const char *name = copy->has_destination ? path_name(copy->host) : NULL;
 		struct error err;
 
-		if (job_copy_out(job, copy->job, copy->dir, path_name(copy->host), &err) == 0)
+		if (job_copy_out(job, copy->job, copy->dir, name, &err) == 0)
 			continue;
 		error_prefix(&err, "--copy-out %s", copy->job);
 		tell(arena, err.text);

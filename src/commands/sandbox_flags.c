@@ -190,7 +190,7 @@ static int read_copies(struct invocation *call, const struct strings *values, bo
 		const char *from;
 		const char *to;
 		bool whole = split_pair(call->arena, *value, &from, &to);
-		struct sandbox_copy copy = {.dir = -1};
+		struct sandbox_copy copy = {.dir = -1, .has_destination = to != NULL};
 
 		if (!to)
 			to = path_name(path_absolute(call->arena, "/", from));

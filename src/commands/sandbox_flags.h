@@ -26,6 +26,7 @@ extern const struct flag sandbox_flags[];
 struct sandbox_copy {
 	const char *host, *job; /* the paths on either side; the host's is absolute */
 	int dir;		/* for a copy out, the parent of `host` once it is open */
+	bool has_destination;
 };
 
 struct sandbox_copies {

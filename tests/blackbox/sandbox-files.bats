@@ -58,6 +58,21 @@ load lib/sandbox
 	expect "$(find tree -printf '%p %u %m\n')" $'tree root 755\ntree/deep root 755\ntree/deep/two root 755'
 }
 
+@test "sandbox: the caller, and not the job, says whether a copy is merged into a directory" {
+	mkdir project named slash dot whole out
+	echo mine >project/Makefile
+	job 0 --copy-out report.txt:project --copy-out out:named --copy-out out/:slash --copy-out out/.:dot \
+		--copy-out /work:whole --copy-out out --copy-out out:new \
+		sh -ec 'mkdir report.txt out; echo theirs >report.txt/Makefile; echo >out/a'
+	expect_file project/Makefile mine
+	expect_file project/report.txt/Makefile theirs
+	expect "$(find named slash dot whole/out out new -type f | xargs)" \
+		'named/out/a slash/a dot/a whole/out/a out/a new/a'
+	job 125 --copy-out Makefile/:project sh -c 'echo theirs >Makefile'
+	expect_in "$stderr" "not a directory"
+	expect_file project/Makefile mine
+}
+
 @test "sandbox: a link is never followed out of the job, nor on the host's side" {
 	echo mine >victim
 	job 125 --copy-out link:a --copy-out up/passwd:b --copy-out missing:c --copy-out fifo:d --copy-out good \
@@ -75,6 +90,14 @@ load lib/sandbox
 		path=deep; while [ ${#path} -lt 200 ]; do path=$path/d; done; mkdir -p $path'
 	expect_in "$stderr" "sparse: more than 1 MiB" "links: b: more than 1 MiB" "directories deep"
 	[[ ! -e sparse && ! -e links/b ]]
+}
+
+@test "sandbox: entries that cannot come out do not cost the rest of their tree" {
+	mkdir -p tree/d/taken
+	job 125 --scratch 1m --copy-out tree sh -ec '
+		mkdir -p tree/d; cd tree; echo >a; echo >d/a; truncate -s 1G large; echo >d/taken; echo >d/z; echo >z'
+	expect_in "$stderr" "tree: d: taken: something other"
+	[[ -e tree/a && -e tree/d/a && -e tree/d/z && -e tree/z ]]
 }
 
 @test "sandbox: files come out of a job that was killed, whose status stands" {
