@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/param.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,19 +15,47 @@ enum { BUFFER_BYTES = 32768 };
 static const char *const stream_names[STREAM_COUNT] = {"stdin", "stdout", "stderr"};
 
 /*
- * O_NONBLOCK on the caller's descriptor would reach all who share it. A pipe or socket that polls
- * as writable takes PIPE_BUF bytes; a terminal promises less, so it is opened anew where we may.
+ * Whoever shares the caller's descriptor can take the data or the room that poll() promised, and
+ * O_NONBLOCK would reach them all. So a pipe or a terminal is opened anew, where we may. That waits
+ * for the first use, which most streams never see.
  */
-static void adapt_to_outside(struct arena *arena, struct stream *stream, const struct stat *status)
+static void choose_access(struct stream *stream, int mode)
 {
-	if (!S_ISREG(status->st_mode))
-		stream->at_once = PIPE_BUF;
-	if (!S_ISCHR(status->st_mode) || !isatty(stream->outside) || ptsname(stream->outside))
-		return;
-	stream->reopened = open(arena_printf(arena, "/proc/self/fd/%d", stream->outside),
-				O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	AUTO_FREE struct arena arena = {0};
+	struct stat status = {0};
+
+	fstat(stream->outside, &status);
+	stream->access = S_ISREG(status.st_mode)    ? ACCESS_FILE
+			 : S_ISSOCK(status.st_mode) ? ACCESS_SOCKET
+						    : ACCESS_SHARED;
+	if (S_ISFIFO(status.st_mode) ||
+	    (S_ISCHR(status.st_mode) && isatty(stream->outside) && !ptsname(stream->outside)))
+		stream->reopened = open(arena_printf(&arena, "/proc/self/fd/%d", stream->outside),
+					mode | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+}
+
+static ssize_t read_outside(struct stream *stream)
+{
+	if (!stream->access)
+		choose_access(stream, O_RDONLY);
+	if (stream->access == ACCESS_SOCKET)
+		return recv(stream->outside, stream->buffer, BUFFER_BYTES, MSG_DONTWAIT);
+	return read(stream->reopened < 0 ? stream->outside : stream->reopened, stream->buffer,
+		    BUFFER_BYTES);
+}
+
+static ssize_t write_outside(struct stream *stream, const char *data, size_t size)
+{
+	if (!stream->access)
+		choose_access(stream, O_WRONLY);
+	if (stream->access == ACCESS_SOCKET)
+		return send(stream->outside, data, size, MSG_DONTWAIT);
 	if (stream->reopened >= 0)
-		stream->outside = stream->reopened;
+		return write(stream->reopened, data, size);
+
+	/* A pipe that polls as writable takes that much. */
+	return write(stream->outside, data,
+		     stream->access == ACCESS_SHARED ? MIN(size, PIPE_BUF) : size);
 }
 
 static int open_pipe(struct arena *arena, struct streams *streams, int index, struct error *err)
@@ -52,8 +82,7 @@ int streams_open(struct arena *arena, const int outside[STREAM_COUNT], struct st
 
 	for (int i = 0; i < STREAM_COUNT; i++) {
 		streams->for_job[i] = -1;
-		streams->of[i] = (struct stream){
-			.pipe = -1, .outside = outside[i], .reopened = -1, .at_once = BUFFER_BYTES};
+		streams->of[i] = (struct stream){.pipe = -1, .outside = outside[i], .reopened = -1};
 	}
 	if (fstat(outside[STREAM_OUTPUT], &output) < 0 ||
 	    fstat(outside[STREAM_ERRORS], &errors) < 0)
@@ -63,11 +92,8 @@ int streams_open(struct arena *arena, const int outside[STREAM_COUNT], struct st
 		return -1;
 	if (outside[STREAM_INPUT] < 0)
 		fd_close(&streams->of[STREAM_INPUT].pipe);
-	adapt_to_outside(arena, &streams->of[STREAM_OUTPUT], &output);
-	if (output.st_dev != errors.st_dev || output.st_ino != errors.st_ino) {
-		adapt_to_outside(arena, &streams->of[STREAM_ERRORS], &errors);
+	if (output.st_dev != errors.st_dev || output.st_ino != errors.st_ino)
 		return open_pipe(arena, streams, STREAM_ERRORS, err);
-	}
 	streams->for_job[STREAM_ERRORS] =
 		fcntl(streams->for_job[STREAM_OUTPUT], F_DUPFD_CLOEXEC, 0);
 	return streams->for_job[STREAM_ERRORS] < 0 ? fail_errno(err, "make a pipe for stderr") : 0;
@@ -101,7 +127,9 @@ void streams_want(const struct streams *streams, struct pollfd wanted[STREAM_COU
 /* Input that cannot be read, such as a terminal's in the background, has ended. */
 static void fill(struct stream *stream, int from)
 {
-	ssize_t got = TEMP_FAILURE_RETRY(read(from, stream->buffer, BUFFER_BYTES));
+	ssize_t got =
+		TEMP_FAILURE_RETRY(from == stream->pipe ? read(from, stream->buffer, BUFFER_BYTES)
+							: read_outside(stream));
 
 	stream->start = 0;
 	stream->end = got > 0 ? (size_t)got : 0;
@@ -123,9 +151,9 @@ static void count_output(struct streams *streams, struct stream *stream)
 static int flush(struct stream *stream, int to)
 {
 	size_t size = stream->end - stream->start;
-	ssize_t written =
-		TEMP_FAILURE_RETRY(write(to, stream->buffer + stream->start,
-					 size < stream->at_once ? size : stream->at_once));
+	const char *data = stream->buffer + stream->start;
+	ssize_t written = TEMP_FAILURE_RETRY(
+		to == stream->pipe ? write(to, data, size) : write_outside(stream, data, size));
 
 	if (written >= 0)
 		stream->start += (size_t)written;

@@ -1,7 +1,8 @@
 /*
  * A job's stdin, stdout and stderr. The job holds only pipes, never a terminal or a file of the
  * caller's, and its watcher copies between them without ever blocking, so that a reader who stalls
- * cannot hold up a deadline.
+ * cannot hold up a deadline. The exception is another user's pipe or terminal, which a watcher that
+ * is not root cannot open anew.
  */
 #pragma once
 
@@ -14,10 +15,10 @@
 enum { STREAM_INPUT, STREAM_OUTPUT, STREAM_ERRORS, STREAM_COUNT };
 
 struct stream {
-	int pipe;	/* our end; -1 once the stream is over */
-	int outside;	/* the caller's descriptor, or `reopened` */
-	int reopened;	/* a terminal that does not block, or -1 */
-	size_t at_once; /* how much one write may take without blocking */
+	int pipe;     /* our end; -1 once the stream is over */
+	int outside;  /* the caller's descriptor */
+	int reopened; /* the same pipe or terminal, but never blocking; or -1 */
+	enum { ACCESS_UNKNOWN, ACCESS_FILE, ACCESS_SOCKET, ACCESS_SHARED } access;
 	char *buffer;
 	size_t start, end; /* what was read, and is not written yet */
 };

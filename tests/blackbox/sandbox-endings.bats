@@ -90,6 +90,14 @@ is_childless() {
 	expect_result ".output_bytes == $(stat -c %s rest) + 2"
 }
 
+@test "sandbox: input from a named pipe ends, though its writer left before the start" {
+	mkfifo pipe
+	echo early >pipe 3>&- &
+	exec 8<pipe
+	wait $!
+	expect "$("${RT[@]}" sandbox --timeout "$PATIENCE" sh -c 'cat; echo end' <&8)" $'early\nend'
+}
+
 @test "sandbox: a crash is told from an exit with the same status" {
 	job 139 sh -c 'kill -SEGV $$'
 	expect_result '.verdict == "signaled"' '.signal == 11' '.exit_code == null'

@@ -1,6 +1,11 @@
 /* What can be known of a job without running one. */
+#include <fcntl.h>
+#include <pty.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
+#include "base/fd.h"
 #include "base/number.h"
 #include "sandbox/job_state.h"
 #include "test.h"
@@ -84,7 +89,53 @@ TEST(tightening_raises_no_limit)
 	assert_int_equal(job.limits.cpu_ms, 7);
 }
 
+/* As if another process had taken the input, and the room for output, right after poll(). */
+static void move_after_a_rival(struct arena *arena, int input, int output, struct error *err)
+{
+	const int outside[] = {input, output, output};
+	int flags = fcntl(output, F_GETFL);
+	struct pollfd ready[STREAM_COUNT];
+	struct streams streams = {.output_limit = UINT64_MAX};
+	const struct stream *out = &streams.of[STREAM_OUTPUT];
+
+	assert_succeeds(streams_open(arena, outside, &streams, err));
+	alarm(20);
+	for (int stalls = 0; stalls < 3;) {
+		size_t held = out->end - out->start;
+
+		if (!held)
+			assert_int_equal(write(streams.for_job[STREAM_OUTPUT], out->buffer, 4096),
+					 4096);
+		streams_want(&streams, ready);
+		ready[STREAM_INPUT].revents = stalls ? POLLIN : 0;
+		ready[STREAM_OUTPUT].revents = ready[STREAM_OUTPUT].events;
+		assert_succeeds(streams_move(&streams, ready, err));
+		stalls += held && held == out->end - out->start;
+	}
+	alarm(0);
+	assert_true(streams.of[STREAM_INPUT].pipe >= 0 && out->pipe >= 0);
+	assert_int_equal(fcntl(output, F_GETFL), flags);
+	assert_false(fcntl(input, F_GETFL) & O_NONBLOCK);
+	streams_close(&streams);
+}
+
+TEST(streams_that_others_share_never_block)
+{
+	int ends[4][2];
+
+	assert_int_equal(pipe2(ends[0], O_CLOEXEC), 0);
+	assert_int_equal(pipe2(ends[1], O_CLOEXEC), 0);
+	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends[2]), 0);
+	assert_int_equal(openpty(&ends[3][0], &ends[3][1], NULL, NULL, NULL), 0);
+	move_after_a_rival(arena, ends[0][0], ends[1][1], err);
+	move_after_a_rival(arena, ends[2][1], ends[2][1], err);
+	move_after_a_rival(arena, ends[3][1], ends[3][1], err);
+	for (int i = 0; i < 8; i++)
+		fd_close(&ends[i / 2][i % 2]);
+}
+
 RUN_TESTS(cmocka_unit_test(names_stay_below_work),
 	  cmocka_unit_test(a_job_past_a_limit_never_succeeds),
 	  cmocka_unit_test(the_default_limits_are_the_documented_ones),
-	  cmocka_unit_test(tightening_raises_no_limit))
+	  cmocka_unit_test(tightening_raises_no_limit),
+	  cmocka_unit_test(streams_that_others_share_never_block))
