@@ -23,7 +23,8 @@ load helpers
 	install -d -o $((0x7fff0000)) jail
 	run "$ROGUE" jail jail
 	expect_lines 'own file: allowed' 'host file: ENOENT' \
-		{socket,exec,clone,signal,unshare,link,owner,code}': EPERM'
+		{socket,exec,clone,signal,unshare,link,owner,code}': EPERM' \
+		'send: EBADF' 'connect by '{sendto,sendmsg}': EPERM'
 }
 
 @test "a worker checks the order itself" {

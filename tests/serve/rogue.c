@@ -39,6 +39,10 @@ static int try_jail(const char *directory, struct error *err)
 	report("link", symlink("file", "/link"));
 	report("owner", fcntl(STDOUT_FILENO, F_SETOWN, 0));
 	report("code", (long)mmap(NULL, 1, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+	/* The filter answers before the kernel looks for the socket, so none is needed. */
+	report("send", sendto(-1, "", 0, MSG_NOSIGNAL, NULL, 0));
+	report("connect by sendto", sendto(-1, "", 0, MSG_FASTOPEN | MSG_NOSIGNAL, NULL, 0));
+	report("connect by sendmsg", sendmsg(-1, &(struct msghdr){0}, MSG_FASTOPEN));
 	_exit(0);
 }
 

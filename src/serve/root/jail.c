@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -23,8 +24,8 @@ static const char *const allowed_calls[] = {
 	"stat", "lstat", "fstat", "newfstatat", "stat64", "lstat64", "fstat64", "fstatat64", "statx",
 	"access", "faccessat", "unlink", "unlinkat", "ftruncate", "ftruncate64", "fsync", "fdatasync",
 	/* connections */
-	"accept", "accept4", "recv", "recvfrom", "recvmsg", "send", "sendto", "sendmsg", "writev",
-	"shutdown", "getsockname", "getpeername", "getsockopt",
+	"accept", "accept4", "recv", "recvfrom", "recvmsg", "writev", "shutdown",
+	"getsockname", "getpeername", "getsockopt",
 	/* waiting */
 	"poll", "ppoll", "ppoll_time64", "epoll_create1", "epoll_ctl", "epoll_wait", "epoll_pwait",
 	"eventfd2", "futex", "restart_syscall",
@@ -51,6 +52,10 @@ static const struct {
 	{"fcntl64", 1, ~0U, F_SETLK64},
 	/* TCP_NODELAY and TCP_CORK, but none of the options that load code, such as TCP_ULP. */
 	{"setsockopt", 2, ~2U, 1},
+	/* With this flag they connect, and the sockets are in the host's network. */
+	{"send", 3, MSG_FASTOPEN, 0},
+	{"sendto", 3, MSG_FASTOPEN, 0},
+	{"sendmsg", 2, MSG_FASTOPEN, 0},
 };
 
 static struct {
