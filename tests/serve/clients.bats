@@ -89,6 +89,13 @@ load helpers
 	client crowd
 }
 
+@test "busy connections without a token make way too, and those that wait for a job do not" {
+	start --connections 8
+	for manner in poll pipeline; do
+		client busy_crowd $manner
+	done
+}
+
 @test "one client cannot hold every connection" {
 	start --connections 8
 	submit 'sleep 9'

@@ -5,6 +5,7 @@ The clients that curl cannot play, against the service that a test has started o
 
 import base64
 import collections
+import contextlib
 import http.client
 import json
 import os
@@ -86,6 +87,30 @@ def crowd():
     assert run("echo in")["stdout"] == "in\n"
     assert 0.5 < time.monotonic() - began < 15
     assert idle[0].recv(1) == b""
+
+
+def busy_crowd(manner):
+    request = b"GET /healthz HTTP/1.1\r\nHost: a\r\n\r\n"
+
+    def pester(connection):
+        with contextlib.suppress(OSError):
+            while manner == "pipeline":
+                connection.sendall(request.replace(b"healthz", b"metrics") * 100)
+            while True:
+                connection.sendall(request)
+                connection.recv(4096)
+                time.sleep(0.1)
+
+    _, job = call("POST", "/v1/jobs", {"language": "sh", "code": "sleep 9"})
+    waiting = send_head("GET", f"/v1/jobs/{job['id']}?wait=true")
+    for _ in range(7):
+        connection = socket.create_connection(ADDRESS)
+        threading.Thread(target=pester, args=[connection], daemon=True).start()
+    began = time.monotonic()
+    assert run("echo in")["stdout"] == "in\n"
+    assert time.monotonic() - began < 7
+    call("DELETE", f"/v1/jobs/{job['id']}")
+    assert waiting.recv(12) == b"HTTP/1.1 200"
 
 
 def hold(job):

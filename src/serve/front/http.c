@@ -13,7 +13,7 @@
 #define BLOCK_BYTES (4 * KIB)	    /* an answer within this is sent whole, with its length */
 #define LEAST_BODY_MEMORY (8 * MIB)
 
-/* When no connection is left, one that has sent no headers for this long makes way. */
+/* When no connection is left, one that is idle or anonymous for this long makes way. */
 #define CROWDED_PATIENCE NS_PER_SECOND
 
 #define TLS_VERSIONS "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"
@@ -22,6 +22,7 @@ struct connection {
 	TAILQ_ENTRY(connection) link;
 	struct MHD_Connection *handle;
 	uint64_t waiting_since; /* for a request; 0 while one is served */
+	uint64_t unowned_since; /* its start, or the end of its last request with an owner */
 	struct exchange *exchange;
 };
 
@@ -189,6 +190,8 @@ static void on_completed(void *context, struct MHD_Connection *handle, void **st
 		return;
 	exchange->connection->exchange = NULL;
 	exchange->connection->waiting_since = clock_now();
+	if (exchange->owner)
+		exchange->connection->unowned_since = clock_now();
 	http->exchange_count--;
 	drop_body(exchange, 0);
 	if (exchange->response)
@@ -206,7 +209,9 @@ static void on_connection(void *context, struct MHD_Connection *handle, void **s
 
 	if (code == MHD_CONNECTION_NOTIFY_STARTED) {
 		*state = connection = checked(malloc(sizeof(*connection)));
-		*connection = (struct connection){.handle = handle, .waiting_since = clock_now()};
+		*connection = (struct connection){.handle = handle,
+						  .waiting_since = clock_now(),
+						  .unowned_since = clock_now()};
 		TAILQ_INSERT_TAIL(&http->connections, connection, link);
 		http->connection_count++;
 	} else {
@@ -288,19 +293,28 @@ void http_run(struct http *http)
 }
 
 /* The library's own timeout starts again with every byte, so a client that drips would pass it. */
+static bool has_overstayed(const struct http *http, const struct connection *connection,
+			   uint64_t now)
+{
+	const struct exchange *exchange = connection->exchange;
+	bool crowded = http->connection_count >= http->config->connections;
+	bool welcome = exchange && exchange->body.kept;
+	uint64_t patience =
+		crowded && !welcome ? CROWDED_PATIENCE : http->config->request_timeout_ns;
+
+	if (crowded && !(exchange && exchange->owner))
+		return now - connection->unowned_since >= CROWDED_PATIENCE;
+	return connection->waiting_since && now - connection->waiting_since >= patience;
+}
+
 void http_tick(struct http *http)
 {
-	bool crowded = http->connection_count >= http->config->connections;
 	const struct connection *connection;
 	uint64_t now = clock_now();
 
 	TAILQ_FOREACH(connection, &http->connections, link)
 	{
-		bool welcome = connection->exchange && connection->exchange->body.kept;
-		uint64_t patience =
-			crowded && !welcome ? CROWDED_PATIENCE : http->config->request_timeout_ns;
-
-		if (connection->waiting_since && now - connection->waiting_since >= patience)
+		if (has_overstayed(http, connection, now))
 			shutdown(mhd.MHD_get_connection_info(connection->handle,
 							     MHD_CONNECTION_INFO_CONNECTION_FD)
 					 ->connect_fd,
