@@ -37,6 +37,8 @@ struct traffic_policy {
 	} allow;
 };
 
+#define SCRATCH_BYTES_PER_INODE 4096
+
 struct hardening {
 	int rootfs; /* enum rootfs_mode */
 	uint64_t scratch_bytes;

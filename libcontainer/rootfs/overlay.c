@@ -14,7 +14,6 @@
 #include "base/number.h"
 #include "rootfs/parts.h"
 
-#define BYTES_PER_INODE (4 * KIB)
 #define SPARE_INODES 64 /* for the overlay's own directories */
 
 static unsigned long mount_flags(const struct rootfs_plan *plan)
@@ -26,8 +25,8 @@ static unsigned long mount_flags(const struct rootfs_plan *plan)
 static int mount_stage(struct rootfs *rootfs, struct error *err)
 {
 	const struct rootfs_plan *plan = rootfs->plan;
-	uint64_t bytes = MAX(plan->hardening->scratch_bytes, BYTES_PER_INODE);
-	uint64_t inodes = bytes / BYTES_PER_INODE + SPARE_INODES + rootfs->layers.count +
+	uint64_t bytes = MAX(plan->hardening->scratch_bytes, SCRATCH_BYTES_PER_INODE);
+	uint64_t inodes = bytes / SCRATCH_BYTES_PER_INODE + SPARE_INODES + rootfs->layers.count +
 			  plan->steps.count + plan->hardening->scratch_paths.count;
 	struct filesystem tmpfs = {.type = "tmpfs",
 				   .source = "scratch",

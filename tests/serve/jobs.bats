@@ -74,6 +74,21 @@ load helpers
 	metric_is 'verdicts_total{verdict="timeout"}' 1
 }
 
+@test "files that scratch space cannot hold are refused, and those that just fit arrive" {
+	page=$(getconf PAGESIZE)
+	many=$(jq -nc '[range(200) | {key: "d/\(.)", value: ""}] | from_entries')
+	start
+	for files in '{"a": "1"}' "$many"; do
+		call POST '/v1/jobs?wait=true' --data "$(sh_job true "\"files\": $files, \"limits\": {\"scratch\": $page}")"
+		answered 400 '.error | contains("scratch")'
+	done
+	run_sh 'cat a' "\"files\": {\"a\": \"1\"}, \"limits\": {\"scratch\": $((2 * page))}"
+	answered 200 '.stdout == "1"'
+	run_sh 'ls d | wc -l' "\"files\": $many, \"limits\": {\"scratch\": $((202 * 4096))}"
+	answered 200 '.stdout == "200\n"'
+	metric_is sandbox_failures_total 0
+}
+
 @test "each job has a fresh sandbox, whose clock starts with the job" {
 	echo '{"extends": "untrusted", "deadline": "1s"}' >quick.json
 	start --policy ./quick.json

@@ -1,5 +1,8 @@
 #include "serve/common/order.h"
 
+#include <sys/param.h>
+#include <unistd.h>
+
 #include "base/number.h"
 #include "serve/common/limits.h"
 
@@ -139,11 +142,27 @@ static bool names_clash(const char *a, const char *b)
 	return rest && (*rest == '\0' || *rest == '/');
 }
 
+/* The file, and those of its directories that no earlier file has made. */
+static size_t count_new_inodes(const struct order *order, const struct order_file *file)
+{
+	size_t shared = 0;
+	size_t count = 1;
+
+	for (const struct order_file *other = order->files.items; other < file; other++)
+		for (size_t i = 0; file->name[i] && file->name[i] == other->name[i]; i++)
+			shared = MAX(shared, i + 1);
+	for (const char *rest = file->name + shared; *rest; rest++)
+		count += *rest == '/';
+	return count;
+}
+
 static int check_files(const struct order *order, const struct language *language,
 		       struct error *err)
 {
 	uint64_t room = order->limits.scratch_bytes ?: language->limits.scratch_bytes;
-	uint64_t total = order->code.size;
+	uint64_t page = (uint64_t)getpagesize();
+	uint64_t total = roundup(order->code.size, page);
+	uint64_t inodes = order->code.data != NULL;
 
 	if (order->files.count > ORDER_MAX_FILES)
 		return fail(err, "files: more than %d", ORDER_MAX_FILES);
@@ -156,9 +175,11 @@ static int check_files(const struct order *order, const struct language *languag
 			if (names_clash(file->name, other->name))
 				return fail(err, "files: \"%.200s\" clashes with \"%.200s\"",
 					    file->name, other->name);
-		total += file->content.size;
+		total += roundup(file->content.size, page);
+		inodes += count_new_inodes(order, file);
 	}
-	if (room && total > room)
+	if (room &&
+	    (total > roundup(room, page) || inodes > howmany(room, SCRATCH_BYTES_PER_INODE)))
 		return fail(err, "the code and the files do not fit in the scratch space");
 	return 0;
 }
