@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/param.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -149,17 +148,9 @@ static int run_job(struct worker *worker, struct job_result *result, struct erro
 		.log_code = worker->plan->config->audit_code,
 	};
 
-	if (worker->job || build_sandbox(worker, err) == 0)
-		return stock_sandbox(worker, err) < 0 ? -1
-						      : job_run(worker->job, &options, result, err);
-	if (!text_after(err->text, "exec: "))
+	if ((!worker->job && build_sandbox(worker, err) < 0) || stock_sandbox(worker, err) < 0)
 		return -1;
-
-	/* A command that cannot be run is the job's own failure, as in a shell. */
-	result->verdict = VERDICT_EXITED;
-	result->wait_status = W_EXITCODE(err->code == ENOENT ? 127 : 126, 0);
-	dprintf(worker->errors, "%s\n", err->text);
-	return 0;
+	return job_run(worker->job, &options, result, err);
 }
 
 /* Sends the next chunk of the data, and returns how much that was, or -1. */
@@ -195,10 +186,10 @@ static int send_file(struct worker *worker, uint32_t part, const char *name, siz
 	AUTO_FREE struct arena arena = {0};
 	struct text content = {.arena = &arena};
 	struct text heading = {.arena = &arena};
-	struct error err = {.text = "the job did not start"};
+	struct error err;
 
 	text_add_bytes(&heading, name, strlen(name) + 1);
-	if (!worker->job || job_get_file(worker->job, name, *room, &content, &err) < 0) {
+	if (job_get_file(worker->job, name, *room, &content, &err) < 0) {
 		text_add(&heading, err.text);
 		content.length = 0;
 	}
