@@ -125,6 +125,33 @@ begun() { grep -o '"[0-9a-f]\{32\}"' audit | tr -d '"' | awk '!seen[$0]++' | xar
 	run_sh true
 }
 
+@test "a request that is refused evicts no result" {
+	padded() { printf '{"language": "%s", "code": "true"}%*s' "$1" "$2" '' >request; }
+	start --store-size 1m --workers 1
+	submit 'head -c 300000 /dev/zero'
+	result=$JOB
+	await "$result"
+	sleep 5.1
+	padded unknown 900000
+	call POST /v1/jobs --data-binary @request
+	answered 400
+	padded sh 1040000
+	call POST /v1/jobs --data-binary @request
+	answered 413 '.error | contains("store")'
+	submit 'sleep 9'
+	padded sh 600000
+	call POST /v1/jobs --data-binary @request
+	answered 202
+	call POST /v1/jobs --data-binary @request
+	answered 503
+	metric_is results_evicted_total 0
+	padded sh 300000
+	call POST /v1/jobs --data-binary @request
+	answered 202
+	call GET "/v1/jobs/$result"
+	answered 404
+}
+
 @test "a full disk gives 503, and the service recovers with its queue" {
 	mkdir -p state/store
 	mount -t tmpfs -o size=1m tmpfs state/store
@@ -142,6 +169,46 @@ begun() { grep -o '"[0-9a-f]\{32\}"' audit | tr -d '"' | awk '!seen[$0]++' | xar
 	answered 200 '.stdout == "kept\n"'
 	stop
 	umount state/store
+}
+
+@test "an idle service is unhealthy for as long as its disk is full" {
+	mkdir -p state/store
+	mount -t tmpfs -o size=1m tmpfs state/store
+	start
+	cat /dev/zero >state/store/filler || true
+	call POST /v1/jobs --data "$(sh_job true)"
+	answered 503
+	sleep 2.5
+	call GET /healthz
+	answered 503
+	rm state/store/filler
+	wait_until eval 'call GET /healthz; ((CODE == 200))'
+	run_sh true
+	stop
+	umount state/store
+}
+
+@test "a job that got 503 for a failed flush never runs, with or without a restart" {
+	for restart in false true; do
+		start --workers 1 --audit-log audit
+		submit 'sleep 9'
+		await_program sleep
+		submit 'echo kept'
+		strace -o trace -e inject=fsync,fdatasync:error=EIO -p "$(front)" 2>"tracing-$restart" 3>&- &
+		tracer=$!
+		wait_until has_text "tracing-$restart" attached
+		call POST /v1/jobs --data '{"command": ["echo", "turned-away"]}'
+		answered 503
+		if $restart; then crash; else kill $tracer; fi
+		wait $tracer || true
+		! $restart || start --workers 1 --audit-log audit
+		wait_until eval 'call GET /healthz; ((CODE == 200))'
+		await "$JOB"
+		answered 200 '.stdout == "kept\n"'
+		run_sh true
+		stop
+		expect_not_in "$(cat audit)" turned-away
+	done
 }
 
 @test "a store that is in use, newer or damaged is refused and left alone" {

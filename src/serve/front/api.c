@@ -178,11 +178,15 @@ static void post_job(struct api *api, struct exchange *exchange, struct call *ca
 					    format_size(&arena, queue->config->max_body)));
 	} else if (!body.data) {
 		refuse(api, exchange, REFUSED_MEMORY, 0);
-	} else if (!queue_admits(queue, call->client->name, body.size, &refusal)) {
+	} else if (STORE_OWN_BYTES + body.size > queue->config->store_bytes) {
+		refuse_invalid(api, exchange, 413, "the body is larger than the store can hold");
+	} else if (!queue_admits(queue, call->client->name, &refusal)) {
 		refuse(api, exchange, refusal, 0);
 	} else if (request_parse(&arena, queue->languages, body.data, body.size, &request, &err) <
 		   0) {
 		refuse_invalid(api, exchange, 400, err.text);
+	} else if (!queue_make_room(queue, body.size)) {
+		refuse(api, exchange, REFUSED_STORE, 0);
 	} else {
 		queue_submit(queue, call->client->name, &request, body, !call->waits, &call->job);
 		if (call->waits)

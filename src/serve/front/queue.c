@@ -14,7 +14,7 @@
 #define REMOVALS_A_ROUND 4096
 
 /* Evicts the oldest results until `size` more bytes fit under the cap, and says whether they do. */
-static bool make_room(struct queue *queue, size_t size)
+static bool evict(struct queue *queue, size_t size)
 {
 	for (size_t count = 0; count < REMOVALS_A_ROUND; count++) {
 		if (store_used_bytes(queue->store) + size <= queue->config->store_bytes)
@@ -38,13 +38,23 @@ static bool has_place(struct queue *queue, const char *client)
 	       store_count_queued(queue->store, client) * queue->client_count < capacity;
 }
 
-bool queue_admits(struct queue *queue, const char *client, size_t size, enum refusal *refusal)
+bool queue_make_room(struct queue *queue, size_t size)
+{
+	uint64_t cap = queue->config->store_bytes;
+
+	if (store_used_bytes(queue->store) + size <= cap)
+		return true;
+	return STORE_OWN_BYTES + store_request_bytes(queue->store) + size <= cap &&
+	       evict(queue, size);
+}
+
+bool queue_admits(struct queue *queue, const char *client, enum refusal *refusal)
 {
 	if (queue->phase != QUEUE_OPEN)
 		*refusal = REFUSED_DRAINING;
 	else if (!has_place(queue, client))
 		*refusal = REFUSED_QUEUE_FULL;
-	else if (queue->broken || !make_room(queue, size))
+	else if (queue->broken)
 		*refusal = REFUSED_STORE;
 	else
 		return true;
@@ -272,10 +282,13 @@ void queue_tick(struct queue *queue)
 	int64_t keep_us = (int64_t)(queue->config->keep_ns / 1000);
 	struct error ignored;
 
-	if (queue->broken && queue_recover(queue, "the service's store failed", &ignored) < 0)
-		return;
+	if (queue->broken) {
+		store_touch(queue->store);
+		if (queue_recover(queue, "the service's store failed", &ignored) < 0)
+			return;
+	}
 	store_remove_ended(queue->store, store_now() - keep_us, REMOVALS_A_ROUND);
-	make_room(queue, 0);
+	evict(queue, 0);
 }
 
 void queue_stop(struct queue *queue)

@@ -31,8 +31,12 @@ struct queue {
 	void *context;
 };
 
-/* Whether it has room for a client's request of that size. If not, says why. */
-bool queue_admits(struct queue *queue, const char *client, size_t size, enum refusal *refusal);
+/* Whether it has a place for a job of that client's. If not, says why. */
+bool queue_admits(struct queue *queue, const char *client, enum refusal *refusal);
+
+/* Whether the store can take a request of that size. Evicts old results, unless that cannot help.
+ */
+bool queue_make_room(struct queue *queue, size_t size);
 
 /* Queues a request, whose text is `body`. The job is there to stay after queue_advance(). */
 void queue_submit(struct queue *queue, const char *client, const struct request *request,

@@ -19,6 +19,7 @@ static const char settings[] = "PRAGMA page_size = 4096;"
 			       "PRAGMA secure_delete = FAST;"
 			       "PRAGMA foreign_keys = ON;";
 
+#define WRITE_VERSION "PRAGMA user_version = 1;"
 #define OF_A_JOB "job INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE"
 
 static const char schema[] =
@@ -33,9 +34,7 @@ static const char schema[] =
 	"CREATE TABLE files (" OF_A_JOB ", part INTEGER NOT NULL, name TEXT NOT NULL, error TEXT,"
 	" PRIMARY KEY (job, part)) WITHOUT ROWID;"
 	"CREATE TABLE chunks (" OF_A_JOB ", part INTEGER NOT NULL, data BLOB NOT NULL);"
-	"CREATE INDEX parts ON chunks (job, part);"
-	"PRAGMA user_version = 1;"
-	"COMMIT;";
+	"CREATE INDEX parts ON chunks (job, part);" WRITE_VERSION "COMMIT;";
 
 enum query {
 	BEGIN,
@@ -50,6 +49,8 @@ enum query {
 	REMOVE_REQUEST,
 	REMOVE_JOB,
 	REMOVE_ENDED,
+	REMOVE_NEWER,
+	TOUCH,
 	RECOVER_JOBS,
 	RECOVER_REQUESTS,
 	FIND,
@@ -61,6 +62,7 @@ enum query {
 	COUNT_QUEUED,
 	ANY_ENDED,
 	LAST_NUMBER,
+	REQUEST_BYTES,
 	PAGES,
 	FREE_PAGES,
 	QUERY_COUNT,
@@ -83,6 +85,8 @@ static const char *const queries[QUERY_COUNT] = {
 	[REMOVE_JOB] = "DELETE FROM jobs WHERE number = ?",
 	[REMOVE_ENDED] = "DELETE FROM jobs WHERE number IN"
 			 " (SELECT number FROM jobs WHERE ended_us < ? ORDER BY ended_us LIMIT ?)",
+	[REMOVE_NEWER] = "DELETE FROM jobs WHERE number > ?",
+	[TOUCH] = WRITE_VERSION,
 	[RECOVER_JOBS] = "UPDATE jobs SET status = 4, ended_us = ?, error = ? WHERE number IN"
 			 " (SELECT job FROM requests) AND (status = 1 OR NOT promised)",
 	[RECOVER_REQUESTS] =
@@ -99,6 +103,7 @@ static const char *const queries[QUERY_COUNT] = {
 			 " WHERE status = 0 AND (?1 IS NULL OR client = ?1)",
 	[ANY_ENDED] = "SELECT 1 FROM jobs INDEXED BY endings WHERE ended_us IS NOT NULL LIMIT 1",
 	[LAST_NUMBER] = "SELECT max(number) FROM jobs",
+	[REQUEST_BYTES] = "SELECT sum(length(body)) FROM requests",
 	[PAGES] = "PRAGMA page_count",
 	[FREE_PAGES] = "PRAGMA freelist_count",
 };
@@ -106,7 +111,7 @@ static const char *const queries[QUERY_COUNT] = {
 struct store {
 	sqlite3 *db;
 	sqlite3_stmt *statements[QUERY_COUNT];
-	int64_t last_number;
+	int64_t last_number, last_committed;
 	bool changing;	  /* a transaction is open */
 	bool needs_flush; /* it touches a promised job */
 	struct error failure;
@@ -247,7 +252,7 @@ static int load(struct store *store, const char *path, struct error *err)
 						  NULL);
 	if (!good)
 		return fail_code(err, EIO, "%s", sqlite.sqlite3_errmsg(store->db));
-	store->last_number = query_number(store, LAST_NUMBER, NO_VALUES);
+	store->last_committed = store->last_number = query_number(store, LAST_NUMBER, NO_VALUES);
 	return store_commit(store, err);
 }
 
@@ -281,6 +286,9 @@ static void flush_log(struct store *store)
 
 int store_commit(struct store *store, struct error *err)
 {
+	int64_t last_before = store->last_committed;
+
+	store->last_committed = store->last_number;
 	if (store->changing && !store->failure.code)
 		query_number(store, COMMIT, NO_VALUES);
 	if (store->needs_flush && !store->failure.code)
@@ -290,6 +298,10 @@ int store_commit(struct store *store, struct error *err)
 		return 0;
 	/* Some failures have undone the transaction already, and then this one fails too. */
 	sqlite.sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
+
+	/* A failed flush leaves the commit standing, and its jobs' clients hear that it failed. */
+	if (last_before < store->last_number)
+		query_number(store, REMOVE_NEWER, VALUES(NUMBER(last_before)));
 	*err = store->failure;
 	store->failure.code = 0;
 	return -1;
@@ -353,6 +365,12 @@ void store_remove_job(struct store *store, int64_t job)
 size_t store_remove_ended(struct store *store, int64_t before_us, size_t most)
 {
 	return change(store, REMOVE_ENDED, VALUES(NUMBER(before_us), NUMBER(most)));
+}
+
+void store_touch(struct store *store)
+{
+	change(store, TOUCH, NO_VALUES);
+	store->needs_flush = true;
 }
 
 size_t store_recover(struct store *store, const char *reason)
@@ -460,4 +478,9 @@ uint64_t store_used_bytes(struct store *store)
 	int64_t pages = query_number(store, PAGES, NO_VALUES);
 
 	return (uint64_t)(pages - query_number(store, FREE_PAGES, NO_VALUES)) * PAGE_BYTES;
+}
+
+uint64_t store_request_bytes(struct store *store)
+{
+	return (uint64_t)query_number(store, REQUEST_BYTES, NO_VALUES);
 }

@@ -10,9 +10,11 @@
  */
 #pragma once
 
+#include "base/number.h"
 #include "serve/common/order.h"
 
 #define STORE_SCHEMA_VERSION 1
+#define STORE_OWN_BYTES (64 * KIB) /* at most, while it is empty */
 #define JOB_ID_LENGTH 32
 
 /* The numbers are stored. */
@@ -66,6 +68,9 @@ void store_remove_job(struct store *store, int64_t job);
 /* Removes up to `most` of the jobs that ended before then, oldest first. Returns how many. */
 size_t store_remove_ended(struct store *store, int64_t before_us, size_t most);
 
+/* Changes nothing, but makes the next commit show whether the disk takes a write. */
+void store_touch(struct store *store);
+
 /* Interrupts the jobs that had begun, and the queued ones that nobody can ask for. Counts them. */
 size_t store_recover(struct store *store, const char *reason);
 
@@ -91,3 +96,6 @@ int store_chunk(struct store *store, struct arena *arena, int64_t job, uint32_t 
 size_t store_count_queued(struct store *store, const char *client);
 bool store_has_ended_jobs(struct store *store);
 uint64_t store_used_bytes(struct store *store);
+
+/* What the jobs that have not ended hold, and no eviction frees. */
+uint64_t store_request_bytes(struct store *store);
