@@ -160,8 +160,8 @@ load helpers
 		launch
 		capture "${odd[@]}" "${RT[@]}" exec "$ID" "${show[@]}"
 		expect "$status/$output" "0/$clean"
-		config 'args(["grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"])
-			| .hooks.createRuntime = [{path: "/bin/busybox", args: ["awk",
+		config --arg busybox "$WORK/rootfs/bin/busybox" 'args(["grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"])
+			| .hooks.createRuntime = [{path: $busybox, args: ["awk",
 				"/^Sig(Blk|Ign)/ && $2 !~ /^0+$/ { exit 1 }", "/proc/self/status"]}]'
 		capture "${odd[@]}" "${RT[@]}" run "$ID-b"
 		expect "$status/$output" "0/$clean"
