@@ -194,7 +194,10 @@ static int read_copies(struct invocation *call, const struct strings *values, bo
 
 		if (!to)
 			to = path_name(path_absolute(call->arena, "/", from));
-		to = *to ? to : ".";
+		if (!*to) {
+			to = ".";
+			copy.has_destination = true;
+		}
 		copy.job = inward ? to : from;
 		if (!whole || !job_path_is_valid(copy.job))
 			return refuse(inward ? "copy-in" : "copy-out", *value,

@@ -71,6 +71,9 @@ load lib/sandbox
 	job 125 --copy-out Makefile/:project sh -c 'echo theirs >Makefile'
 	expect_in "$stderr" "not a directory"
 	expect_file project/Makefile mine
+	cd whole
+	job 0 --copy-out . sh -c 'echo here >new'
+	expect_file new here
 }
 
 @test "sandbox: a link is never followed out of the job, nor on the host's side" {
