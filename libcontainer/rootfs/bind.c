@@ -152,6 +152,15 @@ static int remap_source(struct rootfs *rootfs, const struct mount_step *step, in
 	return 0;
 }
 
+/*
+ * A source above the rootfs would bring along the container's own mounts, as they are before their
+ * masks. Our overlay's stage is unbindable, so only a root without one needs this.
+ */
+static bool clones_early(const struct rootfs *rootfs, const struct mount_step *step)
+{
+	return step->mount.judged.known && !rootfs->plan->overlaid;
+}
+
 int bind_gather(struct rootfs *rootfs, const struct mount_step *step, int *source,
 		struct error *err)
 {
@@ -161,6 +170,8 @@ int bind_gather(struct rootfs *rootfs, const struct mount_step *step, int *sourc
 	if (*source < 0 && err->code == EACCES && rootfs->in_user_namespace &&
 	    !step->source_in_root)
 		return 0;
+	if (*source >= 0 && clones_early(rootfs, step))
+		fd_replace(source, clone_source(*source, step, err));
 	return *source < 0 ? -1 : 0;
 }
 
@@ -170,7 +181,9 @@ int bind_make(struct rootfs *rootfs, const struct mount_step *step, int *gathere
 	AUTO_CLOSE int source = step->after_earlier_mounts ? open_source(step, rootfs->root, err)
 							   : fd_take(gathered);
 	bool out_of_reach = source < 0 && !step->after_earlier_mounts;
-	AUTO_CLOSE int tree = source < 0 ? -1 : clone_source(source, step, err);
+	AUTO_CLOSE int tree = source < 0 || clones_early(rootfs, step)
+				      ? fd_take(&source)
+				      : clone_source(source, step, err);
 
 	if (tree < 0 && !out_of_reach)
 		return -1;

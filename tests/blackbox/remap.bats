@@ -87,6 +87,9 @@ engine_overlay() {
 	config 'bind("bundle"; "/bundle"; "rbind")'
 	run_script 'grep -c " /bundle" /proc/self/mountinfo; ls /bundle/rootfs/bin/busybox'
 	expect_lines 1 /bundle/rootfs/bin/busybox
+	own_policy '{"rootfs": "as-configured"}'
+	rt run "$ID"
+	expect_lines 1 /bundle/rootfs/bin/busybox
 }
 
 @test "a mount inside the rootfs stays visible, read-only" {
