@@ -223,7 +223,7 @@ void limit_update(const struct pass *pass, const struct spec *spec, struct resou
 	bool names_period;
 
 	/* As at create, and before "unified", which no engine sends unasked. */
-	if (pass->policy->millicpus.max && cpu->quota.set && cpu->quota.value < 0)
+	if (cpu->quota.set && cpu->quota.value < 0)
 		default_cpu(pass, cpu);
 	restrict_unified(pass, update);
 	/* An earlier update may have changed either half of the ratio, so write both. */

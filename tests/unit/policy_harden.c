@@ -382,6 +382,16 @@ TEST(an_update_stays_under_the_ceilings)
 	}
 }
 
+TEST(an_update_keeps_a_default_that_has_no_ceiling)
+{
+	struct trial *trial = trial_new(arena, err, "hardened", "{'cpu':{'default':1}}", "");
+	struct resources update = {.cpu.quota = {-1, true}};
+
+	assert_succeeds(trial_harden(trial));
+	assert_succeeds(harden_update(arena, &trial->policy, &trial->spec, &update, err));
+	assert_int_equal(update.cpu.quota.value, 100000);
+}
+
 RUN_TESTS(cmocka_unit_test(each_refusal_names_a_setting_that_lifts_it_alone),
 	  cmocka_unit_test(compat_changes_nothing_and_looks_at_nothing),
 	  cmocka_unit_test(what_engines_send_unasked_is_narrowed),
@@ -392,4 +402,5 @@ RUN_TESTS(cmocka_unit_test(each_refusal_names_a_setting_that_lifts_it_alone),
 	  cmocka_unit_test(apparmor_replaces_only_an_engines_profile),
 	  cmocka_unit_test(annotations_tighten_and_loosen_only_what_is_open),
 	  cmocka_unit_test(no_image_can_claim_to_be_a_pause_container),
+	  cmocka_unit_test(an_update_keeps_a_default_that_has_no_ceiling),
 	  cmocka_unit_test(an_update_stays_under_the_ceilings))
