@@ -18,8 +18,9 @@ static int lock_for_delete(struct container *container, bool force, struct error
 
 	if (locked)
 		return locked < 0 ? -1 : 0;
-	if (force && container->summary.bundle)
-		cgroup_signal(&container->summary.cgroup, SIGKILL, &ignored);
+	if (force && container->summary.bundle &&
+	    cgroup_signal(&container->summary.cgroup, SIGKILL, &ignored) < 0)
+		container_signal(container, SIGKILL, false, &ignored);
 	return container_lock(container, err);
 }
 

@@ -24,6 +24,16 @@ rootless_config() {
 	rt delete "$ID"
 }
 
+@test "rootless: with no cgroup, delete --force ends a start whose hook hangs" {
+	become_nobody
+	rootless_config 'share | hook("startContainer"; "echo >/shared/hooked; exec sleep 1000")'
+	rt create "$ID"
+	spawn out "${RT[@]}" start "$ID"
+	wait_until test -e shared/hooked
+	timeout "$PATIENCE" "${RT[@]}" delete --force "$ID"
+	wait_until gone "$SPAWNED"
+}
+
 @test "rootless: ranges from /etc/subuid are mapped through newuidmap, and others refused" {
 	echo nobody:500000:1000 >subids
 	host_mount --bind subids /etc/subuid
