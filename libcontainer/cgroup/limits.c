@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <sys/sysinfo.h>
+#include <unistd.h>
 
 #include "base/log.h"
 #include "cgroup/control.h"
@@ -192,7 +193,8 @@ static int apply_setting(const struct settings_list *list, const struct cgroup *
 		return 0;
 	if (err->code == ENOENT && setting->flags & SETTING_OPTIONAL)
 		return 0;
-	if (err->code == ENOENT && setting->flags & SETTING_NO_SWAP)
+	if (err->code == ENOENT && setting->flags & SETTING_NO_SWAP &&
+	    access(arena_printf(list->arena, "%s/memory.max", directory->path), F_OK) == 0)
 		return report_unbounded_swap(list, err);
 
 	/* Engines take "no such file" for a missing program, so it is said in other words. */

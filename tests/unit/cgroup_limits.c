@@ -174,9 +174,10 @@ TEST(a_ban_on_swap_is_never_silently_absent)
 	struct settings_list list;
 
 	log_set_sink(count_warning, LOG_LEVEL_WARNING);
-	mock_file(arena, top, "memory.max", "");
 	assert_succeeds(limits_plan(arena, &cgroup, &resources, &list, err));
 	host_swap = 1;
+	assert_fails_with(limits_apply(&cgroup, &list, true, err), "the controller is not");
+	mock_file(arena, top, "memory.max", "");
 	assert_succeeds(limits_apply(&cgroup, &list, true, err));
 	assert_int_equal(warnings, 1);
 	list.policy_bans_swap = true;
