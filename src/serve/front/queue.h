@@ -34,7 +34,8 @@ struct queue {
 /* Whether it has a place for a job of that client's. If not, says why. */
 bool queue_admits(struct queue *queue, const char *client, enum refusal *refusal);
 
-/* Whether the store can take a request of that size. Evicts old results, unless that cannot help.
+/* Whether the store can take a request of that size. Evicts old results, unless the waiting
+ * requests alone leave no room.
  */
 bool queue_make_room(struct queue *queue, size_t size);
 
