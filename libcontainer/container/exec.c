@@ -16,6 +16,12 @@ static int check_state(struct container *container, const struct exec_request *r
 	if (status == CONTAINER_PAUSED && !request->ignore_paused)
 		return fail(err,
 			    "cannot exec in a paused container (use --ignore-paused to override)");
+	if (!container_setup(container, err))
+		return -1;
+	if (status == CONTAINER_CREATED && container->setup->hardening.deadline_ms)
+		return fail_code(
+			err, EPERM,
+			"cannot exec before the start, from which the policy's deadline counts");
 	return status;
 }
 
@@ -74,7 +80,7 @@ int container_exec(struct container *container, const struct exec_request *reque
 {
 	__attribute__((cleanup(namespaces_close))) struct namespaces namespaces = NAMESPACES_NONE;
 	int status = check_state(container, request, err);
-	const struct setup *setup = status < 0 ? NULL : container_setup(container, err);
+	const struct setup *setup = status < 0 ? NULL : container->setup;
 	const struct confinement *confinement =
 		setup ? confine(container, setup, request, err) : NULL;
 	AUTO_CLOSE int proc = confinement ? procfs_open(err) : -1;

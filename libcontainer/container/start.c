@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -11,6 +12,19 @@
 #include "container/audit.h"
 #include "launch/gate.h"
 #include "launch/launch.h"
+
+/* Only init's own end counts. SIGTERM is a service manager's notice that we are to be killed. */
+static bool ends_in_time(int pidfd, uint64_t deadline)
+{
+	struct pollfd events[] = {{.fd = pidfd, .events = POLLIN}, {.events = POLLIN}};
+	sigset_t notice;
+
+	sigemptyset(&notice);
+	sigaddset(&notice, SIGTERM);
+	events[1].fd = signalfd(-1, &notice, SFD_CLOEXEC);
+	return events[1].fd >= 0 && poll_until(events, ARRAY_SIZE(events), deadline) > 0 &&
+	       events[0].revents;
+}
 
 /*
  * It lets go of all that its caller could wait on or signal. Whatever goes wrong here ends the
@@ -27,7 +41,7 @@ static _Noreturn void watch(const struct container *container, uint64_t deadline
 	sigfillset(&all);
 	prctl(PR_SET_NAME, "redoubt-watch");
 	if (sigprocmask(SIG_BLOCK, &all, NULL) < 0 || setsid() < 0 || chdir("/") < 0 ||
-	    fd_close_others(0, &pidfd, 1) < 0 || process_await_end(pidfd, deadline) <= 0 ||
+	    fd_close_others(0, &pidfd, 1) < 0 || !ends_in_time(pidfd, deadline) ||
 	    !container->summary.own_pid_namespace) {
 		pidfd_send_signal(pidfd, SIGKILL, NULL, 0);
 		cgroup_signal(&container->summary.cgroup, SIGKILL, &ignored);

@@ -89,6 +89,12 @@ load helpers
 	expect_lines $'NoNewPrivs:\t1'
 }
 
+@test "exec is refused until a deadline runs" {
+	use_policy untrusted
+	rt create "$ID"
+	rt_fails 255 deadline exec "$ID" true
+}
+
 @test "exec works in a created container, and forwards signals" {
 	local status
 	while next_policy; do

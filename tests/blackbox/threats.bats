@@ -23,6 +23,13 @@ setup_scratch() {
 	! gone "$unbounded" || fail "it ended under compat too"
 }
 
+@test "a deadline's watcher that is told to stop ends its container first" {
+	own_policy '{"extends": "untrusted", "deadline": "1h"}'
+	launch
+	kill -TERM "$(pgrep --full -- "--root $WORK/state ")"
+	wait_until gone "$PID"
+}
+
 @test "a memory hog is killed" {
 	main 'exec probe allocate 300'
 	rt run "$ID"
