@@ -66,7 +66,7 @@ load lib/sandbox
 		sh -ec 'mkdir report.txt out; echo theirs >report.txt/Makefile; echo >out/a'
 	expect_file project/Makefile mine
 	expect_file project/report.txt/Makefile theirs
-	expect "$(find named slash dot whole/out out new -type f | xargs)" \
+	expect "$(find named slash dot whole/out out new -type f | paste -s -d ' ')" \
 		'named/out/a slash/a dot/a whole/out/a out/a new/a'
 	job 125 --copy-out Makefile/:project sh -c 'echo theirs >Makefile'
 	expect_in "$stderr" "not a directory"
