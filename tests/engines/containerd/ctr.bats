@@ -15,14 +15,26 @@ teardown() {
 task() { ctr tasks list | awk -v column="$1" '$1 == "box" { print $column }'; }
 task_pid() { task 2; }
 task_status() { task 3; }
-in_task() { ctr tasks exec --exec-id "exec$RANDOM" box "$@"; }
+in_task() { logged "tasks exec" --exec-id "exec$RANDOM" box "$@"; }
+run_once() { logged run --rm "$@"; }
+
+# logged COMMAND ARG...: ctr, with the container's output read from a log file. Under any runtime,
+# ctr 1.6 may close its FIFOs before it has read what a short process wrote.
+logged() {
+	local log=$BATS_TEST_TMPDIR/output result=0
+	: >"$log"
+	# shellcheck disable=SC2086
+	ctr $1 --log-uri "file://$log" "${@:2}" || result=$?
+	cat "$log"
+	return "$result"
+}
 
 start() {
 	ctr run --detach "$@" "$BUSYBOX" box sleep 1000
 }
 
 check_lifecycle() {
-	run -37 ctr run --rm "$@" "$BUSYBOX" once sh -c 'echo out; exit 37'
+	run -37 run_once "$@" "$BUSYBOX" once sh -c 'echo out; exit 37'
 	expect "$output" out
 	start --memory-limit 67108864 "$@"
 	prints sleep in_task cat /proc/1/comm
@@ -37,7 +49,7 @@ check_lifecycle() {
 }
 
 check_hardening() {
-	expect_hardened ctr run --rm "$@" "$BUSYBOX" once
+	expect_hardened run_once "$@" "$BUSYBOX" once
 	start "$@"
 	expect_hardened in_task
 	refuses policy ctr run --rm --privileged "$@" "$BUSYBOX" refused true
@@ -71,8 +83,8 @@ check_crash() {
 }
 
 @test "stock shim: the binary's name chooses the policy" {
-	expect_unhardened ctr run --rm --runc-binary "$REDOUBT-compat" "$BUSYBOX" compat
-	prints 65534 ctr run --rm --runc-binary "$REDOUBT-untrusted" "$BUSYBOX" untrusted id -u
+	expect_unhardened run_once --runc-binary "$REDOUBT-compat" "$BUSYBOX" compat
+	prints 65534 run_once --runc-binary "$REDOUBT-untrusted" "$BUSYBOX" untrusted id -u
 }
 
 @test "stock shim: a terminal" {
