@@ -92,6 +92,10 @@ int cgroup_adopt(struct arena *arena, const struct cgroup *cgroup,
 /* Whether the container has a cgroup that tells its processes from all others. */
 bool cgroup_is_owned(const struct cgroup *cgroup);
 
+/* Sets the quota and period to those in force. Without a CPU cgroup it leaves them alone. */
+int cgroup_read_cpu(struct arena *arena, const struct cgroup *cgroup, struct cpu_resources *cpu,
+		    struct error *err);
+
 /* Changes the limits that `update` names, and no other. Device rules never change. */
 int cgroup_update(struct arena *arena, const struct cgroup *cgroup, const struct resources *update,
 		  struct error *err);

@@ -63,6 +63,21 @@ static int read_bandwidth(struct arena *arena, const struct cgroup_directory *di
 	return 0;
 }
 
+int cgroup_read_cpu(struct arena *arena, const struct cgroup *cgroup, struct cpu_resources *cpu,
+		    struct error *err)
+{
+	const struct cgroup_directory *directory = cgroup_directory(cgroup, "cpu");
+	uint64_t quota, period;
+
+	if (!directory)
+		return 0;
+	if (read_bandwidth(arena, directory, &quota, &period, err) < 0)
+		return err->code == ENOENT ? 0 : -1;
+	cpu->quota = (struct optional_i64){(int64_t)quota, true};
+	cpu->period = (struct optional_u64){period, true};
+	return 0;
+}
+
 /* v2 and systemd take a quota and its period only together. */
 static int complete_cpu(struct arena *arena, const struct cgroup_directory *directory,
 			struct cpu_resources *cpu, struct error *err)
@@ -73,7 +88,7 @@ static int complete_cpu(struct arena *arena, const struct cgroup_directory *dire
 	if (cpu->idle.set && !cpu->idle.value &&
 	    control_read_number(directory->path, "cpu.idle", NULL, &idle, err) == 0 && !idle)
 		cpu->idle.set = false;
-	if (!cpu->quota.value == !OR_ZERO(cpu->period))
+	if (!OR_ZERO(cpu->quota) == !OR_ZERO(cpu->period))
 		return 0;
 	if (read_bandwidth(arena, directory, &quota, &period, err) < 0)
 		return -1;

@@ -68,12 +68,16 @@ int container_update(struct container *container, struct resources *update, stru
 {
 	struct arena *arena = container->runtime->arena;
 	int status = locked_status(container, err);
+	const struct cgroup *cgroup = &container->summary.cgroup;
+	struct cpu_resources cpu = {0};
 	const struct setup *setup;
 
 	if (status < 0 || status == CONTAINER_STOPPED)
 		return status < 0 ? -1 : fail_not_running(err);
 	setup = container_setup(container, err);
-	if (!setup || harden_update(arena, &setup->policy, &setup->spec, update, err) < 0)
+	if (!setup ||
+	    (setup->policy.millicpus.max && cgroup_read_cpu(arena, cgroup, &cpu, err) < 0) ||
+	    harden_update(arena, &setup->policy, &cpu, update, err) < 0)
 		return -1;
-	return cgroup_update(arena, &container->summary.cgroup, update, err);
+	return cgroup_update(arena, cgroup, update, err);
 }

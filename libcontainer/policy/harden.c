@@ -177,12 +177,12 @@ int harden_process(struct arena *arena, const struct policy *policy, const struc
 	return first_refusal(&pass, err);
 }
 
-int harden_update(struct arena *arena, const struct policy *policy, const struct spec *spec,
+int harden_update(struct arena *arena, const struct policy *policy, const struct cpu_resources *now,
 		  struct resources *update, struct error *err)
 {
 	const struct pass pass = {arena, policy, NULL, &(struct changes){0}};
 
 	restrict_device_rules(&pass, &update->devices);
-	limit_update(&pass, spec, update);
+	limit_update(&pass, now, update);
 	return first_refusal(&pass, err);
 }

@@ -216,9 +216,9 @@ void limit_new_container(const struct pass *pass, struct spec *spec)
 	check_limits(pass, resources);
 }
 
-void limit_update(const struct pass *pass, const struct spec *spec, struct resources *update)
+void limit_update(const struct pass *pass, const struct cpu_resources *now,
+		  struct resources *update)
 {
-	const struct cpu_resources *created = &spec->platform.resources.cpu;
 	struct cpu_resources *cpu = &update->cpu;
 	bool names_period;
 
@@ -226,13 +226,13 @@ void limit_update(const struct pass *pass, const struct spec *spec, struct resou
 	if (cpu->quota.set && cpu->quota.value < 0)
 		default_cpu(pass, cpu);
 	restrict_unified(pass, update);
-	/* An earlier update may have changed either half of the ratio, so write both. */
+	/* The ceiling is on the ratio, so both halves are judged, and written as judged. */
 	names_period = cpu->period.set && cpu->period.value;
 	if (pass->policy->millicpus.max && (is_named(cpu->quota) || names_period)) {
 		if (!names_period)
-			cpu->period = (struct optional_u64){period_of(created), true};
+			cpu->period = (struct optional_u64){period_of(now), true};
 		if (!is_named(cpu->quota))
-			cpu->quota = is_named(created->quota) ? created->quota : some(UINT64_MAX);
+			cpu->quota = is_named(now->quota) ? now->quota : some(UINT64_MAX);
 	}
 	check_limits(pass, update);
 }

@@ -149,8 +149,10 @@ int harden(struct arena *arena, struct policy *policy, const struct host_facts *
 	   struct spec *spec, struct hardening *hardening, struct changes *changes,
 	   struct error *err);
 
-/* The same for a process of `exec`, and the limits of `update`. `spec` is the hardened one. */
+/* The same for a process of `exec`. `spec` is the hardened one. */
 int harden_process(struct arena *arena, const struct policy *policy, const struct spec *spec,
 		   struct process *process, struct error *err);
-int harden_update(struct arena *arena, const struct policy *policy, const struct spec *spec,
+
+/* And for the limits of `update`. Under a CPU ceiling, `now` is the quota and period in force. */
+int harden_update(struct arena *arena, const struct policy *policy, const struct cpu_resources *now,
 		  struct resources *update, struct error *err);

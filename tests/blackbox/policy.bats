@@ -193,4 +193,11 @@ MIB=1048576
 	rt_fails 1 cpu.max update --cpu-period 10000 "$ID"
 	rt update --pids-limit -1 --memory 64m --memory-swap 1g "$ID"
 	expect_limits pids.max=64 memory=$((64 * MIB)) swap=$((64 * MIB)) cpu=50000/100000
+
+	rt update --cpu-quota 20000 "$ID"
+	rt update --cpu-period 200000 "$ID"
+	expect_limits cpu=20000/200000
+	rt update --cpu-quota 90000 "$ID"
+	expect_limits cpu=90000/200000
+	rt_fails 1 cpu.max update --cpu-period 100000 "$ID"
 }

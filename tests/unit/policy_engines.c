@@ -106,7 +106,7 @@ TEST(recorded_execs_and_updates_are_hardened)
 
 		read_recording(trial, *name, &resources_type, &update);
 		before = encoded(arena, &resources_type, &update);
-		assert_succeeds(harden_update(arena, &trial->policy, &trial->spec, &update, err));
+		assert_succeeds(trial_update(trial, &update));
 		assert_string_equal(encoded(arena, &resources_type, &update), before);
 	}
 }

@@ -370,7 +370,7 @@ TEST(an_update_stays_under_the_ceilings)
 		int result;
 
 		decode_over(trial, rows[i].key, &resources_type, &update);
-		result = harden_update(arena, &trial->policy, &trial->spec, &update, err);
+		result = trial_update(trial, &update);
 		if (rows[i].value[0] != '{') {
 			assert_refusal(result, err, rows[i].value);
 			continue;
@@ -388,7 +388,7 @@ TEST(an_update_keeps_a_default_that_has_no_ceiling)
 	struct resources update = {.cpu.quota = {-1, true}};
 
 	assert_succeeds(trial_harden(trial));
-	assert_succeeds(harden_update(arena, &trial->policy, &trial->spec, &update, err));
+	assert_succeeds(trial_update(trial, &update));
 	assert_int_equal(update.cpu.quota.value, 100000);
 }
 

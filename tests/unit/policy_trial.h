@@ -94,6 +94,13 @@ static inline int trial_harden(struct trial *trial)
 		      &trial->changes, trial->err);
 }
 
+/* The first update of the hardened container. */
+static inline int trial_update(struct trial *trial, struct resources *update)
+{
+	return harden_update(trial->arena, &trial->policy, &trial->spec.platform.resources.cpu,
+			     update, trial->err);
+}
+
 static inline const char *encoded(struct arena *arena, const struct json_type *type, const void *in)
 {
 	return json_encode_text(arena, type, in, NULL).data;
