@@ -60,6 +60,21 @@ fail_each_call() {
 	done
 }
 
+@test "a container does not start unless its deadline's watcher is ready" {
+	local fault
+	use_policy untrusted
+	note_host
+	must create "$ID"
+	for fault in {signalfd4,setsid,chdir,close_range}:error=EIO setsid:signal=KILL; do
+		attempt strace --follow-forks -o /dev/null -e "inject=$fault" "${RT[@]}" start "$ID"
+		expect_match "$fault: $status $stderr" ": 1 .*start the deadline's watcher: "
+		expect_state created
+	done
+	must start "$ID"
+	must delete --force "$ID"
+	expect_clean_host "a watcher that failed"
+}
+
 @test "the check from inside notices a missing layer" {
 	local loss
 	note_layers
