@@ -68,6 +68,7 @@ static int spawn_watcher(const struct container *container, uint64_t deadline, s
 {
 	AUTO_CLOSE int reader = -1;
 	AUTO_CLOSE int writer = -1;
+	AUTO_CLOSE int watcher = -1;
 	struct message message;
 	int ends[2];
 	pid_t pid;
@@ -82,9 +83,14 @@ static int spawn_watcher(const struct container *container, uint64_t deadline, s
 	if (pid == 0)
 		watch(container, deadline, writer);
 	fd_close(&writer);
+
+	/* Its report comes later, and so proves that the pid was still its own. */
+	watcher = pidfd_open(pid, 0);
+	if (watcher < 0)
+		return fail_errno(err, "open its pidfd");
 	switch (channel_receive(reader, &message, NULL, err)) {
 	case MESSAGE_READY:
-		return 0;
+		return fd_take(&watcher);
 	case -1:
 		return -1;
 	default:
@@ -97,8 +103,7 @@ int deadline_watch(const struct container *container, uint64_t milliseconds, str
 	uint64_t deadline = milliseconds > NO_DEADLINE / NS_PER_MS
 				    ? NO_DEADLINE
 				    : deadline_after(milliseconds * NS_PER_MS);
+	int watcher = spawn_watcher(container, deadline, err);
 
-	if (spawn_watcher(container, deadline, err) < 0)
-		return fail_context(err, "start the deadline's watcher");
-	return 0;
+	return watcher < 0 ? fail_context(err, "start the deadline's watcher") : watcher;
 }

@@ -3,5 +3,5 @@
 
 #include "container/container.h"
 
-/* Returns once the watcher is counting, and is out of reach of the caller's signals. */
+/* Returns the watcher's pidfd, once it is counting and has left the caller's session. */
 int deadline_watch(const struct container *container, uint64_t milliseconds, struct error *err);

@@ -2,6 +2,7 @@
 #include <signal.h>
 
 #include "base/clock.h"
+#include "base/fd.h"
 #include "base/process.h"
 #include "container/audit.h"
 #include "container/deadline.h"
@@ -25,15 +26,24 @@ static int check_startable(struct container *container, struct error *err)
 	}
 }
 
+/* The audit line comes last, since it cannot be taken back. */
 static int prepare(struct container *container, struct error *err)
 {
 	const struct setup *setup = container_setup(container, err);
+	AUTO_CLOSE int watcher = -1;
 
-	if (!setup || container_audit_start(container, err) < 0)
+	if (!setup)
 		return -1;
-	if (!setup->hardening.deadline_ms || setup->transient)
+	if (setup->hardening.deadline_ms && !setup->transient) {
+		watcher = deadline_watch(container, setup->hardening.deadline_ms, err);
+		if (watcher < 0)
+			return -1;
+	}
+	if (container_audit_start(container, err) == 0)
 		return 0;
-	return deadline_watch(container, setup->hardening.deadline_ms, err);
+	if (watcher >= 0)
+		pidfd_send_signal(watcher, SIGKILL, NULL, 0);
+	return -1;
 }
 
 /* The specification has a container stopped when its poststart hook fails. */

@@ -64,7 +64,7 @@ fail_each_call() {
 	local fault
 	use_policy untrusted
 	note_host
-	must create "$ID"
+	must --audit-log audit.log create "$ID"
 	for fault in {signalfd4,setsid,chdir,close_range}:error=EIO setsid:signal=KILL; do
 		attempt strace --follow-forks -o /dev/null -e "inject=$fault" "${RT[@]}" start "$ID"
 		expect_match "$fault: $status $stderr" ": 1 .*start the deadline's watcher: "
@@ -73,6 +73,18 @@ fail_each_call() {
 	must start "$ID"
 	must delete --force "$ID"
 	expect_clean_host "a watcher that failed"
+	expect "$(jq -r .event audit.log)" $'start\nend'
+}
+
+@test "a start that cannot be logged leaves no watcher to cut a later one short" {
+	use_policy untrusted
+	must --audit-log audit.log create "$ID"
+	note_host
+	mkdir audit.log
+	rt_fails 1 "audit log" start "$ID"
+	expect_clean_host "an audit log that failed"
+	rmdir audit.log
+	must start "$ID"
 }
 
 @test "the check from inside notices a missing layer" {
