@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "base/number.h"
 #include "cgroup/claim.h"
 #include "cgroup/control.h"
 #include "cgroup/systemd.h"
@@ -97,6 +98,31 @@ static int complete_cpu(struct arena *arena, const struct cgroup_directory *dire
 	return 0;
 }
 
+/*
+ * v1 takes the period and the quota in two writes, and we may be killed between them. A shorter
+ * period comes second, so that the limit in between is never above both the old and the new one.
+ */
+static void order_bandwidth(struct settings_list *list, const struct settings_list *present)
+{
+	static const char period_file[] = "cpu.cfs_period_us";
+	const char *present_period = settings_value(present, period_file);
+	uint64_t from, to;
+
+	if (!present_period || !parse_u64(present_period, &from))
+		return;
+	for (size_t i = 0; i + 1 < list->count; i++) {
+		struct setting period = list->items[i];
+
+		if (text_equal(period.file, period_file) &&
+		    text_equal(list->items[i + 1].file, "cpu.cfs_quota_us") &&
+		    parse_u64(period.value, &to) && to < from) {
+			list->items[i] = list->items[i + 1];
+			list->items[i + 1] = period;
+			return;
+		}
+	}
+}
+
 int cgroup_update(struct arena *arena, const struct cgroup *cgroup, const struct resources *update,
 		  struct error *err)
 {
@@ -117,6 +143,8 @@ int cgroup_update(struct arena *arena, const struct cgroup *cgroup, const struct
 	if (limits_plan(arena, cgroup, &whole, &settings, err) < 0)
 		return -1;
 	before = limits_snapshot(cgroup, &settings);
+	order_bandwidth(&settings, &before);
+	order_bandwidth(&before, &settings);
 
 	/* The kernel comes first, so that systemd never keeps a value that it refuses. */
 	if (limits_apply(cgroup, &settings, false, err) == 0 &&

@@ -53,6 +53,29 @@ kill_everywhere() {
 	kill_everywhere 8 kill update
 }
 
+# killed_cpu_update OLD-PERIOD NEW-PERIOD N: both limits are half a CPU.
+killed_cpu_update() {
+	local quota period
+	launch
+	cgroup_of cpu
+	must update --cpu-quota $(($1 / 2)) --cpu-period "$1" "$ID"
+	disturbed "$3" kill update --cpu-quota $(($2 / 2)) --cpu-period "$2" "$ID"
+	if have v1; then
+		slurp quota "$CGROUP/cpu.cfs_quota_us"
+		slurp period "$CGROUP/cpu.cfs_period_us"
+	else
+		read -r quota period <"$CGROUP/cpu.max"
+	fi
+	((quota * 2 <= period)) || fail "$WHEN: the limit is $quota in $period"
+	must delete --force "$ID"
+}
+
+@test "an update that is killed leaves no CPU limit above both the old and the new" {
+	next_policy untrusted
+	sweep 100 killed_cpu_update 100000 10000
+	sweep 100 killed_cpu_update 10000 100000
+}
+
 @test "pause is killed" {
 	kill_everywhere 5 kill pause
 }
