@@ -64,6 +64,11 @@ int container_resume(struct container *container, struct error *err)
 	return cgroup_set_frozen(&container->summary.cgroup, false, err);
 }
 
+static bool policy_limits_cpu(const struct policy *policy)
+{
+	return policy->millicpus.max || policy->millicpus.fallback;
+}
+
 int container_update(struct container *container, struct resources *update, struct error *err)
 {
 	struct arena *arena = container->runtime->arena;
@@ -76,7 +81,7 @@ int container_update(struct container *container, struct resources *update, stru
 		return status < 0 ? -1 : fail_not_running(err);
 	setup = container_setup(container, err);
 	if (!setup ||
-	    (setup->policy.millicpus.max && cgroup_read_cpu(arena, cgroup, &cpu, err) < 0) ||
+	    (policy_limits_cpu(&setup->policy) && cgroup_read_cpu(arena, cgroup, &cpu, err) < 0) ||
 	    harden_update(arena, &setup->policy, &cpu, update, err) < 0)
 		return -1;
 	return cgroup_update(arena, cgroup, update, err);

@@ -102,9 +102,14 @@ static void restrict_unified(const struct pass *pass, struct resources *resource
 	resources->unified = kept;
 }
 
+static bool names_period(const struct cpu_resources *cpu)
+{
+	return cpu->period.set && cpu->period.value;
+}
+
 static uint64_t period_of(const struct cpu_resources *cpu)
 {
-	return cpu->period.set && cpu->period.value ? cpu->period.value : DEFAULT_PERIOD_US;
+	return names_period(cpu) ? cpu->period.value : DEFAULT_PERIOD_US;
 }
 
 static uint64_t quota_for(uint64_t millicpus, uint64_t period)
@@ -216,23 +221,36 @@ void limit_new_container(const struct pass *pass, struct spec *spec)
 	check_limits(pass, resources);
 }
 
+/* systemd rounds a quota up, even past the ceiling. That refuses no period but a shorter one. */
+static struct optional_i64 kept_quota(const struct cpu_resources *now, uint64_t period,
+				      uint64_t max_millicpus)
+{
+	uint64_t most = quota_for(max_millicpus, period);
+
+	if (!is_named(now->quota) || now->quota.value < 0)
+		return some(UINT64_MAX);
+	return period >= period_of(now) && exceeds(now->quota, most) ? some(most) : now->quota;
+}
+
 void limit_update(const struct pass *pass, const struct cpu_resources *now,
 		  struct resources *update)
 {
+	uint64_t max = pass->policy->millicpus.max;
 	struct cpu_resources *cpu = &update->cpu;
-	bool names_period;
 
 	/* As at create, and before "unified", which no engine sends unasked. */
-	if (cpu->quota.set && cpu->quota.value < 0)
+	if (cpu->quota.set && cpu->quota.value < 0) {
+		if (!names_period(cpu))
+			cpu->period = now->period;
 		default_cpu(pass, cpu);
+	}
 	restrict_unified(pass, update);
 	/* The ceiling is on the ratio, so both halves are judged, and written as judged. */
-	names_period = cpu->period.set && cpu->period.value;
-	if (pass->policy->millicpus.max && (is_named(cpu->quota) || names_period)) {
-		if (!names_period)
+	if (max && (is_named(cpu->quota) || names_period(cpu))) {
+		if (!names_period(cpu))
 			cpu->period = (struct optional_u64){period_of(now), true};
 		if (!is_named(cpu->quota))
-			cpu->quota = is_named(now->quota) ? now->quota : some(UINT64_MAX);
+			cpu->quota = kept_quota(now, cpu->period.value, max);
 	}
 	check_limits(pass, update);
 }

@@ -153,6 +153,6 @@ int harden(struct arena *arena, struct policy *policy, const struct host_facts *
 int harden_process(struct arena *arena, const struct policy *policy, const struct spec *spec,
 		   struct process *process, struct error *err);
 
-/* And for the limits of `update`. Under a CPU ceiling, `now` is the quota and period in force. */
+/* And for the limits of `update`. If the policy limits CPU, `now` is the limit in force. */
 int harden_update(struct arena *arena, const struct policy *policy, const struct cpu_resources *now,
 		  struct resources *update, struct error *err);

@@ -200,4 +200,6 @@ MIB=1048576
 	rt update --cpu-quota 90000 "$ID"
 	expect_limits cpu=90000/200000
 	rt_fails 1 cpu.max update --cpu-period 100000 "$ID"
+	rt update --cpu-quota -1 "$ID"
+	expect_limits cpu=100000/200000
 }

@@ -382,6 +382,18 @@ TEST(an_update_stays_under_the_ceilings)
 	}
 }
 
+TEST(a_quota_that_systemd_rounded_up_does_not_refuse_an_update_of_the_period)
+{
+	struct trial *trial = trial_new(arena, err, "hardened", "{'cpu':{'max':0.125}}", "");
+	const struct cpu_resources now = {.quota = {13000, true}, .period = {100000, true}};
+	struct resources same = {.cpu.period = {100000, true}};
+	struct resources shorter = {.cpu.period = {99000, true}};
+
+	assert_succeeds(harden_update(arena, &trial->policy, &now, &same, err));
+	assert_int_equal(same.cpu.quota.value, 12500);
+	assert_refusal(harden_update(arena, &trial->policy, &now, &shorter, err), err, "cpu.max");
+}
+
 TEST(an_update_keeps_a_default_that_has_no_ceiling)
 {
 	struct trial *trial = trial_new(arena, err, "hardened", "{'cpu':{'default':1}}", "");
@@ -402,5 +414,6 @@ RUN_TESTS(cmocka_unit_test(each_refusal_names_a_setting_that_lifts_it_alone),
 	  cmocka_unit_test(apparmor_replaces_only_an_engines_profile),
 	  cmocka_unit_test(annotations_tighten_and_loosen_only_what_is_open),
 	  cmocka_unit_test(no_image_can_claim_to_be_a_pause_container),
+	  cmocka_unit_test(a_quota_that_systemd_rounded_up_does_not_refuse_an_update_of_the_period),
 	  cmocka_unit_test(an_update_keeps_a_default_that_has_no_ceiling),
 	  cmocka_unit_test(an_update_stays_under_the_ceilings))
