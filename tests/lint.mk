@@ -6,6 +6,8 @@ SHELL_FILES = $(sort $(call tracked,'*.bats' '*.bash' '*.sh') \
 PYTHON_FILES = $(sort $(call tracked,'*.py') \
 	$(shell git -C $(srcdir) grep -lE '^\#!/(usr/)?bin/(env )?python' -- ':!*.md' ':!*.[158]' 2>/dev/null))
 TIDY_FLAGS = -std=gnu11 -O1 $(DEFS) -I. $(AM_CPPFLAGS) $(WARNINGS)
+# How far the static analyzer follows each function. This is clang's default.
+ANALYZER_NODES = 225000
 
 .PHONY: lint lint-format lint-tidy lint-shell lint-python format
 lint: lint-format lint-tidy lint-shell lint-python
@@ -19,7 +21,8 @@ lint-format:
 lint-tidy: $(addprefix tidy/,$(call tracked,'*.c'))
 
 tidy/%.c: config.h
-	@clang-tidy --quiet $(srcdir)/$*.c -- $(TIDY_FLAGS) -fno-caret-diagnostics
+	@clang-tidy --quiet $(srcdir)/$*.c -- $(TIDY_FLAGS) -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
 
 lint-shell:
 	@cd $(srcdir) && shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
