@@ -19,11 +19,10 @@ else
 AM_CPPFLAGS += -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3
 endif
 
-POLICIES = compat hardened ephemeral untrusted
-
 noinst_LIBRARIES = libcontainer.a
 libcontainer_a_SOURCES =
 bin_PROGRAMS =
+redoubt_SOURCES =
 noinst_PROGRAMS =
 check_PROGRAMS =
 EXTRA_PROGRAMS =
@@ -32,12 +31,18 @@ dist_man_MANS =
 CLEANFILES =
 EXTRA_DIST = LICENSE
 
-include src/local.mk
-include libcontainer/local.mk
+include libcontainer/base/local.mk
+include libcontainer/json/local.mk
+include libcontainer/spec/local.mk
 include libcontainer/policy/local.mk
+include libcontainer/state/local.mk
 include libcontainer/cgroup/local.mk
+include libcontainer/rootfs/local.mk
 include libcontainer/confine/local.mk
+include libcontainer/launch/local.mk
+include libcontainer/container/local.mk
 include libcontainer/sandbox/local.mk
+include src/local.mk
 include src/serve/local.mk
 include src/setup/local.mk
 include bench/local.mk

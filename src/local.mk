@@ -3,7 +3,7 @@ noinst_LIBRARIES += libcli.a
 libcli_a_SOURCES = src/cli/flags.c src/cli/flags.h src/cli/logger.c src/cli/logger.h
 
 bin_PROGRAMS += redoubt
-redoubt_SOURCES = src/main.c src/help.c src/help.h \
+redoubt_SOURCES += src/main.c src/help.c src/help.h \
 	src/commands/command.c src/commands/command.h src/commands/commands.c \
 	src/commands/create.c src/commands/delete.c src/commands/exec.c src/commands/features.c \
 	src/commands/handover.c src/commands/handover.h src/commands/kill.c src/commands/pause.c \

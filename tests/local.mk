@@ -1,8 +1,4 @@
 # A unit test is one file, tests/unit/NAME.c, named in UNIT_TESTS by the folder that it tests.
-UNIT_TESTS += tests/unit/number tests/unit/base_files tests/unit/container_record \
-	tests/unit/container_remap tests/unit/json_value tests/unit/launch_channel \
-	tests/unit/rootfs_layers tests/unit/spec_config tests/unit/spec_mount_options \
-	tests/unit/state_leases
 EXTRA_DIST += tests/unit/test.h tests/unit/scratch.h tests/data
 
 AM_CPPFLAGS += -DSOURCE_DIRECTORY='"$(abs_srcdir)"'

@@ -1,3 +1,5 @@
+POLICIES = compat hardened ephemeral untrusted
+
 libcontainer_a_SOURCES += \
 	libcontainer/policy/annotations.c libcontainer/policy/binds.c \
 	libcontainer/policy/credentials.c libcontainer/policy/devices.c \
@@ -10,8 +12,7 @@ libcontainer_a_SOURCES += \
 	libcontainer/policy/quantities.c libcontainer/policy/sources.c \
 	libcontainer/policy/values.h
 
-POLICY_FILES = policies/compat.json policies/hardened.json policies/ephemeral.json \
-	policies/untrusted.json
+POLICY_FILES = $(POLICIES:%=policies/%.json)
 EXTRA_DIST += $(POLICY_FILES)
 libcontainer/policy/load.$(OBJEXT): $(POLICY_FILES)
 

@@ -1,0 +1,14 @@
+libcontainer_a_SOURCES += \
+	libcontainer/container/audit.c libcontainer/container/audit.h \
+	libcontainer/container/container.c libcontainer/container/container.h \
+	libcontainer/container/control.c \
+	libcontainer/container/create.c \
+	libcontainer/container/deadline.c libcontainer/container/deadline.h \
+	libcontainer/container/delete.c \
+	libcontainer/container/exec.c \
+	libcontainer/container/record.c libcontainer/container/record.h \
+	libcontainer/container/remap.c libcontainer/container/remap.h \
+	libcontainer/container/start.c \
+	libcontainer/container/usage.c libcontainer/container/usage.h
+
+UNIT_TESTS += tests/unit/container_record tests/unit/container_remap

@@ -1,0 +1,20 @@
+libcontainer_a_SOURCES += \
+	libcontainer/launch/binary.c libcontainer/launch/binary.h \
+	libcontainer/launch/channel.c libcontainer/launch/channel.h \
+	libcontainer/launch/child.c libcontainer/launch/child.h \
+	libcontainer/launch/gate.c libcontainer/launch/gate.h \
+	libcontainer/launch/hooks.c libcontainer/launch/hooks.h \
+	libcontainer/launch/launch.c libcontainer/launch/launch.h \
+	libcontainer/launch/namespaces.c libcontainer/launch/namespaces.h \
+	libcontainer/launch/network.c libcontainer/launch/network.h \
+	libcontainer/launch/program.c libcontainer/launch/program.h \
+	libcontainer/launch/reaper.c libcontainer/launch/reaper.h \
+	libcontainer/launch/spawn.c \
+	libcontainer/launch/steps.h \
+	libcontainer/launch/steps_container.c \
+	libcontainer/launch/steps_process.c \
+	libcontainer/launch/streams.c libcontainer/launch/streams.h \
+	libcontainer/launch/sysctls.c libcontainer/launch/sysctls.h \
+	libcontainer/launch/workload.c libcontainer/launch/workload.h
+
+UNIT_TESTS += tests/unit/launch_channel

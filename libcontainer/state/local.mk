@@ -1,0 +1,6 @@
+libcontainer_a_SOURCES += \
+	libcontainer/state/id_pool.c libcontainer/state/id_pool.h \
+	libcontainer/state/lease.c libcontainer/state/lease.h \
+	libcontainer/state/store.c libcontainer/state/store.h
+
+UNIT_TESTS += tests/unit/state_leases
