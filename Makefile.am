@@ -32,6 +32,7 @@ CLEANFILES =
 EXTRA_DIST = LICENSE
 
 include libcontainer/base/local.mk
+include libcontainer/copy/local.mk
 include libcontainer/json/local.mk
 include libcontainer/spec/local.mk
 include libcontainer/policy/local.mk
