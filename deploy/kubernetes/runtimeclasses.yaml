@@ -11,6 +11,15 @@ scheduling:
 apiVersion: node.k8s.io/v1
 kind: RuntimeClass
 metadata:
+  name: redoubt-persistent
+handler: redoubt-persistent
+scheduling:
+  nodeSelector:
+    redoubt/installed: "true"
+---
+apiVersion: node.k8s.io/v1
+kind: RuntimeClass
+metadata:
   name: redoubt-ephemeral
 handler: redoubt-ephemeral
 scheduling:

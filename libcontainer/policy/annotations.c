@@ -31,6 +31,7 @@ static const struct setting {
 	SETTING("rootfs", rootfs, ROOTFS),
 	SETTING("scratch.size", scratch.bytes, LOWER),
 	SETTING("scratch.extra_paths", scratch.extra_paths, SHORTER_STRINGS),
+	SETTING("scratch.keep", scratch.keep, FALSE_IS_TIGHT),
 	SETTING("non_root", non_root, TRUE_IS_TIGHT),
 	SETTING("no_new_privs", no_new_privs, TRUE_IS_TIGHT),
 	SETTING("pids.max", pids.max, LOWER_OR_NONE),

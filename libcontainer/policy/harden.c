@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "base/number.h"
-#include "base/path.h"
 #include "policy/pass.h"
 #include "policy/values.h"
 
@@ -57,19 +56,11 @@ static void resolve_share(struct memory_amount *amount, uint64_t host_bytes)
 	amount->percent = 0;
 }
 
-static bool is_mounted_over(const struct spec *spec, const char *path)
-{
-	FOR_EACH(mount, &spec->mounts)
-		if (path_below(path, mount->destination))
-			return true;
-	return false;
-}
-
 static void add_scratch_paths(const struct pass *pass, const struct spec *spec,
 			      const struct strings *paths, struct hardening *hardening)
 {
 	FOR_EACH(path, paths)
-		if (!text_equal(*path, "/") && !is_mounted_over(spec, *path) &&
+		if (!text_equal(*path, "/") && !spec_mounts_cover(spec, *path) &&
 		    !strings_contain(&hardening->scratch_paths, *path))
 			strings_add(pass->arena, &hardening->scratch_paths, *path);
 }
@@ -98,9 +89,21 @@ static void protect_rootfs(const struct pass *pass, const struct spec *spec,
 		return;
 	}
 	pass_note(pass, "rootfs", "the image is read-only and nosuid, so that no program changes");
-	if (hardening->scratch_paths.count)
-		pass_note(pass, "scratch.size", "%s share %s of scratch space, gone at the end",
-			  text_join(pass->arena, &hardening->scratch_paths, ", "), size);
+	if (!hardening->scratch_paths.count)
+		return;
+	hardening->keep_scratch = policy->scratch.keep && policy->rootfs != ROOTFS_EPHEMERAL;
+	pass_note(pass, "scratch.size", "%s share %s of scratch space, %s",
+		  text_join(pass->arena, &hardening->scratch_paths, ", "), size,
+		  hardening->keep_scratch ? "kept in the engine's layer if there is one"
+					  : "gone at the end");
+}
+
+static void keep_ids(const struct pass *pass, struct hardening *hardening)
+{
+	hardening->keep_ids = hardening->remap && pass->policy->keep_ids;
+	if (hardening->keep_ids)
+		pass_note(pass, "keep_ids",
+			  "the process's user and groups, unless root, are the host's own");
 }
 
 static void filter_syscalls(const struct pass *pass, const struct spec *spec,
@@ -158,6 +161,7 @@ int harden(struct arena *arena, struct policy *policy, const struct host_facts *
 	if (spec->process)
 		restrict_process(&pass, spec, spec->process);
 	restrict_namespaces(&pass, spec, hardening);
+	keep_ids(&pass, hardening);
 	restrict_devices(&pass, spec);
 	restrict_mounts(&pass, spec);
 	limit_new_container(&pass, spec);

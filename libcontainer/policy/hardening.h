@@ -43,8 +43,10 @@ struct hardening {
 	int rootfs; /* enum rootfs_mode */
 	uint64_t scratch_bytes;
 	struct strings scratch_paths; /* without those that the config mounts something on */
+	bool keep_scratch;	      /* write it into the engine's layer at pause and delete */
 	bool remap;		      /* lease ids, and enter the user namespace last */
-	bool forbid_namespaces;	      /* zero the user.max_* limits of the remap's user namespace */
+	bool keep_ids; /* the remap leaves the process's non-root uid and gids as they are */
+	bool forbid_namespaces; /* zero the user.max_* limits of the remap's user namespace */
 	struct syscall_policy syscalls;
 	struct traffic_policy traffic;
 	uint64_t deadline_ms; /* 0 for none */

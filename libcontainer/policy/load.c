@@ -10,14 +10,14 @@
 #define MAX_ANCESTORS 16
 
 EMBED_FILE(policy_text_compat, "policies/compat.json");
+EMBED_FILE(policy_text_persistent, "policies/persistent.json");
 EMBED_FILE(policy_text_hardened, "policies/hardened.json");
 EMBED_FILE(policy_text_ephemeral, "policies/ephemeral.json");
 EMBED_FILE(policy_text_untrusted, "policies/untrusted.json");
 
 static const struct pair built_in[] = {
-	{"compat", policy_text_compat},
-	{"hardened", policy_text_hardened},
-	{"ephemeral", policy_text_ephemeral},
+	{"compat", policy_text_compat},	      {"persistent", policy_text_persistent},
+	{"hardened", policy_text_hardened},   {"ephemeral", policy_text_ephemeral},
 	{"untrusted", policy_text_untrusted},
 };
 

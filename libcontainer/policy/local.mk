@@ -1,4 +1,4 @@
-POLICIES = compat hardened ephemeral untrusted
+POLICIES = compat persistent hardened ephemeral untrusted
 
 libcontainer_a_SOURCES += \
 	libcontainer/policy/annotations.c libcontainer/policy/binds.c \

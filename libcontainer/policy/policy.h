@@ -57,8 +57,10 @@ struct policy {
 	struct {
 		uint64_t bytes;
 		struct strings paths, extra_paths;
+		bool keep;
 	} scratch;
 	bool remap;
+	bool keep_ids;
 	bool non_root; /* uid and gid 0 run as 65534 */
 	bool no_new_privs;
 	int apparmor; /* enum apparmor_mode */

@@ -5,6 +5,7 @@
 #include <sys/personality.h>
 
 #include "base/file.h"
+#include "base/path.h"
 #include "spec/mount_options.h"
 
 /* clang-format off */
@@ -236,6 +237,14 @@ struct namespace_entry *spec_namespace(const struct spec *spec, int type)
 		if (entry->type == type)
 			return entry;
 	return NULL;
+}
+
+bool spec_mounts_cover(const struct spec *spec, const char *path)
+{
+	FOR_EACH(mount, &spec->mounts)
+		if (path_below(path, mount->destination))
+			return true;
+	return false;
 }
 
 bool id_mappings_to_host(const struct id_mappings *mappings, uint32_t id, uint32_t *host_id)

@@ -188,6 +188,9 @@ int spec_settle(struct arena *arena, const char *bundle, struct spec *spec, stru
 /* The entry for a CLONE_NEW* type, or NULL where the container stays in the caller's. */
 struct namespace_entry *spec_namespace(const struct spec *spec, int type);
 
+/* Whether a mount of the config lies at or above this absolute, clean path of the container. */
+bool spec_mounts_cover(const struct spec *spec, const char *path);
+
 /* The CLONE_NEW* type of namespace that holds a sysctl, or 0 for one of the whole machine. */
 int sysctl_namespace(const char *key);
 

@@ -190,6 +190,39 @@ TEST(scratch_space_gives_way_to_the_config)
 	assert_int_equal(trial->hardening.rootfs, ROOTFS_READ_ONLY);
 }
 
+TEST(scratch_space_is_kept_only_where_the_policy_says_so)
+{
+	static const struct {
+		const char *policy, *settings, *config;
+		bool kept;
+	} rows[] = {
+		{"hardened", "{}", "", true},
+		{"hardened", "{}", "'annotations':{'redoubt.scratch.keep':'false'}", false},
+		{"hardened", "{'rootfs':'ephemeral'}", "", false},
+		{"persistent", "{}", "", false},
+		{"ephemeral", "{'scratch':{'keep':true}}", "", false},
+		{"untrusted", "{}", "", false},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		struct trial *trial =
+			trial_new(arena, err, rows[i].policy, rows[i].settings, rows[i].config);
+
+		assert_succeeds(trial_harden(trial));
+		assert_int_equal(trial->hardening.keep_scratch, rows[i].kept);
+	}
+}
+
+TEST(ids_are_kept_only_under_a_remap)
+{
+	struct trial *plain = trial_new(arena, err, "hardened", "{'keep_ids':true}", "");
+	struct trial *own =
+		trial_new(arena, err, "hardened", "{'keep_ids':true}", USER_NAMESPACE(1000, 9));
+
+	assert_succeeds(trial_harden(plain) | trial_harden(own));
+	assert_true(plain->hardening.keep_ids && !own->hardening.keep_ids);
+}
+
 TEST(root_is_remapped_only_where_nothing_else_did_it)
 {
 	struct trial *plain = trial_new(arena, err, "hardened", "{}", "");
@@ -272,6 +305,7 @@ TEST(annotations_tighten_and_loosen_only_what_is_open)
 		{"rootfs", "read-only", "as-configured"},
 		{"scratch.size", "none", "51m"},
 		{"scratch.extra_paths", "", "/a,/b"},
+		{"scratch.keep", NULL, "true"},
 		{"non_root", NULL, "false"},
 		{"no_new_privs", NULL, "false"},
 		{"pids.max", "63", "none"},
@@ -409,6 +443,8 @@ RUN_TESTS(cmocka_unit_test(each_refusal_names_a_setting_that_lifts_it_alone),
 	  cmocka_unit_test(what_engines_send_unasked_is_narrowed),
 	  cmocka_unit_test(a_ban_on_swap_needs_a_memory_limit),
 	  cmocka_unit_test(scratch_space_gives_way_to_the_config),
+	  cmocka_unit_test(scratch_space_is_kept_only_where_the_policy_says_so),
+	  cmocka_unit_test(ids_are_kept_only_under_a_remap),
 	  cmocka_unit_test(root_is_remapped_only_where_nothing_else_did_it),
 	  cmocka_unit_test(sysctls_of_a_network_in_use_stay),
 	  cmocka_unit_test(apparmor_replaces_only_an_engines_profile),

@@ -31,6 +31,10 @@ TEST(the_built_in_policies_have_their_documented_values)
 	assert_true(policy.remap && !policy.non_root && !policy.syscalls.allow_set_id);
 	assert_string_equal(policy.syscalls.profile, "strict");
 
+	assert_succeeds(policy_load(arena, "persistent", &policy, err));
+	assert_true(policy.rootfs == ROOTFS_AS_CONFIGURED && !policy.scratch.paths.count);
+	assert_true(policy.remap && policy.no_new_privs && policy.mounts.restricted);
+
 	assert_succeeds(policy_load(arena, "ephemeral", &policy, err));
 	assert_true(policy.rootfs == ROOTFS_EPHEMERAL && policy.scratch.bytes == 2 * GIB);
 	assert_true(policy.remap && policy.syscalls.allow_set_id);
