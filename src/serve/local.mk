@@ -5,31 +5,31 @@ if HAVE_SERVE
 # All but main() is a library, for the tests.
 noinst_LIBRARIES += libserve.a
 libserve_a_SOURCES = \
+	src/serve/api/clients.c src/serve/api/clients.h \
+	src/serve/api/rates.c src/serve/api/rates.h \
+	src/serve/api/render.c src/serve/api/render.h \
+	src/serve/api/routes.c src/serve/api/routes.h \
+	src/serve/common/base64.c src/serve/common/base64.h \
 	src/serve/common/config.c src/serve/common/config.h \
 	src/serve/common/languages.c src/serve/common/languages.h \
-	src/serve/common/limits.c src/serve/common/limits.h \
 	src/serve/common/order.c src/serve/common/order.h \
 	src/serve/common/protocol.c src/serve/common/protocol.h \
-	src/serve/front/api.c src/serve/front/api.h \
-	src/serve/front/base64.c src/serve/front/base64.h \
-	src/serve/front/clients.c src/serve/front/clients.h \
+	src/serve/common/request_limits.c src/serve/common/request_limits.h \
 	src/serve/front/front.c src/serve/front/front.h \
-	src/serve/front/http.c src/serve/front/http.h \
-	src/serve/front/http_library.c src/serve/front/http_library.h \
-	src/serve/front/store_library.c src/serve/front/store_library.h \
-	src/serve/front/metrics.c src/serve/front/metrics.h \
-	src/serve/front/pool.c src/serve/front/pool.h \
-	src/serve/front/queue.c src/serve/front/queue.h \
-	src/serve/front/rates.c src/serve/front/rates.h \
-	src/serve/front/render.c src/serve/front/render.h \
-	src/serve/front/request.c src/serve/front/request.h \
-	src/serve/front/store.c src/serve/front/store.h \
+	src/serve/http/http_library.c src/serve/http/http_library.h \
+	src/serve/http/server.c src/serve/http/server.h \
+	src/serve/queue/metrics.c src/serve/queue/metrics.h \
+	src/serve/queue/pool.c src/serve/queue/pool.h \
+	src/serve/queue/queue.c src/serve/queue/queue.h \
+	src/serve/queue/request.c src/serve/queue/request.h \
 	src/serve/root/jail.c src/serve/root/jail.h \
 	src/serve/root/listener.c src/serve/root/listener.h \
 	src/serve/root/master.c src/serve/root/master.h \
-	src/serve/root/state.c src/serve/root/state.h \
+	src/serve/root/state_directory.c src/serve/root/state_directory.h \
 	src/serve/root/subgroup.c src/serve/root/subgroup.h \
-	src/serve/root/worker.c src/serve/root/worker.h
+	src/serve/root/worker.c src/serve/root/worker.h \
+	src/serve/store/job_store.c src/serve/store/job_store.h \
+	src/serve/store/sqlite_library.c src/serve/store/sqlite_library.h
 AM_CPPFLAGS += $(SERVE_CFLAGS)
 SERVE_LDADD = libserve.a libcli.a $(LDADD)
 src/serve/common/languages.$(OBJEXT): deploy/serve/languages.json

@@ -3,7 +3,16 @@
  *
  *     common/   what both sides know: settings, languages, and the protocol between them
  *     root/     the master and its workers, and what they set up for the front
- *     front/    the unprivileged process: HTTP, clients, the queue and the store
+ *
+ * The other folders are the front, the unprivileged process. Each uses only those above it:
+ *
+ *     store/    the jobs and their results, in SQLite
+ *     queue/    a job's way from its submission to its result; it knows no HTTP
+ *     http/     connections, bodies and answers; it knows no route
+ *     api/      the routes, and who may call them
+ *     front/    the loop that drives them all
+ *
+ * docs/service-architecture.md is the longer tour.
  */
 #include <limits.h>
 #include <sys/socket.h>
@@ -19,7 +28,7 @@
 #include "serve/root/jail.h"
 #include "serve/root/listener.h"
 #include "serve/root/master.h"
-#include "serve/root/state.h"
+#include "serve/root/state_directory.h"
 #include "serve/root/subgroup.h"
 
 static _Noreturn void on_no_memory(void)
@@ -33,7 +42,7 @@ static _Noreturn void on_no_memory(void)
 
 /* The secrets are read after the fork, so that no root process and no sandbox ever holds them. */
 static _Noreturn void become_front(struct arena *arena, struct front_plan *plan,
-				   struct state *state)
+				   struct state_directory *state)
 {
 	struct error err;
 
@@ -49,8 +58,8 @@ static _Noreturn void become_front(struct arena *arena, struct front_plan *plan,
 }
 
 /* Takes the listener. */
-static int split(struct arena *arena, struct master_plan *master, struct state *state, int listener,
-		 struct error *err)
+static int split(struct arena *arena, struct master_plan *master, struct state_directory *state,
+		 int listener, struct error *err)
 {
 	int ends[2];
 
@@ -78,8 +87,8 @@ static int split(struct arena *arena, struct master_plan *master, struct state *
 	return master_run(master, err);
 }
 
-static int check_host(struct arena *arena, const struct config *config, struct languages *languages,
-		      char **argv, struct error *err)
+static int check_host(struct arena *arena, const struct service_config *config,
+		      struct languages *languages, char **argv, struct error *err)
 {
 	bool remapped = true;
 	struct host host;
@@ -96,8 +105,8 @@ static int check_host(struct arena *arena, const struct config *config, struct l
 }
 
 /* Workers open the log for each line. A path that cannot work is better found out now. */
-static int find_audit_log(struct arena *arena, const struct config *config, const char **path,
-			  struct error *err)
+static int find_audit_log(struct arena *arena, const struct service_config *config,
+			  const char **path, struct error *err)
 {
 	AUTO_CLOSE int fd = -1;
 	struct settings settings;
@@ -115,12 +124,13 @@ static int find_audit_log(struct arena *arena, const struct config *config, cons
 	return fd < 0 ? fail_context(err, "audit log %s", *path) : 0;
 }
 
-static int serve(struct arena *arena, const struct config *config, char **argv, struct error *err)
+static int serve(struct arena *arena, const struct service_config *config, char **argv,
+		 struct error *err)
 {
 	AUTO_CLOSE int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
 	struct languages languages;
 	struct master_plan master = {.config = config, .languages = &languages};
-	struct state state;
+	struct state_directory state;
 	int listener;
 	int result;
 
@@ -130,7 +140,7 @@ static int serve(struct arena *arena, const struct config *config, char **argv, 
 	if (logger_open(config->log, config->log_format, config->debug, err) < 0 ||
 	    check_host(arena, config, &languages, argv, err) < 0 ||
 	    find_audit_log(arena, config, &master.audit_log, err) < 0 ||
-	    state_open(arena, config->state, &state, err) < 0 || subgroup_enter(err) < 0)
+	    state_directory_open(arena, config->state, &state, err) < 0 || subgroup_enter(err) < 0)
 		return -1;
 	listener = listener_open(arena, config, &master.address, err);
 	if (listener < 0)
@@ -143,7 +153,7 @@ static int serve(struct arena *arena, const struct config *config, char **argv, 
 
 static int run(struct arena *arena, char **argv, struct error *err)
 {
-	struct config config;
+	struct service_config config;
 
 	/* An inherited directory would lead out of the front's root. */
 	if (fd_fill_stdio() < 0 || fd_close_others(STDERR_FILENO + 1, NULL, 0) < 0)

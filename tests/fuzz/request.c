@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "base/number.h"
-#include "serve/front/request.h"
+#include "serve/queue/request.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -61,35 +61,34 @@ static void send_order(int master, const char *which)
 	if (text_equal(which, "command"))
 		strings_add(&arena, &order.command, "id");
 	text = order_encode(&arena, &order);
-	message_send(master,
-		     (struct message){MESSAGE_PREPARE, .language = 1,
-				      .cold = text_equal(which, "limit")},
-		     NULL, 0, -1);
-	message_receive(master, &delivery);
+	memo_send(master,
+		  (struct memo){MEMO_PREPARE, .language = 1, .cold = text_equal(which, "limit")},
+		  NULL, 0, -1);
+	memo_receive(master, &delivery);
 	worker = delivery.fd;
-	message_receive(worker, &delivery);
+	memo_receive(worker, &delivery);
 	fd_write_all(delivery.fd, text.data, text.length);
-	message_send(worker,
-		     (struct message){MESSAGE_RUN, .order_size = text_equal(which, "size")
-									 ? UINT32_MAX
-									 : (uint32_t)text.length},
-		     NULL, 0, -1);
-	message_receive(worker, &delivery);
-	dprintf(STDOUT_FILENO, "%s: %s\n",
-		delivery.message.type == MESSAGE_FAILED ? "refused" : "ran", delivery.data);
+	memo_send(worker,
+		  (struct memo){MEMO_RUN, .order_size = text_equal(which, "size")
+								? UINT32_MAX
+								: (uint32_t)text.length},
+		  NULL, 0, -1);
+	memo_receive(worker, &delivery);
+	dprintf(STDOUT_FILENO, "%s: %s\n", delivery.memo.type == MEMO_FAILED ? "refused" : "ran",
+		delivery.data);
 }
 
 static void send_request(int master, const char *which)
 {
-	struct message request = {MESSAGE_PREPARE, .language = 1};
+	struct memo request = {MEMO_PREPARE, .language = 1};
 	struct delivery delivery;
 
 	if (text_equal(which, "language"))
 		request.language = 1000;
 	if (text_equal(which, "type"))
-		request.type = MESSAGE_RESULT;
-	message_send(master, request, "x", text_equal(which, "data"), -1);
-	message_receive(master, &delivery);
+		request.type = MEMO_RESULT;
+	memo_send(master, request, "x", text_equal(which, "data"), -1);
+	memo_receive(master, &delivery);
 }
 
 static int try_root_side(void (*front)(int, const char *), const char *which, struct error *err)
@@ -97,7 +96,7 @@ static int try_root_side(void (*front)(int, const char *), const char *which, st
 	AUTO_FREE struct arena arena = {0};
 	AUTO_CLOSE int spool = open(".", O_PATH | O_CLOEXEC);
 	struct languages languages;
-	struct config config;
+	struct service_config config;
 	struct master_plan plan = {&config, &languages, .spool = spool, .lock = -1};
 	int ends[2];
 

@@ -3,7 +3,7 @@
 #include <arpa/inet.h>
 
 #include "base/clock.h"
-#include "serve/front/clients.h"
+#include "serve/api/clients.h"
 
 static const char *name_of(const struct clients *clients, const char *header)
 {
@@ -105,7 +105,7 @@ TEST(bad_flags_are_refused_with_an_example)
 		{"--listen 127.0.0.1:1", "needs --tokens"},
 		{"now", "unexpected argument"},
 	};
-	struct config config;
+	struct service_config config;
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
 		assert_fails_with(config_parse(arena, text_split(arena, cases[i].key, " ").items,

@@ -1,9 +1,9 @@
 #include "test.h"
 
 #include "base/number.h"
-#include "serve/common/limits.h"
-#include "serve/front/base64.h"
-#include "serve/front/request.h"
+#include "serve/common/base64.h"
+#include "serve/common/request_limits.h"
+#include "serve/queue/request.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

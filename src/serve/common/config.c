@@ -8,12 +8,12 @@
 #include "json/value.h"
 
 /* What is read: the settings, and those with units still as they were typed. */
-struct options {
-	struct config config;
+struct typed_flags {
+	struct service_config config;
 	const char *rate, *ip_rate, *max_body, *store_size, *keep, *drain, *request_timeout;
 };
 
-#define AT(member) offsetof(struct options, member)
+#define AT(member) offsetof(struct typed_flags, member)
 
 static const struct flag flags[] = {
 	{"listen", 0, FLAG_TEXT, AT(config.listen), "ADDRESS",
@@ -74,10 +74,10 @@ static int read_rate(struct arena *arena, const char *flag, const char *text, st
 	return 0;
 }
 
-static int read_amounts(struct options *options, struct error *err)
+static int read_amounts(struct typed_flags *options, struct error *err)
 {
 	const uint64_t year = 365 * 86400 * NS_PER_SECOND;
-	struct config *config = &options->config;
+	struct service_config *config = &options->config;
 	const struct {
 		const char *flag, *text;
 		bool (*parse)(const char *text, uint64_t *value);
@@ -105,7 +105,7 @@ static int read_amounts(struct options *options, struct error *err)
 	return 0;
 }
 
-static int check_counts(const struct config *config, struct error *err)
+static int check_counts(const struct service_config *config, struct error *err)
 {
 	const struct {
 		const char *flag;
@@ -124,7 +124,7 @@ static int check_counts(const struct config *config, struct error *err)
 	return 0;
 }
 
-static int settle_url(struct arena *arena, struct config *config, struct error *err)
+static int settle_url(struct arena *arena, struct service_config *config, struct error *err)
 {
 	const char *url = config->url;
 	bool valid = !*url || text_after(url, "http://") || text_after(url, "https://");
@@ -138,10 +138,10 @@ static int settle_url(struct arena *arena, struct config *config, struct error *
 	return 0;
 }
 
-int config_parse(struct arena *arena, const char *const *words, struct config *config,
+int config_parse(struct arena *arena, const char *const *words, struct service_config *config,
 		 struct error *err)
 {
-	struct options options = {
+	struct typed_flags options = {
 		.config = {.listen = "unix:/run/redoubt-serve.sock",
 			   .url = "",
 			   .state = "/var/lib/redoubt/jobs",
@@ -155,7 +155,7 @@ int config_parse(struct arena *arena, const char *const *words, struct config *c
 		.drain = "20s",
 		.request_timeout = "30s",
 	};
-	struct config *read = &options.config;
+	struct service_config *read = &options.config;
 	struct command_line line;
 
 	if (flags_parse(arena, flags, FLAGS_ANYWHERE, words, &options, &line, err) < 0)
@@ -185,7 +185,7 @@ void config_print_help(FILE *out)
 	flags_print_help(out, flags);
 }
 
-const char *config_socket_path(const struct config *config)
+const char *config_socket_path(const struct service_config *config)
 {
 	return text_after(config->listen, "unix:");
 }

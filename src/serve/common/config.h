@@ -12,7 +12,7 @@ struct rate {
 	uint64_t period_ns;
 };
 
-struct config {
+struct service_config {
 	const char *listen;
 	const char *url; /* what a job's Location begins with */
 	const char *state;
@@ -32,10 +32,10 @@ struct config {
 };
 
 /* `words` ends with NULL. An error names the flag and gives an example. */
-int config_parse(struct arena *arena, const char *const *words, struct config *config,
+int config_parse(struct arena *arena, const char *const *words, struct service_config *config,
 		 struct error *err);
 
 void config_print_help(FILE *out);
 
 /* The path of the socket to listen on, or NULL for TCP. */
-const char *config_socket_path(const struct config *config);
+const char *config_socket_path(const struct service_config *config);

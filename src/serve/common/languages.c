@@ -71,8 +71,8 @@ static bool is_installed(const char *rootfs, const char *program)
 	return false;
 }
 
-static int resolve(struct arena *arena, const struct config *config, const struct entry *entry,
-		   struct language *language, struct error *err)
+static int resolve(struct arena *arena, const struct service_config *config,
+		   const struct entry *entry, struct language *language, struct error *err)
 {
 	const char *rootfs = entry->rootfs ? entry->rootfs : config->rootfs;
 	const char *policy = entry->policy ? entry->policy : config->policy;
@@ -89,8 +89,8 @@ static int resolve(struct arena *arena, const struct config *config, const struc
 	return 0;
 }
 
-static int add(struct arena *arena, const struct config *config, const struct named_entry *named,
-	       struct languages *languages, struct error *err)
+static int add(struct arena *arena, const struct service_config *config,
+	       const struct named_entry *named, struct languages *languages, struct error *err)
 {
 	const struct entry *entry = &named->entry;
 	struct language language = {.name = named->name};
@@ -112,8 +112,8 @@ static int add(struct arena *arena, const struct config *config, const struct na
 	return 0;
 }
 
-int languages_load(struct arena *arena, const struct config *config, struct languages *languages,
-		   struct error *err)
+int languages_load(struct arena *arena, const struct service_config *config,
+		   struct languages *languages, struct error *err)
 {
 	const char *path = config->languages;
 	struct document document = {0};

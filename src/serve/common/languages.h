@@ -22,8 +22,8 @@ struct languages {
  * Reads --languages, else /etc/redoubt/languages.json, else the built-in list, and leaves out
  * the languages whose programs are not installed.
  */
-int languages_load(struct arena *arena, const struct config *config, struct languages *languages,
-		   struct error *err);
+int languages_load(struct arena *arena, const struct service_config *config,
+		   struct languages *languages, struct error *err);
 
 /* NULL when there is none of that name. A NULL name finds the first. */
 const struct language *languages_find(const struct languages *languages, const char *name);

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/number.h"
-#include "serve/common/limits.h"
+#include "serve/common/request_limits.h"
 
 enum tag {
 	TAG_ID,

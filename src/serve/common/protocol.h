@@ -19,17 +19,17 @@
 
 #include "serve/common/languages.h"
 
-enum message_type {
-	MESSAGE_PREPARE = 1,
-	MESSAGE_SERVING,
-	MESSAGE_RUN,
-	MESSAGE_WORKER,
-	MESSAGE_DRAIN,
-	MESSAGE_READY,
-	MESSAGE_FILE,	/* data: a returned file's name, a NUL, and why it is missing, if it is */
-	MESSAGE_DATA,	/* data: more of a part */
-	MESSAGE_RESULT, /* data: the result's members, as JSON */
-	MESSAGE_FAILED, /* data: the reason */
+enum memo_type {
+	MEMO_PREPARE = 1,
+	MEMO_SERVING,
+	MEMO_RUN,
+	MEMO_WORKER,
+	MEMO_DRAIN,
+	MEMO_READY,
+	MEMO_FILE,   /* data: a returned file's name, a NUL, and why it is missing, if it is */
+	MEMO_DATA,   /* data: more of a part */
+	MEMO_RESULT, /* data: the result's members, as JSON */
+	MEMO_FAILED, /* data: the reason */
 };
 
 /* What a job gives back comes in parts: these two, then each returned file. */
@@ -38,7 +38,7 @@ enum { PART_STDOUT, PART_STDERR, PART_FIRST_FILE };
 /* The most in one DATA: it fits a page of the store. No DATA ends inside a UTF-8 character. */
 #define CHUNK_BYTES 4000
 
-struct message {
+struct memo {
 	uint32_t type;
 	union {
 		struct {
@@ -58,20 +58,20 @@ struct message {
 
 /* A message of the root side's, with its data and a NUL. */
 struct delivery {
-	struct message message;
+	struct memo memo;
 	char data[16384];
 	size_t size;
 	int fd; /* or -1 */
 };
 
 /* `fd` may be -1. Fails with -1 and errno. */
-int message_send(int socket, struct message message, const void *data, size_t size, int fd);
+int memo_send(int socket, struct memo memo, const void *data, size_t size, int fd);
 
 /* For the front. Returns 1, 0 at the end, or -1 with errno: EAGAIN when nothing waits. */
-int message_receive(int socket, struct delivery *delivery);
+int memo_receive(int socket, struct delivery *delivery);
 
 /* For the root side. Returns 1, 0 at the end, or -1. */
-int message_receive_request(int socket, struct message *message, struct error *err);
+int memo_receive_request(int socket, struct memo *memo, struct error *err);
 
 /* How many workers the front can hold at once. */
-size_t protocol_slot_count(const struct config *config, const struct languages *languages);
+size_t protocol_slot_count(const struct service_config *config, const struct languages *languages);

@@ -8,9 +8,9 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/number.h"
-#include "serve/front/api.h"
-#include "serve/front/http_library.h"
-#include "serve/front/store_library.h"
+#include "serve/api/routes.h"
+#include "serve/http/http_library.h"
+#include "serve/store/sqlite_library.h"
 
 #define STORE_FILE "jobs.db"
 
@@ -42,7 +42,7 @@ static int read_pem(struct arena *arena, const char *path, const char **pem, str
 
 int front_equip(struct arena *arena, struct front_plan *plan, struct error *err)
 {
-	const struct config *config = plan->config;
+	const struct service_config *config = plan->config;
 	size_t needed = config->connections + 2 * protocol_slot_count(config, plan->languages) + 32;
 	struct rlimit limit;
 
@@ -51,7 +51,7 @@ int front_equip(struct arena *arena, struct front_plan *plan, struct error *err)
 		return fail_errno(err, "allow the %zu open files that --connections needs", needed);
 	/* Left to itself, malloc raises this, and then keeps the memory of large bodies. */
 	mallopt(M_MMAP_THRESHOLD, 128 * KIB);
-	if (http_library_load(err) < 0 || store_library_load(err) < 0 ||
+	if (http_library_load(err) < 0 || sqlite_library_load(err) < 0 ||
 	    clients_load(arena, config->tokens, &plan->clients, err) < 0 ||
 	    read_pem(arena, config->tls_cert, &plan->certificate, err) < 0)
 		return -1;
@@ -80,8 +80,8 @@ static int hear_master(struct front *front, struct error *err)
 	struct delivery delivery;
 	int received;
 
-	while ((received = message_receive(front->queue.pool.master, &delivery)) > 0) {
-		if (delivery.message.type == MESSAGE_WORKER)
+	while ((received = memo_receive(front->queue.pool.master, &delivery)) > 0) {
+		if (delivery.memo.type == MEMO_WORKER)
 			queue_adopt(&front->queue, &delivery);
 		else
 			next_phase(front);
@@ -100,7 +100,7 @@ static int finish_start(struct front *front, struct error *err)
 		if (queue->config->pool && !pool_count_ready(&queue->pool, language))
 			return 0;
 	front->serving = true;
-	if (message_send(queue->pool.master, (struct message){MESSAGE_SERVING}, NULL, 0, -1) < 0)
+	if (memo_send(queue->pool.master, (struct memo){MEMO_SERVING}, NULL, 0, -1) < 0)
 		return fail_errno(err, "tell the master");
 	return 0;
 }
@@ -128,7 +128,7 @@ static uint64_t next_deadline(const struct front *front)
 	uint64_t own = MIN(MIN(front->next_tick, front->phase_ends), front->queue.pool.refill_at);
 	uint64_t http = http_deadline(front->api.http);
 
-	return store_has_changes(front->queue.store) ? 0 : MIN(own, http);
+	return job_store_has_changes(front->queue.store) ? 0 : MIN(own, http);
 }
 
 /* The order matters: an exchange that was woken is served only after the commit that it awaits. */
@@ -146,7 +146,7 @@ static void run_round(struct front *front)
 		next_phase(front);
 	do
 		queue_advance(queue);
-	while (store_has_changes(queue->store));
+	while (job_store_has_changes(queue->store));
 	http_wake(http, queue->broken ? HTTP_WAKE_ALL : API_AWAITS_COMMIT);
 	http_run(http);
 }
@@ -155,7 +155,7 @@ static bool is_drained(struct front *front)
 {
 	struct queue *queue = &front->queue;
 
-	if (queue->phase == QUEUE_OPEN || store_has_changes(queue->store))
+	if (queue->phase == QUEUE_OPEN || job_store_has_changes(queue->store))
 		return false;
 	if (!front->serving || (queue->phase == QUEUE_STOPPED && clock_now() >= front->phase_ends))
 		return true;
@@ -186,7 +186,7 @@ int front_run(struct arena *arena, struct front_plan *plan, struct error *err)
 	*queue = (struct queue){.config = plan->config,
 				.languages = plan->languages,
 				.client_count = plan->clients.name_count,
-				.store = store_load(arena, "/" STORE_FILE, err),
+				.store = job_store_load(arena, "/" STORE_FILE, err),
 				.on_end = wake_waiters,
 				.context = front};
 	if (!queue->store || queue_recover(queue, "the service was killed or crashed", err) < 0)
@@ -202,6 +202,6 @@ int front_run(struct arena *arena, struct front_plan *plan, struct error *err)
 	front->api.http = http_start(arena, plan->config, plan->listener, plan->certificate,
 				     plan->key, &handlers, err);
 	result = front->api.http ? loop(front, err) : -1;
-	store_close(queue->store);
+	job_store_close(queue->store);
 	return result;
 }

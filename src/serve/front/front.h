@@ -1,11 +1,11 @@
 /* The front: the one process that talks to clients. It has a single thread and a single loop. */
 #pragma once
 
+#include "serve/api/clients.h"
 #include "serve/common/languages.h"
-#include "serve/front/clients.h"
 
 struct front_plan {
-	const struct config *config;
+	const struct service_config *config;
 	const struct languages *languages;
 	int listener;
 	int channel; /* to the master */

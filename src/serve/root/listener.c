@@ -81,7 +81,7 @@ static const char *bound_address(struct arena *arena, int fd, const char *asked)
 	return arena_printf(arena, "%.*s:%s", (int)(strrchr(asked, ':') - asked), asked, port);
 }
 
-int listener_open(struct arena *arena, const struct config *config, const char **address,
+int listener_open(struct arena *arena, const struct service_config *config, const char **address,
 		  struct error *err)
 {
 	const char *path = config_socket_path(config);

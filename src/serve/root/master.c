@@ -58,8 +58,7 @@ static void notify_systemd(const char *state)
 		socket_send(fd, state, strlen(state), -1);
 }
 
-static _Noreturn void become_worker(struct master *master, const struct message *request,
-				    int channel)
+static _Noreturn void become_worker(struct master *master, const struct memo *request, int channel)
 {
 	const struct master_plan *plan = master->plan;
 	const struct worker_plan worker = {
@@ -79,9 +78,9 @@ static _Noreturn void become_worker(struct master *master, const struct message 
 }
 
 /* A worker that cannot be made is a WORKER without a socket, with the reason. */
-static void fork_worker(struct master *master, const struct message *request)
+static void fork_worker(struct master *master, const struct memo *request)
 {
-	const struct message reply = {MESSAGE_WORKER, .slot = request->slot};
+	const struct memo reply = {MEMO_WORKER, .slot = request->slot};
 	int ends[2] = {-1, -1};
 	struct error err = {0};
 	pid_t pid = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0 ? -1 : fork();
@@ -95,25 +94,25 @@ static void fork_worker(struct master *master, const struct message *request)
 		fd_close(&ends[0]);
 	}
 	master->workers += pid > 0;
-	message_send(master->plan->channel, reply, err.text, strlen(err.text), ends[0]);
+	memo_send(master->plan->channel, reply, err.text, strlen(err.text), ends[0]);
 	fd_close(&ends[0]);
 	fd_close(&ends[1]);
 }
 
 static int take_request(struct master *master, struct error *err)
 {
-	struct message request;
-	int received = message_receive_request(master->plan->channel, &request, err);
+	struct memo request;
+	int received = memo_receive_request(master->plan->channel, &request, err);
 
 	if (received <= 0) {
 		master->channel_ended = true;
 		master->deadline = MIN(master->deadline, deadline_after(DRAIN_MARGIN));
 		return received;
 	}
-	if (request.type == MESSAGE_PREPARE && request.language < master->plan->languages->count &&
+	if (request.type == MEMO_PREPARE && request.language < master->plan->languages->count &&
 	    (request.language > 0 || request.cold)) {
 		fork_worker(master, &request);
-	} else if (request.type == MESSAGE_SERVING && !master->serving) {
+	} else if (request.type == MEMO_SERVING && !master->serving) {
 		master->serving = true;
 		dprintf(STDOUT_FILENO, "listening on %s\n", master->plan->address);
 		notify_systemd("READY=1");
@@ -147,7 +146,7 @@ static void take_signal(struct master *master)
 		reap(master, WNOHANG);
 	} else if (info.ssi_signo != SIGPIPE && info.ssi_signo != SIGXFSZ) {
 		notify_systemd("STOPPING=1");
-		message_send(master->plan->channel, (struct message){MESSAGE_DRAIN}, NULL, 0, -1);
+		memo_send(master->plan->channel, (struct memo){MEMO_DRAIN}, NULL, 0, -1);
 		master->deadline =
 			MIN(master->deadline,
 			    deadline_after(master->plan->config->drain_ns + DRAIN_MARGIN));

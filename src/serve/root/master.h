@@ -9,7 +9,7 @@
 #include "serve/common/languages.h"
 
 struct master_plan {
-	const struct config *config;
+	const struct service_config *config;
 	const struct languages *languages;
 	const char *audit_log;
 	const char *address; /* to announce */

@@ -96,21 +96,21 @@ static int await_order(struct worker *worker, struct error *err)
 		{.fd = worker->job ? job_pidfd(worker->job) : -1, .events = POLLIN},
 	};
 	AUTO_CLOSE int file = memfd_create("order", MFD_CLOEXEC);
-	struct message request;
+	struct memo request;
 	int received;
 
 	if (file < 0)
 		return fail_errno(err, "make a file for the order");
-	if (message_send(worker->channel, (struct message){MESSAGE_READY}, NULL, 0, file) < 0)
+	if (memo_send(worker->channel, (struct memo){MEMO_READY}, NULL, 0, file) < 0)
 		return 0;
 	if (poll_until(events, ARRAY_SIZE(events), NO_DEADLINE) < 0)
 		return fail_errno(err, "wait for the order");
 	if (events[1].revents)
 		return fail(err, "the warm sandbox has died");
-	received = message_receive_request(worker->channel, &request, err);
+	received = memo_receive_request(worker->channel, &request, err);
 	if (received <= 0)
 		return received;
-	if (request.type != MESSAGE_RUN)
+	if (request.type != MEMO_RUN)
 		return fail(err, "the front sent a request of type %u", request.type);
 	return read_order(worker, file, request.order_size, err) < 0 ? -1 : 1;
 }
@@ -160,8 +160,7 @@ static ssize_t send_chunk(int channel, uint32_t part, const char *data, size_t s
 
 	for (int back = 0; back < 3 && length < size && (data[length] & 0xc0) == 0x80; back++)
 		length--;
-	if (message_send(channel, (struct message){MESSAGE_DATA, .part = part}, data, length, -1) <
-	    0)
+	if (memo_send(channel, (struct memo){MEMO_DATA, .part = part}, data, length, -1) < 0)
 		return -1;
 	return (ssize_t)length;
 }
@@ -194,8 +193,8 @@ static int send_file(struct worker *worker, uint32_t part, const char *name, siz
 		content.length = 0;
 	}
 	*room -= content.length;
-	if (message_send(worker->channel, (struct message){MESSAGE_FILE, .part = part},
-			 heading.data, heading.length, -1) < 0)
+	if (memo_send(worker->channel, (struct memo){MEMO_FILE, .part = part}, heading.data,
+		      heading.length, -1) < 0)
 		return -1;
 	for (size_t sent = 0; sent < content.length;) {
 		ssize_t size = send_chunk(worker->channel, part, content.data + sent,
@@ -212,8 +211,8 @@ static int send_file(struct worker *worker, uint32_t part, const char *name, siz
 static int send_outcome(struct worker *worker, const struct job_result *result)
 {
 	struct json_writer members = {.text.arena = worker->runtime.arena, .depth = 1};
-	const struct message ending = {MESSAGE_RESULT, .verdict = result->verdict,
-				       .cancelled = result->cancelled, .alert = result->alert};
+	const struct memo ending = {MEMO_RESULT, .verdict = result->verdict,
+				    .cancelled = result->cancelled, .alert = result->alert};
 	size_t room = worker->plan->config->max_body;
 	uint32_t part = PART_FIRST_FILE;
 
@@ -224,7 +223,7 @@ static int send_outcome(struct worker *worker, const struct job_result *result)
 		if (send_file(worker, part++, *name, &room) < 0)
 			return -1;
 	job_result_put_members(&members, result);
-	return message_send(worker->channel, ending, members.text.data, members.text.length, -1);
+	return memo_send(worker->channel, ending, members.text.data, members.text.length, -1);
 }
 
 static int serve(struct arena *arena, struct worker *worker, struct error *err)
@@ -250,8 +249,7 @@ int worker_run(const struct worker_plan *plan, int channel)
 	struct error err;
 
 	if (serve(&arena, &worker, &err) < 0)
-		message_send(channel, (struct message){MESSAGE_FAILED}, err.text, strlen(err.text),
-			     -1);
+		memo_send(channel, (struct memo){MEMO_FAILED}, err.text, strlen(err.text), -1);
 
 	/* The front hangs up once it has answered; until then the CPU is better spent on that. */
 	poll_until(&(struct pollfd){.fd = channel}, 1, deadline_after(NS_PER_SECOND));

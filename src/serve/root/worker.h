@@ -7,7 +7,7 @@
 #include "serve/common/languages.h"
 
 struct worker_plan {
-	const struct config *config;
+	const struct service_config *config;
 	const struct language *language;
 	bool cold;
 	const char *audit_log;

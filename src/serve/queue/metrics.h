@@ -1,7 +1,7 @@
 /* What the service counts, and Prometheus's text form of it. No client is named in it. */
 #pragma once
 
-#include "serve/front/store.h"
+#include "serve/store/job_store.h"
 
 enum refusal {
 	REFUSED_TOKEN,

@@ -1,15 +1,15 @@
-#include "serve/front/store.h"
+#include "serve/store/job_store.h"
 
 #include <stdio.h>
 #include <time.h>
 
-#include "serve/front/store_library.h"
+#include "serve/store/sqlite_library.h"
 
 #define PAGE_BYTES 4096
 
 /*
  * Only this process opens the file, so it keeps its lock and needs no shared memory. NORMAL leaves
- * the flushing of the log to store_commit(), which knows whether a promise depends on it.
+ * the flushing of the log to job_store_commit(), which knows whether a promise depends on it.
  */
 static const char settings[] = "PRAGMA page_size = 4096;"
 			       "PRAGMA journal_mode = WAL;"
@@ -108,7 +108,7 @@ static const char *const queries[QUERY_COUNT] = {
 	[FREE_PAGES] = "PRAGMA freelist_count",
 };
 
-struct store {
+struct job_store {
 	sqlite3 *db;
 	sqlite3_stmt *statements[QUERY_COUNT];
 	int64_t last_number, last_committed;
@@ -133,25 +133,25 @@ struct value {
 /* clang-format on */
 
 /* A query that has run up to its first row. */
-struct row {
+struct sql_row {
 	sqlite3_stmt *statement;
 	int found; /* as readers return it */
 };
 
-static void row_close(struct row *row)
+static void row_close(struct sql_row *row)
 {
 	sqlite.sqlite3_reset(row->statement);
 }
 
 #define AUTO_ROW __attribute__((cleanup(row_close)))
 
-static void note_failure(struct store *store, const char *cause)
+static void note_failure(struct job_store *store, const char *cause)
 {
 	if (!store->failure.code)
 		error_set(&store->failure, EIO, "%s", cause);
 }
 
-static struct row query(struct store *store, enum query which, const struct value *value)
+static struct sql_row query(struct job_store *store, enum query which, const struct value *value)
 {
 	sqlite3_stmt *statement = store->statements[which];
 	int code = SQLITE_OK;
@@ -169,21 +169,21 @@ static struct row query(struct store *store, enum query which, const struct valu
 	if (code == SQLITE_OK)
 		code = sqlite.sqlite3_step(statement);
 	if (code == SQLITE_ROW || code == SQLITE_DONE)
-		return (struct row){statement, code == SQLITE_ROW};
+		return (struct sql_row){statement, code == SQLITE_ROW};
 	note_failure(store, sqlite.sqlite3_errmsg(store->db));
-	return (struct row){statement, -1};
+	return (struct sql_row){statement, -1};
 }
 
 /* The first column of the first row, or 0. */
-static int64_t query_number(struct store *store, enum query which, const struct value *values)
+static int64_t query_number(struct job_store *store, enum query which, const struct value *values)
 {
-	AUTO_ROW struct row row = query(store, which, values);
+	AUTO_ROW struct sql_row row = query(store, which, values);
 
 	return row.found > 0 ? sqlite.sqlite3_column_int64(row.statement, 0) : 0;
 }
 
 /* Returns how many rows it changed. */
-static size_t change(struct store *store, enum query which, const struct value *values)
+static size_t change(struct job_store *store, enum query which, const struct value *values)
 {
 	if (!store->changing)
 		query_number(store, BEGIN, NO_VALUES);
@@ -193,7 +193,7 @@ static size_t change(struct store *store, enum query which, const struct value *
 	return store->failure.code ? 0 : (size_t)sqlite.sqlite3_changes(store->db);
 }
 
-static struct bytes column(struct arena *arena, const struct row *row, int index)
+static struct bytes column(struct arena *arena, const struct sql_row *row, int index)
 {
 	const void *data = sqlite.sqlite3_column_blob(row->statement, index);
 	size_t size = (size_t)sqlite.sqlite3_column_bytes(row->statement, index);
@@ -209,7 +209,7 @@ const char *job_status_name(enum job_status status)
 	return status < JOB_STATUS_COUNT ? names[status] : "unknown";
 }
 
-int64_t store_now(void)
+int64_t job_store_now(void)
 {
 	struct timespec now = {0};
 
@@ -232,7 +232,7 @@ static int read_version(sqlite3 *db)
 	return version;
 }
 
-static int load(struct store *store, const char *path, struct error *err)
+static int load(struct job_store *store, const char *path, struct error *err)
 {
 	int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
 	int version = sqlite.sqlite3_open_v2(path, &store->db, flags, NULL)
@@ -253,29 +253,29 @@ static int load(struct store *store, const char *path, struct error *err)
 	if (!good)
 		return fail_code(err, EIO, "%s", sqlite.sqlite3_errmsg(store->db));
 	store->last_committed = store->last_number = query_number(store, LAST_NUMBER, NO_VALUES);
-	return store_commit(store, err);
+	return job_store_commit(store, err);
 }
 
-struct store *store_load(struct arena *arena, const char *path, struct error *err)
+struct job_store *job_store_load(struct arena *arena, const char *path, struct error *err)
 {
-	struct store *store = arena_new(arena, struct store);
+	struct job_store *store = arena_new(arena, struct job_store);
 
-	if (store_library_load(err) < 0)
+	if (sqlite_library_load(err) < 0)
 		return NULL;
 	if (load(store, path, err) == 0)
 		return store;
-	store_close(store);
+	job_store_close(store);
 	return NULL;
 }
 
-void store_close(struct store *store)
+void job_store_close(struct job_store *store)
 {
 	for (size_t i = 0; i < QUERY_COUNT; i++)
 		sqlite.sqlite3_finalize(store->statements[i]);
 	sqlite.sqlite3_close(store->db);
 }
 
-static void flush_log(struct store *store)
+static void flush_log(struct job_store *store)
 {
 	sqlite3_file *log = NULL;
 
@@ -284,7 +284,7 @@ static void flush_log(struct store *store)
 		note_failure(store, "the log cannot be flushed to the disk");
 }
 
-int store_commit(struct store *store, struct error *err)
+int job_store_commit(struct job_store *store, struct error *err)
 {
 	int64_t last_before = store->last_committed;
 
@@ -307,16 +307,17 @@ int store_commit(struct store *store, struct error *err)
 	return -1;
 }
 
-bool store_has_changes(const struct store *store)
+bool job_store_has_changes(const struct job_store *store)
 {
 	return store->changing || store->failure.code;
 }
 
-void store_add(struct store *store, struct stored_job *job, const char *request, size_t size)
+void job_store_add(struct job_store *store, struct stored_job *job, const char *request,
+		   size_t size)
 {
 	job->number = ++store->last_number;
 	job->status = JOB_QUEUED;
-	job->submitted_us = store_now();
+	job->submitted_us = job_store_now();
 	change(store, ADD_JOB,
 	       VALUES(NUMBER(job->number), TEXT(job->id), TEXT(job->client), TEXT(job->language),
 		      NUMBER(job->cold), NUMBER(job->promised), NUMBER(job->submitted_us)));
@@ -324,58 +325,59 @@ void store_add(struct store *store, struct stored_job *job, const char *request,
 	store->needs_flush |= job->promised;
 }
 
-void store_promise(struct store *store, const struct stored_job *job)
+void job_store_promise(struct job_store *store, const struct stored_job *job)
 {
 	change(store, SET_PROMISED, VALUES(NUMBER(job->number)));
 	store->needs_flush = true;
 }
 
-void store_begin(struct store *store, const struct stored_job *job)
+void job_store_begin(struct job_store *store, const struct stored_job *job)
 {
 	change(store, SET_RUNNING, VALUES(NUMBER(job->number)));
 	store->needs_flush |= job->promised;
 }
 
-void store_add_file(struct store *store, int64_t job, uint32_t part, const char *name,
-		    const char *error)
+void job_store_add_file(struct job_store *store, int64_t job, uint32_t part, const char *name,
+			const char *error)
 {
 	change(store, ADD_FILE, VALUES(NUMBER(job), NUMBER(part), TEXT(name), TEXT(error)));
 }
 
-void store_add_chunk(struct store *store, int64_t job, uint32_t part, const char *data, size_t size)
+void job_store_add_chunk(struct job_store *store, int64_t job, uint32_t part, const char *data,
+			 size_t size)
 {
 	change(store, ADD_CHUNK, VALUES(NUMBER(job), NUMBER(part), BLOB(data, size)));
 }
 
-void store_end(struct store *store, const struct stored_job *job, enum job_status status,
-	       const char *result, const char *error)
+void job_store_end(struct job_store *store, const struct stored_job *job, enum job_status status,
+		   const char *result, const char *error)
 {
 	change(store, SET_ENDED,
-	       VALUES(NUMBER(status), NUMBER(store_now()), TEXT(result), TEXT(error),
+	       VALUES(NUMBER(status), NUMBER(job_store_now()), TEXT(result), TEXT(error),
 		      NUMBER(job->number)));
 	change(store, REMOVE_REQUEST, VALUES(NUMBER(job->number)));
 	store->needs_flush |= job->promised;
 }
 
-void store_remove_job(struct store *store, int64_t job)
+void job_store_remove_job(struct job_store *store, int64_t job)
 {
 	change(store, REMOVE_JOB, VALUES(NUMBER(job)));
 }
 
-size_t store_remove_ended(struct store *store, int64_t before_us, size_t most)
+size_t job_store_remove_ended(struct job_store *store, int64_t before_us, size_t most)
 {
 	return change(store, REMOVE_ENDED, VALUES(NUMBER(before_us), NUMBER(most)));
 }
 
-void store_touch(struct store *store)
+void job_store_touch(struct job_store *store)
 {
 	change(store, TOUCH, NO_VALUES);
 	store->needs_flush = true;
 }
 
-size_t store_recover(struct store *store, const char *reason)
+size_t job_store_recover(struct job_store *store, const char *reason)
 {
-	size_t count = change(store, RECOVER_JOBS, VALUES(NUMBER(store_now()), TEXT(reason)));
+	size_t count = change(store, RECOVER_JOBS, VALUES(NUMBER(job_store_now()), TEXT(reason)));
 
 	change(store, RECOVER_REQUESTS, NO_VALUES);
 	return count;
@@ -388,9 +390,10 @@ static void copy_label(char *to, size_t size, sqlite3_stmt *statement, int index
 	(void)snprintf(to, size, "%s", text ? (const char *)text : "");
 }
 
-static int read_job(struct store *store, enum query which, const char *key, struct stored_job *job)
+static int read_job(struct job_store *store, enum query which, const char *key,
+		    struct stored_job *job)
 {
-	AUTO_ROW struct row row = query(store, which, VALUES(TEXT(key)));
+	AUTO_ROW struct sql_row row = query(store, which, VALUES(TEXT(key)));
 
 	if (row.found <= 0)
 		return row.found;
@@ -405,31 +408,32 @@ static int read_job(struct store *store, enum query which, const char *key, stru
 	return 1;
 }
 
-int store_find(struct store *store, const char *id, struct stored_job *job)
+int job_store_find(struct job_store *store, const char *id, struct stored_job *job)
 {
 	return read_job(store, FIND, id, job);
 }
 
-int store_next(struct store *store, const char *previous, struct stored_job *job)
+int job_store_next(struct job_store *store, const char *previous, struct stored_job *job)
 {
 	int found = read_job(store, NEXT, previous, job);
 
 	return found ? found : read_job(store, NEXT, "", job);
 }
 
-int store_request(struct store *store, struct arena *arena, int64_t job, struct bytes *request)
+int job_store_request(struct job_store *store, struct arena *arena, int64_t job,
+		      struct bytes *request)
 {
-	AUTO_ROW struct row row = query(store, READ_REQUEST, VALUES(NUMBER(job)));
+	AUTO_ROW struct sql_row row = query(store, READ_REQUEST, VALUES(NUMBER(job)));
 
 	if (row.found > 0)
 		*request = column(arena, &row, 0);
 	return row.found;
 }
 
-static int read_two(struct store *store, struct arena *arena, enum query which,
+static int read_two(struct job_store *store, struct arena *arena, enum query which,
 		    const struct value *values, const char **first, const char **second)
 {
-	AUTO_ROW struct row row = query(store, which, values);
+	AUTO_ROW struct sql_row row = query(store, which, values);
 
 	if (row.found > 0) {
 		*first = column(arena, &row, 0).data;
@@ -438,22 +442,22 @@ static int read_two(struct store *store, struct arena *arena, enum query which,
 	return row.found;
 }
 
-int store_ending(struct store *store, struct arena *arena, int64_t job, const char **result,
-		 const char **error)
+int job_store_ending(struct job_store *store, struct arena *arena, int64_t job, const char **result,
+		     const char **error)
 {
 	return read_two(store, arena, READ_ENDING, VALUES(NUMBER(job)), result, error);
 }
 
-int store_file(struct store *store, struct arena *arena, int64_t job, uint32_t part,
-	       const char **name, const char **error)
+int job_store_file(struct job_store *store, struct arena *arena, int64_t job, uint32_t part,
+		   const char **name, const char **error)
 {
 	return read_two(store, arena, READ_FILE, VALUES(NUMBER(job), NUMBER(part)), name, error);
 }
 
-int store_chunk(struct store *store, struct arena *arena, int64_t job, uint32_t part,
-		int64_t *cursor, struct bytes *chunk)
+int job_store_chunk(struct job_store *store, struct arena *arena, int64_t job, uint32_t part,
+		    int64_t *cursor, struct bytes *chunk)
 {
-	AUTO_ROW struct row row =
+	AUTO_ROW struct sql_row row =
 		query(store, READ_CHUNK, VALUES(NUMBER(job), NUMBER(part), NUMBER(*cursor)));
 
 	if (row.found > 0) {
@@ -463,24 +467,24 @@ int store_chunk(struct store *store, struct arena *arena, int64_t job, uint32_t 
 	return row.found;
 }
 
-size_t store_count_queued(struct store *store, const char *client)
+size_t job_store_count_queued(struct job_store *store, const char *client)
 {
 	return (size_t)query_number(store, COUNT_QUEUED, VALUES(TEXT(client)));
 }
 
-bool store_has_ended_jobs(struct store *store)
+bool job_store_has_ended_jobs(struct job_store *store)
 {
 	return query_number(store, ANY_ENDED, NO_VALUES);
 }
 
-uint64_t store_used_bytes(struct store *store)
+uint64_t job_store_used_bytes(struct job_store *store)
 {
 	int64_t pages = query_number(store, PAGES, NO_VALUES);
 
 	return (uint64_t)(pages - query_number(store, FREE_PAGES, NO_VALUES)) * PAGE_BYTES;
 }
 
-uint64_t store_request_bytes(struct store *store)
+uint64_t job_store_request_bytes(struct job_store *store)
 {
 	return (uint64_t)query_number(store, REQUEST_BYTES, NO_VALUES);
 }

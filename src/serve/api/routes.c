@@ -1,20 +1,20 @@
-#include "serve/front/api.h"
+#include "serve/api/routes.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/number.h"
-#include "serve/common/limits.h"
-#include "serve/front/render.h"
+#include "serve/api/render.h"
+#include "serve/common/request_limits.h"
 
 #define JSON_TYPE "application/json"
 #define JOBS_PATH "/v1/jobs"
 
-struct call;
-typedef void call_step(struct api *api, struct exchange *exchange, struct call *call);
+struct api_call;
+typedef void call_step(struct api *api, struct http_exchange *exchange, struct api_call *call);
 
-struct call {
+struct api_call {
 	call_step *step; /* what serves it next */
 	struct client *client;
 	bool waits;
@@ -22,13 +22,13 @@ struct call {
 	struct rendering rendering;
 };
 
-static void answer_json(struct exchange *exchange, unsigned status, struct json_writer *out)
+static void answer_json(struct http_exchange *exchange, unsigned status, struct json_writer *out)
 {
 	text_add(&out->text, "\n");
 	exchange_answer(exchange, status, JSON_TYPE, &out->text);
 }
 
-static void answer_member(struct exchange *exchange, unsigned status, const char *key,
+static void answer_member(struct http_exchange *exchange, unsigned status, const char *key,
 			  const char *value)
 {
 	AUTO_FREE struct arena arena = {0};
@@ -40,7 +40,7 @@ static void answer_member(struct exchange *exchange, unsigned status, const char
 	answer_json(exchange, status, &out);
 }
 
-static void refuse_invalid(struct api *api, struct exchange *exchange, unsigned status,
+static void refuse_invalid(struct api *api, struct http_exchange *exchange, unsigned status,
 			   const char *cause)
 {
 	api->queue->metrics.refused[REFUSED_INVALID]++;
@@ -48,7 +48,8 @@ static void refuse_invalid(struct api *api, struct exchange *exchange, unsigned 
 }
 
 /* `wait_ns` is for Retry-After, which is at least a second. */
-static void refuse(struct api *api, struct exchange *exchange, enum refusal why, uint64_t wait_ns)
+static void refuse(struct api *api, struct http_exchange *exchange, enum refusal why,
+		   uint64_t wait_ns)
 {
 	static const struct {
 		unsigned status;
@@ -77,9 +78,10 @@ static void refuse(struct api *api, struct exchange *exchange, enum refusal why,
 }
 
 /* Reads the job as it is now, or answers. Another client's job is none. */
-static bool find_job(struct api *api, struct exchange *exchange, struct call *call, const char *id)
+static bool find_job(struct api *api, struct http_exchange *exchange, struct api_call *call,
+		     const char *id)
 {
-	int found = store_find(api->queue->store, id, &call->job);
+	int found = job_store_find(api->queue->store, id, &call->job);
 
 	if (found > 0 && text_equal(call->job.client, call->client->name))
 		return true;
@@ -91,7 +93,7 @@ static bool find_job(struct api *api, struct exchange *exchange, struct call *ca
 }
 
 /* The same for a call that was parked. If the store has failed, what it awaited was undone. */
-static bool find_job_again(struct api *api, struct exchange *exchange, struct call *call)
+static bool find_job_again(struct api *api, struct http_exchange *exchange, struct api_call *call)
 {
 	const struct stored_job known = call->job;
 
@@ -101,7 +103,8 @@ static bool find_job_again(struct api *api, struct exchange *exchange, struct ca
 	return false;
 }
 
-static void park(struct exchange *exchange, struct call *call, int64_t key, call_step *next)
+static void park(struct http_exchange *exchange, struct api_call *call, int64_t key,
+		 call_step *next)
 {
 	call->step = next;
 	exchange_park(exchange, key);
@@ -109,10 +112,10 @@ static void park(struct exchange *exchange, struct call *call, int64_t key, call
 
 static int produce_job(void *state, struct text *out)
 {
-	return render_next(&((struct call *)state)->rendering, out);
+	return render_next(&((struct api_call *)state)->rendering, out);
 }
 
-static void answer_job(struct api *api, struct exchange *exchange, struct call *call,
+static void answer_job(struct api *api, struct http_exchange *exchange, struct api_call *call,
 		       unsigned status)
 {
 	AUTO_FREE struct arena arena = {0};
@@ -126,34 +129,35 @@ static void answer_job(struct api *api, struct exchange *exchange, struct call *
 						 api->queue->config->url, call->job.id));
 }
 
-static void answer_accepted(struct api *api, struct exchange *exchange, struct call *call)
+static void answer_accepted(struct api *api, struct http_exchange *exchange, struct api_call *call)
 {
 	if (find_job_again(api, exchange, call))
 		answer_job(api, exchange, call, 202);
 }
 
-static void answer_current(struct api *api, struct exchange *exchange, struct call *call)
+static void answer_current(struct api *api, struct http_exchange *exchange, struct api_call *call)
 {
 	if (find_job_again(api, exchange, call))
 		answer_job(api, exchange, call, 200);
 }
 
 /* A queued job that the service will not get to is promised instead, and runs after a restart. */
-static void answer_when_ended(struct api *api, struct exchange *exchange, struct call *call)
+static void answer_when_ended(struct api *api, struct http_exchange *exchange,
+			      struct api_call *call)
 {
 	if (!find_job_again(api, exchange, call))
 		return;
 	if (call->job.status > JOB_RUNNING) {
 		answer_job(api, exchange, call, 200);
 	} else if (call->job.status == JOB_QUEUED && api->queue->phase == QUEUE_STOPPED) {
-		store_promise(api->queue->store, &call->job);
+		job_store_promise(api->queue->store, &call->job);
 		park(exchange, call, API_AWAITS_COMMIT, answer_accepted);
 	} else {
 		park(exchange, call, call->job.number, answer_when_ended);
 	}
 }
 
-static void answer_removed(struct api *api, struct exchange *exchange, struct call *call)
+static void answer_removed(struct api *api, struct http_exchange *exchange, struct api_call *call)
 {
 	(void)call;
 	if (api->queue->broken)
@@ -162,7 +166,7 @@ static void answer_removed(struct api *api, struct exchange *exchange, struct ca
 		exchange_answer(exchange, 204, NULL, &(struct text){0});
 }
 
-static void post_job(struct api *api, struct exchange *exchange, struct call *call)
+static void post_job(struct api *api, struct http_exchange *exchange, struct api_call *call)
 {
 	AUTO_FREE struct arena arena = {0};
 	struct queue *queue = api->queue;
@@ -196,12 +200,12 @@ static void post_job(struct api *api, struct exchange *exchange, struct call *ca
 	}
 }
 
-static const char *id_in_path(const struct exchange *exchange)
+static const char *id_in_path(const struct http_exchange *exchange)
 {
 	return text_after(exchange_path(exchange), JOBS_PATH "/");
 }
 
-static void get_job(struct api *api, struct exchange *exchange, struct call *call)
+static void get_job(struct api *api, struct http_exchange *exchange, struct api_call *call)
 {
 	if (!find_job(api, exchange, call, id_in_path(exchange)))
 		return;
@@ -211,12 +215,12 @@ static void get_job(struct api *api, struct exchange *exchange, struct call *cal
 		answer_job(api, exchange, call, 200);
 }
 
-static void delete_job(struct api *api, struct exchange *exchange, struct call *call)
+static void delete_job(struct api *api, struct http_exchange *exchange, struct api_call *call)
 {
 	if (!find_job(api, exchange, call, id_in_path(exchange)))
 		return;
 	if (call->job.status > JOB_RUNNING) {
-		store_remove_job(api->queue->store, call->job.number);
+		job_store_remove_job(api->queue->store, call->job.number);
 		park(exchange, call, API_AWAITS_COMMIT, answer_removed);
 	} else if (queue_cancel(api->queue, &call->job)) {
 		park(exchange, call, API_AWAITS_COMMIT, answer_current);
@@ -225,7 +229,7 @@ static void delete_job(struct api *api, struct exchange *exchange, struct call *
 	}
 }
 
-static void get_languages(struct api *api, struct exchange *exchange, struct call *call)
+static void get_languages(struct api *api, struct http_exchange *exchange, struct api_call *call)
 {
 	AUTO_FREE struct arena arena = {0};
 	struct json_writer out = {.text.arena = &arena};
@@ -249,7 +253,7 @@ static void get_languages(struct api *api, struct exchange *exchange, struct cal
 	answer_json(exchange, 200, &out);
 }
 
-static void get_health(struct api *api, struct exchange *exchange, struct call *call)
+static void get_health(struct api *api, struct http_exchange *exchange, struct api_call *call)
 {
 	(void)call;
 	if (api->queue->phase != QUEUE_OPEN)
@@ -260,19 +264,19 @@ static void get_health(struct api *api, struct exchange *exchange, struct call *
 		answer_member(exchange, 200, "status", "ok");
 }
 
-static void get_metrics(struct api *api, struct exchange *exchange, struct call *call)
+static void get_metrics(struct api *api, struct http_exchange *exchange, struct api_call *call)
 {
 	AUTO_FREE struct arena arena = {0};
 	struct text out = {.arena = &arena};
 	struct queue *queue = api->queue;
 	size_t *ready = arena_array(&arena, queue->languages->count, sizeof(*ready));
 	const struct gauges gauges = {
-		.queued = store_count_queued(queue->store, NULL),
+		.queued = job_store_count_queued(queue->store, NULL),
 		.queue_capacity = queue->config->queue,
 		.running = pool_count_busy(&queue->pool),
 		.workers = queue->config->workers,
 		.pool_size = queue->config->pool,
-		.store_bytes = store_used_bytes(queue->store),
+		.store_bytes = job_store_used_bytes(queue->store),
 		.store_capacity = queue->config->store_bytes,
 		.connections = http_count_connections(api->http),
 		.languages = queue->languages,
@@ -296,7 +300,7 @@ static const struct route {
 	{"GET", "/healthz", get_health},       {"GET", "/metrics", get_metrics},
 };
 
-static call_step *find_route(struct exchange *exchange)
+static call_step *find_route(struct http_exchange *exchange)
 {
 	AUTO_FREE struct arena arena = {0};
 	const char *method = exchange_method(exchange);
@@ -321,7 +325,7 @@ static call_step *find_route(struct exchange *exchange)
 }
 
 /* The address pays first, so that its rate also bounds the guessing of tokens. */
-static bool admit_client(struct api *api, struct exchange *exchange, struct call *call)
+static bool admit_client(struct api *api, struct http_exchange *exchange, struct api_call *call)
 {
 	const struct rate *rate = &api->queue->config->ip_rate;
 	uint64_t wait_ns = 0;
@@ -341,14 +345,14 @@ static bool admit_client(struct api *api, struct exchange *exchange, struct call
 	return false;
 }
 
-static void begin(void *context, struct exchange *exchange, void *state)
+static void begin(void *context, struct http_exchange *exchange, void *state)
 {
 	static const struct named_value truths[] = {{"", 1},  {"true", 1},  {"True", 1},
 						    {"1", 1}, {"false", 0}, {"False", 0},
 						    {"0", 0}, {0}};
 	const struct named_value *wait =
 		named_value_find(truths, exchange_parameter(exchange, "wait") ?: "false");
-	struct call *call = state;
+	struct api_call *call = state;
 	struct api *api = context;
 	uint64_t wait_ns;
 
@@ -371,14 +375,14 @@ static void begin(void *context, struct exchange *exchange, void *state)
 		exchange_keep_body(exchange);
 }
 
-static void serve(void *context, struct exchange *exchange, void *state)
+static void serve(void *context, struct http_exchange *exchange, void *state)
 {
-	struct call *call = state;
+	struct api_call *call = state;
 
 	call->step(context, exchange, call);
 }
 
 struct http_handlers api_handlers(struct api *api)
 {
-	return (struct http_handlers){api, sizeof(struct call), begin, serve};
+	return (struct http_handlers){api, sizeof(struct api_call), begin, serve};
 }

@@ -1,4 +1,4 @@
-#include "serve/front/http.h"
+#include "serve/http/server.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/number.h"
-#include "serve/front/http_library.h"
+#include "serve/http/http_library.h"
 
 #define CONNECTION_BYTES (16 * KIB) /* the library's buffers, so headers may take half of it */
 #define BLOCK_BYTES (4 * KIB)	    /* an answer within this is sent whole, with its length */
@@ -23,11 +23,11 @@ struct connection {
 	struct MHD_Connection *handle;
 	uint64_t waiting_since; /* for a request; 0 while one is served */
 	uint64_t unowned_since; /* its start, or the end of its last request with an owner */
-	struct exchange *exchange;
+	struct http_exchange *exchange;
 };
 
 struct http {
-	const struct config *config;
+	const struct service_config *config;
 	struct http_handlers handlers;
 	struct MHD_Daemon *daemon;
 	TAILQ_HEAD(, connection) connections;
@@ -36,7 +36,7 @@ struct http {
 	bool must_run;
 };
 
-struct exchange {
+struct http_exchange {
 	struct http *http;
 	struct connection *connection;
 	const char *method, *path;
@@ -66,7 +66,7 @@ static void *checked(void *memory)
 	return memory;
 }
 
-static void drop_body(struct exchange *exchange, int error)
+static void drop_body(struct http_exchange *exchange, int error)
 {
 	exchange->http->body_memory -= exchange->body.capacity;
 	free(exchange->body.data);
@@ -74,7 +74,7 @@ static void drop_body(struct exchange *exchange, int error)
 	exchange->body.error = error;
 }
 
-static bool has_body_memory(const struct exchange *exchange, size_t more)
+static bool has_body_memory(const struct http_exchange *exchange, size_t more)
 {
 	const struct http *http = exchange->http;
 	size_t budget = MAX(LEAST_BODY_MEMORY, 2 * http->config->max_body);
@@ -89,7 +89,7 @@ static bool has_body_memory(const struct exchange *exchange, size_t more)
 	return owned <= budget / 2 && http->body_memory + more <= budget;
 }
 
-static void reserve_body(struct exchange *exchange, uint64_t size)
+static void reserve_body(struct http_exchange *exchange, uint64_t size)
 {
 	uint64_t most = exchange->http->config->max_body;
 	size_t held = exchange->body.capacity;
@@ -106,7 +106,7 @@ static void reserve_body(struct exchange *exchange, uint64_t size)
 	}
 }
 
-static void take_body(struct exchange *exchange, const char *data, size_t size)
+static void take_body(struct http_exchange *exchange, const char *data, size_t size)
 {
 	if (exchange->body.kept)
 		reserve_body(exchange, exchange->body.size + size);
@@ -116,7 +116,7 @@ static void take_body(struct exchange *exchange, const char *data, size_t size)
 	exchange->body.size += size;
 }
 
-static enum MHD_Result serve(struct exchange *exchange)
+static enum MHD_Result serve(struct http_exchange *exchange)
 {
 	const struct http_handlers *handlers = &exchange->http->handlers;
 
@@ -131,7 +131,7 @@ static enum MHD_Result serve(struct exchange *exchange)
 	return MHD_YES;
 }
 
-static enum MHD_Result begin(struct exchange *exchange)
+static enum MHD_Result begin(struct http_exchange *exchange)
 {
 	const struct http_handlers *handlers = &exchange->http->handlers;
 	const char *declared = exchange_header(exchange, "Content-Length");
@@ -154,7 +154,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *handle, 
 				  const char *method, const char *version, const char *data,
 				  size_t *size, void **state)
 {
-	struct exchange *exchange = *state;
+	struct http_exchange *exchange = *state;
 	struct http *http = context;
 
 	(void)version;
@@ -181,7 +181,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *handle, 
 static void on_completed(void *context, struct MHD_Connection *handle, void **state,
 			 enum MHD_RequestTerminationCode code)
 {
-	struct exchange *exchange = *state;
+	struct http_exchange *exchange = *state;
 	struct http *http = context;
 
 	(void)handle;
@@ -233,7 +233,7 @@ __attribute__((format(printf, 2, 0))) static void on_log(void *context, const ch
 		    (int)strcspn(line, "\n"), line);
 }
 
-struct http *http_start(struct arena *arena, const struct config *config, int listener,
+struct http *http_start(struct arena *arena, const struct service_config *config, int listener,
 			const char *certificate, const char *key,
 			const struct http_handlers *handlers, struct error *err)
 {
@@ -296,7 +296,7 @@ void http_run(struct http *http)
 static bool has_overstayed(const struct http *http, const struct connection *connection,
 			   uint64_t now)
 {
-	const struct exchange *exchange = connection->exchange;
+	const struct http_exchange *exchange = connection->exchange;
 	bool crowded = http->connection_count >= http->config->connections;
 	bool welcome = exchange && exchange->body.kept;
 	uint64_t patience =
@@ -338,7 +338,7 @@ void http_wake(struct http *http, int64_t key)
 
 	TAILQ_FOREACH(connection, &http->connections, link)
 	{
-		struct exchange *exchange = connection->exchange;
+		struct http_exchange *exchange = connection->exchange;
 
 		if (!exchange || !exchange->parked ||
 		    (key != exchange->key && key != HTTP_WAKE_ALL))
@@ -349,23 +349,23 @@ void http_wake(struct http *http, int64_t key)
 	}
 }
 
-void exchange_park(struct exchange *exchange, int64_t key)
+void exchange_park(struct http_exchange *exchange, int64_t key)
 {
 	exchange->parked = true;
 	exchange->key = key;
 }
 
-const char *exchange_method(const struct exchange *exchange)
+const char *exchange_method(const struct http_exchange *exchange)
 {
 	return exchange->method;
 }
 
-const char *exchange_path(const struct exchange *exchange)
+const char *exchange_path(const struct http_exchange *exchange)
 {
 	return exchange->path;
 }
 
-const struct sockaddr *exchange_address(const struct exchange *exchange)
+const struct sockaddr *exchange_address(const struct http_exchange *exchange)
 {
 	return mhd
 		.MHD_get_connection_info(exchange->connection->handle,
@@ -373,12 +373,12 @@ const struct sockaddr *exchange_address(const struct exchange *exchange)
 		->client_addr;
 }
 
-const char *exchange_header(const struct exchange *exchange, const char *name)
+const char *exchange_header(const struct http_exchange *exchange, const char *name)
 {
 	return mhd.MHD_lookup_connection_value(exchange->connection->handle, MHD_HEADER_KIND, name);
 }
 
-const char *exchange_parameter(const struct exchange *exchange, const char *name)
+const char *exchange_parameter(const struct http_exchange *exchange, const char *name)
 {
 	const char *value = NULL;
 
@@ -388,7 +388,7 @@ const char *exchange_parameter(const struct exchange *exchange, const char *name
 	return value ? value : "";
 }
 
-bool exchange_claim(struct exchange *exchange, const void *owner)
+bool exchange_claim(struct http_exchange *exchange, const void *owner)
 {
 	const struct http *http = exchange->http;
 	size_t share = http->config->connections - http->config->connections / 4;
@@ -403,19 +403,19 @@ bool exchange_claim(struct exchange *exchange, const void *owner)
 	return owned <= share;
 }
 
-void exchange_keep_body(struct exchange *exchange)
+void exchange_keep_body(struct http_exchange *exchange)
 {
 	exchange->body.kept = true;
 }
 
-const char *exchange_body(const struct exchange *exchange, size_t *size)
+const char *exchange_body(const struct http_exchange *exchange, size_t *size)
 {
 	errno = exchange->body.error;
 	*size = exchange->body.size;
 	return errno ? NULL : exchange->body.data ?: "";
 }
 
-static void respond(struct exchange *exchange, unsigned status, const char *type,
+static void respond(struct http_exchange *exchange, unsigned status, const char *type,
 		    struct MHD_Response *response)
 {
 	exchange->status = status;
@@ -426,7 +426,7 @@ static void respond(struct exchange *exchange, unsigned status, const char *type
 	exchange_add_header(exchange, "Cache-Control", "no-store");
 }
 
-void exchange_answer(struct exchange *exchange, unsigned status, const char *type,
+void exchange_answer(struct http_exchange *exchange, unsigned status, const char *type,
 		     const struct text *body)
 {
 	respond(exchange, status, type,
@@ -435,7 +435,7 @@ void exchange_answer(struct exchange *exchange, unsigned status, const char *typ
 }
 
 /* Replaces what was sent with the next block's worth of pieces. */
-static bool produce_block(struct exchange *exchange)
+static bool produce_block(struct http_exchange *exchange)
 {
 	AUTO_FREE struct arena arena = {0};
 	struct text block = {.arena = &arena};
@@ -455,7 +455,7 @@ static bool produce_block(struct exchange *exchange)
 
 static ssize_t on_read(void *context, uint64_t position, char *buffer, size_t room)
 {
-	struct exchange *exchange = context;
+	struct http_exchange *exchange = context;
 	size_t size;
 
 	(void)position;
@@ -471,7 +471,7 @@ static ssize_t on_read(void *context, uint64_t position, char *buffer, size_t ro
 	return (ssize_t)size;
 }
 
-bool exchange_stream(struct exchange *exchange, unsigned status, const char *type,
+bool exchange_stream(struct http_exchange *exchange, unsigned status, const char *type,
 		     exchange_producer *produce)
 {
 	exchange->stream.produce = produce;
@@ -487,7 +487,7 @@ bool exchange_stream(struct exchange *exchange, unsigned status, const char *typ
 	return true;
 }
 
-void exchange_add_header(struct exchange *exchange, const char *name, const char *value)
+void exchange_add_header(struct http_exchange *exchange, const char *name, const char *value)
 {
 	if (mhd.MHD_add_response_header(exchange->response, name, value) != MHD_YES)
 		out_of_memory();

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/sha256.h"
-#include "serve/front/rates.h"
+#include "serve/api/rates.h"
 
 /* A name may have several tokens, so that one can be replaced without a gap. */
 struct client {

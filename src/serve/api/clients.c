@@ -1,4 +1,4 @@
-#include "serve/front/clients.h"
+#include "serve/api/clients.h"
 
 #include <strings.h>
 

@@ -1,4 +1,4 @@
-#include "serve/front/base64.h"
+#include "serve/common/base64.h"
 
 #include <sys/param.h>
 

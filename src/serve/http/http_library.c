@@ -1,4 +1,4 @@
-#include "serve/front/http_library.h"
+#include "serve/http/http_library.h"
 
 struct mhd_functions mhd;
 

@@ -1,4 +1,4 @@
-#include "serve/common/limits.h"
+#include "serve/common/request_limits.h"
 
 #include <inttypes.h>
 
@@ -21,21 +21,21 @@ static bool parse_thousandths(const char *text, uint64_t *thousandths)
 	return !text[strspn(text, "0123456789.")] && parse_milliseconds(text, thousandths);
 }
 
-struct unit {
+struct limit_unit {
 	bool (*parse)(const char *text, uint64_t *value);
 	bool in_thousandths;
 	const char *expected;
 };
 
-static const struct unit times = {parse_milliseconds, true, "a time, such as 2 or \"500ms\""};
-static const struct unit sizes = {parse_size, false, "a size, such as 65536 or \"64m\""};
-static const struct unit shares = {parse_thousandths, true, "a number, such as 0.25"};
-static const struct unit counts = {parse_u64, false, "a whole number, such as 16"};
+static const struct limit_unit times = {parse_milliseconds, true, "a time, such as 2 or \"500ms\""};
+static const struct limit_unit sizes = {parse_size, false, "a size, such as 65536 or \"64m\""};
+static const struct limit_unit shares = {parse_thousandths, true, "a number, such as 0.25"};
+static const struct limit_unit counts = {parse_u64, false, "a whole number, such as 16"};
 
 static const struct limit {
 	const char *key;
 	size_t offset;
-	const struct unit *unit;
+	const struct limit_unit *unit;
 	uint64_t least; /* that a sandbox can be built with */
 } table[] = {
 	{"timeout", offsetof(struct job_limits, wall_ms), &times, 1},

@@ -4,11 +4,11 @@
  */
 #pragma once
 
-#include "serve/front/store.h"
+#include "serve/store/job_store.h"
 
 /* Plain data, which needs no release. */
 struct rendering {
-	struct store *store;
+	struct job_store *store;
 	struct stored_job job;
 	int step;
 	uint32_t part;
@@ -18,7 +18,7 @@ struct rendering {
 	size_t rest_size;
 };
 
-struct rendering render_begin(struct store *store, const struct stored_job *job);
+struct rendering render_begin(struct job_store *store, const struct stored_job *job);
 
 /* Adds the next piece. Returns 1, 0 when that was the last, or -1 when the job has gone. */
 int render_next(struct rendering *rendering, struct text *out);

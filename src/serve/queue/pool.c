@@ -1,4 +1,4 @@
-#include "serve/front/pool.h"
+#include "serve/queue/pool.h"
 
 #include <sys/param.h>
 #include <sys/socket.h>
@@ -15,7 +15,7 @@
 
 static const struct slot empty = {.channel = -1, .order_file = -1};
 
-void pool_init(struct arena *arena, struct pool *pool, const struct config *config,
+void pool_init(struct arena *arena, struct pool *pool, const struct service_config *config,
 	       const struct languages *languages, int master)
 {
 	*pool = (struct pool){.config = config, .languages = languages, .master = master};
@@ -76,10 +76,10 @@ struct slot *pool_find(struct pool *pool, int64_t job)
 
 int pool_start(struct slot *slot, const struct text *order)
 {
-	const struct message run = {MESSAGE_RUN, .order_size = (uint32_t)order->length};
+	const struct memo run = {MEMO_RUN, .order_size = (uint32_t)order->length};
 
 	if (fd_write_all(slot->order_file, order->data, order->length) < 0 ||
-	    message_send(slot->channel, run, NULL, 0, -1) < 0)
+	    memo_send(slot->channel, run, NULL, 0, -1) < 0)
 		return -1;
 	fd_close(&slot->order_file);
 	slot->state = SLOT_RUNNING;
@@ -122,7 +122,7 @@ void pool_replace(struct pool *pool, struct slot *slot)
 
 struct slot *pool_adopt(struct pool *pool, struct delivery *delivery)
 {
-	struct slot *slot = &pool->items[delivery->message.slot];
+	struct slot *slot = &pool->items[delivery->memo.slot];
 
 	slot->channel = fd_take(&delivery->fd);
 	slot->state = slot->cold && !slot->job.number ? SLOT_DONE : SLOT_BUILDING;
@@ -151,13 +151,13 @@ static void ask_master(struct pool *pool, bool with_job)
 	FOR_EACH(slot, pool)
 		asked += slot->state == SLOT_ASKED;
 	FOR_EACH(slot, pool) {
-		const struct message request = {
-			MESSAGE_PREPARE, .slot = (uint32_t)(slot - pool->items),
-			.language = (uint32_t)slot->language, .cold = slot->cold};
+		const struct memo request = {MEMO_PREPARE, .slot = (uint32_t)(slot - pool->items),
+					     .language = (uint32_t)slot->language,
+					     .cold = slot->cold};
 
 		if (slot->state != SLOT_WANTED || with_job != (slot->job.number != 0))
 			continue;
-		if (asked++ >= MOST_ASKED || message_send(pool->master, request, NULL, 0, -1) < 0)
+		if (asked++ >= MOST_ASKED || memo_send(pool->master, request, NULL, 0, -1) < 0)
 			return;
 		slot->state = SLOT_ASKED;
 	}

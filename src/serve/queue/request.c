@@ -1,7 +1,7 @@
-#include "serve/front/request.h"
+#include "serve/queue/request.h"
 
-#include "serve/common/limits.h"
-#include "serve/front/base64.h"
+#include "serve/common/base64.h"
+#include "serve/common/request_limits.h"
 
 static int decode_text(struct arena *arena, const struct json *value, void *out, struct error *err)
 {

@@ -1,4 +1,4 @@
-#include "serve/front/queue.h"
+#include "serve/queue/queue.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,16 +10,16 @@
 #define LEAST_KEEP_US (5 * (int64_t)1000000)
 
 /* These bound the time that one round takes from all other clients. */
-#define MESSAGES_A_ROUND 64
+#define MEMOS_A_ROUND 64
 #define REMOVALS_A_ROUND 4096
 
 /* Evicts the oldest results until `size` more bytes fit under the cap, and says whether they do. */
 static bool evict(struct queue *queue, size_t size)
 {
 	for (size_t count = 0; count < REMOVALS_A_ROUND; count++) {
-		if (store_used_bytes(queue->store) + size <= queue->config->store_bytes)
+		if (job_store_used_bytes(queue->store) + size <= queue->config->store_bytes)
 			return true;
-		if (!store_remove_ended(queue->store, store_now() - LEAST_KEEP_US, 1))
+		if (!job_store_remove_ended(queue->store, job_store_now() - LEAST_KEEP_US, 1))
 			break;
 		queue->metrics.evictions++;
 	}
@@ -30,21 +30,21 @@ static bool evict(struct queue *queue, size_t size)
 static bool has_place(struct queue *queue, const char *client)
 {
 	size_t capacity = queue->config->queue;
-	size_t queued = store_count_queued(queue->store, NULL);
+	size_t queued = job_store_count_queued(queue->store, NULL);
 
 	if (queued < capacity - capacity / 4)
 		return true;
 	return queued < capacity &&
-	       store_count_queued(queue->store, client) * queue->client_count < capacity;
+	       job_store_count_queued(queue->store, client) * queue->client_count < capacity;
 }
 
 bool queue_make_room(struct queue *queue, size_t size)
 {
 	uint64_t cap = queue->config->store_bytes;
 
-	if (store_used_bytes(queue->store) + size <= cap)
+	if (job_store_used_bytes(queue->store) + size <= cap)
 		return true;
-	return STORE_OWN_BYTES + store_request_bytes(queue->store) + size <= cap &&
+	return STORE_OWN_BYTES + job_store_request_bytes(queue->store) + size <= cap &&
 	       evict(queue, size);
 }
 
@@ -72,7 +72,7 @@ void queue_submit(struct queue *queue, const char *client, const struct request 
 		(void)snprintf(job->id + 2 * i, 3, "%02x", random[i]);
 	(void)snprintf(job->client, sizeof(job->client), "%s", client);
 	(void)snprintf(job->language, sizeof(job->language), "%s", request->language->name ?: "");
-	store_add(queue->store, job, body.data, body.size);
+	job_store_add(queue->store, job, body.data, body.size);
 	queue->metrics.accepted++;
 }
 
@@ -81,7 +81,7 @@ static void end_job(struct queue *queue, const struct stored_job *job, enum job_
 {
 	struct slot *slot = pool_find(&queue->pool, job->number);
 
-	store_end(queue->store, job, status, result, error);
+	job_store_end(queue->store, job, status, result, error);
 	queue->metrics.ended[status]++;
 	queue->on_end(queue->context, job->number);
 	if (slot)
@@ -124,33 +124,33 @@ static void take_failure(struct queue *queue, struct slot *slot, const char *rea
 
 static void take_result(struct queue *queue, struct slot *slot, const struct delivery *delivery)
 {
-	const struct message *message = &delivery->message;
-	enum job_status status = message->cancelled ? slot->killed_as : JOB_FINISHED;
+	const struct memo *memo = &delivery->memo;
+	enum job_status status = memo->cancelled ? slot->killed_as : JOB_FINISHED;
 
-	queue->metrics.alerts += message->alert;
+	queue->metrics.alerts += memo->alert;
 	if (status == JOB_FINISHED) {
-		queue->metrics.verdicts[message->verdict]++;
-		histogram_add(&queue->metrics.latencies, store_now() - slot->job.submitted_us);
+		queue->metrics.verdicts[memo->verdict]++;
+		histogram_add(&queue->metrics.latencies, job_store_now() - slot->job.submitted_us);
 	}
 	end_job(queue, &slot->job, status, delivery->data,
 		status == JOB_INTERRUPTED ? "the service was stopped" : NULL);
 }
 
-static void take_message(struct queue *queue, struct slot *slot, struct delivery *delivery)
+static void take_memo(struct queue *queue, struct slot *slot, struct delivery *delivery)
 {
-	const struct message *message = &delivery->message;
+	const struct memo *memo = &delivery->memo;
 	size_t name_size = strlen(delivery->data) + 1;
 
-	if (message->type == MESSAGE_READY) {
+	if (memo->type == MEMO_READY) {
 		slot->order_file = fd_take(&delivery->fd);
 		slot->state = SLOT_READY;
-	} else if (message->type == MESSAGE_DATA) {
-		store_add_chunk(queue->store, slot->job.number, message->part, delivery->data,
-				delivery->size);
-	} else if (message->type == MESSAGE_FILE) {
-		store_add_file(queue->store, slot->job.number, message->part, delivery->data,
-			       name_size < delivery->size ? delivery->data + name_size : NULL);
-	} else if (message->type == MESSAGE_RESULT) {
+	} else if (memo->type == MEMO_DATA) {
+		job_store_add_chunk(queue->store, slot->job.number, memo->part, delivery->data,
+				    delivery->size);
+	} else if (memo->type == MEMO_FILE) {
+		job_store_add_file(queue->store, slot->job.number, memo->part, delivery->data,
+				   name_size < delivery->size ? delivery->data + name_size : NULL);
+	} else if (memo->type == MEMO_RESULT) {
 		take_result(queue, slot, delivery);
 	} else {
 		take_failure(queue, slot, delivery->data);
@@ -161,16 +161,16 @@ void queue_hear(struct queue *queue, struct slot *slot)
 {
 	struct delivery delivery;
 
-	for (int count = 0; count < MESSAGES_A_ROUND; count++) {
+	for (int count = 0; count < MEMOS_A_ROUND; count++) {
 		int received;
 
 		if (slot->state < SLOT_BUILDING || slot->state > SLOT_RUNNING)
 			return;
-		received = message_receive(slot->channel, &delivery);
+		received = memo_receive(slot->channel, &delivery);
 		if (received < 0 && errno == EAGAIN)
 			return;
 		if (received > 0)
-			take_message(queue, slot, &delivery);
+			take_memo(queue, slot, &delivery);
 		else
 			take_failure(queue, slot, "the sandbox's worker has died");
 	}
@@ -187,8 +187,8 @@ void queue_adopt(struct queue *queue, struct delivery *delivery)
 /* Past the cap, jobs wait until the results before them can be evicted. */
 static bool can_store_results(struct queue *queue)
 {
-	return store_used_bytes(queue->store) <= queue->config->store_bytes ||
-	       !store_has_ended_jobs(queue->store);
+	return job_store_used_bytes(queue->store) <= queue->config->store_bytes ||
+	       !job_store_has_ended_jobs(queue->store);
 }
 
 static void assign_jobs(struct queue *queue)
@@ -199,7 +199,8 @@ static void assign_jobs(struct queue *queue)
 		const struct language *language;
 		struct slot *slot;
 
-		if (store_next(queue->store, queue->turn, &job) <= 0 || !can_store_results(queue))
+		if (job_store_next(queue->store, queue->turn, &job) <= 0 ||
+		    !can_store_results(queue))
 			return;
 		language = languages_find(queue->languages, *job.language ? job.language : NULL);
 		if (!language) {
@@ -211,7 +212,7 @@ static void assign_jobs(struct queue *queue)
 				   &job);
 		if (!slot)
 			return;
-		store_begin(queue->store, &job);
+		job_store_begin(queue->store, &job);
 		memcpy(queue->turn, job.client, sizeof(queue->turn));
 		queue->metrics.warm_starts += slot->state == SLOT_READY;
 		queue->metrics.cold_starts += slot->state != SLOT_READY;
@@ -227,7 +228,7 @@ static void start_job(struct queue *queue, struct slot *slot)
 	struct bytes body;
 	struct text order;
 
-	if (store_request(queue->store, &arena, slot->job.number, &body) <= 0 ||
+	if (job_store_request(queue->store, &arena, slot->job.number, &body) <= 0 ||
 	    request_parse(&arena, queue->languages, body.data, body.size, &request, &err) < 0) {
 		end_job(queue, &slot->job, JOB_INTERRUPTED, NULL, err.text);
 		return;
@@ -236,7 +237,7 @@ static void start_job(struct queue *queue, struct slot *slot)
 	request.order.client = slot->job.client;
 	order = order_encode(&arena, &request.order);
 	if (pool_start(slot, &order) == 0)
-		histogram_add(&queue->metrics.waits, store_now() - slot->job.submitted_us);
+		histogram_add(&queue->metrics.waits, job_store_now() - slot->job.submitted_us);
 	else if (errno == EPIPE || errno == ECONNRESET)
 		take_failure(queue, slot, "the sandbox's worker has died");
 	else
@@ -259,7 +260,7 @@ void queue_advance(struct queue *queue)
 
 	if (!queue->broken && queue->phase != QUEUE_STOPPED)
 		assign_jobs(queue);
-	if (store_commit(queue->store, &err) < 0)
+	if (job_store_commit(queue->store, &err) < 0)
 		break_down(queue, &err);
 	FOR_EACH(slot, &queue->pool)
 		if (slot->state == SLOT_READY && slot->job.number)
@@ -268,9 +269,9 @@ void queue_advance(struct queue *queue)
 
 int queue_recover(struct queue *queue, const char *reason, struct error *err)
 {
-	size_t count = store_recover(queue->store, reason);
+	size_t count = job_store_recover(queue->store, reason);
 
-	if (store_commit(queue->store, err) < 0)
+	if (job_store_commit(queue->store, err) < 0)
 		return -1;
 	queue->metrics.ended[JOB_INTERRUPTED] += count;
 	queue->broken = false;
@@ -283,11 +284,11 @@ void queue_tick(struct queue *queue)
 	struct error ignored;
 
 	if (queue->broken) {
-		store_touch(queue->store);
+		job_store_touch(queue->store);
 		if (queue_recover(queue, "the service's store failed", &ignored) < 0)
 			return;
 	}
-	store_remove_ended(queue->store, store_now() - keep_us, REMOVALS_A_ROUND);
+	job_store_remove_ended(queue->store, job_store_now() - keep_us, REMOVALS_A_ROUND);
 	evict(queue, 0);
 }
 
@@ -302,5 +303,5 @@ void queue_stop(struct queue *queue)
 bool queue_is_idle(struct queue *queue)
 {
 	return !pool_count_busy(&queue->pool) && (queue->phase == QUEUE_STOPPED || queue->broken ||
-						  !store_count_queued(queue->store, NULL));
+						  !job_store_count_queued(queue->store, NULL));
 }

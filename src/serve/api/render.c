@@ -1,7 +1,7 @@
-#include "serve/front/render.h"
+#include "serve/api/render.h"
 
+#include "serve/common/base64.h"
 #include "serve/common/protocol.h"
-#include "serve/front/base64.h"
 #include "json/writer.h"
 
 /*
@@ -40,8 +40,8 @@ static void add_member(struct text *out, const char *before, const char *key, co
 
 static int next_chunk(struct rendering *rendering, struct arena *arena, struct bytes *chunk)
 {
-	return store_chunk(rendering->store, arena, rendering->job.number, rendering->part,
-			   &rendering->cursor, chunk);
+	return job_store_chunk(rendering->store, arena, rendering->job.number, rendering->part,
+			       &rendering->cursor, chunk);
 }
 
 static int add_head(struct rendering *rendering, struct text *out)
@@ -58,7 +58,7 @@ static int add_head(struct rendering *rendering, struct text *out)
 		text_add(out, ",\"stdout\":\"\",\"stderr\":\"\"}\n");
 		return STEP_DONE;
 	}
-	if (store_ending(rendering->store, out->arena, job->number, &result, &error) <= 0)
+	if (job_store_ending(rendering->store, out->arena, job->number, &result, &error) <= 0)
 		return -1;
 	if (error)
 		add_member(out, ",", "error", error);
@@ -73,7 +73,7 @@ static int add_tail(struct rendering *rendering, struct text *out)
 	struct stored_job job;
 
 	text_add(out, rendering->part > PART_FIRST_FILE ? "}}\n" : "}\n");
-	return store_find(rendering->store, rendering->job.id, &job) > 0 ? STEP_DONE : -1;
+	return job_store_find(rendering->store, rendering->job.id, &job) > 0 ? STEP_DONE : -1;
 }
 
 /* A file has one form only, so it is read through first. --max-body keeps that short. */
@@ -104,8 +104,8 @@ static int open_part(struct rendering *rendering, struct text *out)
 		text_printf(out, ",\"%s\":\"", stream_names[rendering->part]);
 		return STEP_TEXT;
 	}
-	found = store_file(rendering->store, out->arena, rendering->job.number, rendering->part,
-			   &name, &error);
+	found = job_store_file(rendering->store, out->arena, rendering->job.number, rendering->part,
+			       &name, &error);
 	if (found == 0)
 		return add_tail(rendering, out);
 	if (found < 0 || !name || classify_file(rendering) < 0)
@@ -165,7 +165,7 @@ static int add_base64(struct rendering *rendering, struct text *out)
 	return STEP_PART;
 }
 
-struct rendering render_begin(struct store *store, const struct stored_job *job)
+struct rendering render_begin(struct job_store *store, const struct stored_job *job)
 {
 	return (struct rendering){.store = store, .job = *job, .step = STEP_HEAD};
 }

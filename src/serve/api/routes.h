@@ -1,9 +1,9 @@
 /* The routes: who may call each, and what it answers. deploy/serve/openapi.yaml describes them. */
 #pragma once
 
-#include "serve/front/clients.h"
-#include "serve/front/http.h"
-#include "serve/front/queue.h"
+#include "serve/api/clients.h"
+#include "serve/http/server.h"
+#include "serve/queue/queue.h"
 
 /* An exchange is parked under the number of the job whose end it awaits, or under this. */
 #define API_AWAITS_COMMIT 0

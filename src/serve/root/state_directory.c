@@ -1,4 +1,4 @@
-#include "serve/root/state.h"
+#include "serve/root/state_directory.h"
 
 #include <signal.h>
 #include <sys/file.h>
@@ -45,14 +45,15 @@ static int make_store(int directory, struct error *err)
 	return 0;
 }
 
-int state_open(struct arena *arena, const char *path, struct state *state, struct error *err)
+int state_directory_open(struct arena *arena, const char *path, struct state_directory *state,
+			 struct error *err)
 {
 	AUTO_CLOSE int directory = directory_open_or_make(path, 0700, err);
 	AUTO_CLOSE int lock = directory < 0 ? -1 : take_lock(directory, err);
 
 	if (lock < 0 || make_store(directory, err) < 0)
 		return fail_context(err, "--state %s", path);
-	*state = (struct state){fd_take(&directory), fd_take(&lock),
-				arena_printf(arena, "%s/store", path)};
+	*state = (struct state_directory){fd_take(&directory), fd_take(&lock),
+					  arena_printf(arena, "%s/store", path)};
 	return 0;
 }

@@ -8,11 +8,12 @@
 
 #include "base/arena.h"
 
-struct state {
+struct state_directory {
 	int directory;
 	int lock;
 	const char *store; /* the path */
 };
 
 /* Makes what is missing, and takes the lock. It waits a moment for a service that is dying. */
-int state_open(struct arena *arena, const char *path, struct state *state, struct error *err);
+int state_directory_open(struct arena *arena, const char *path, struct state_directory *state,
+			 struct error *err);

@@ -28,4 +28,4 @@ extern struct sqlite_functions {
 	LIBRARY_POINTER(sqlite3_step);
 } sqlite;
 
-int store_library_load(struct error *err);
+int sqlite_library_load(struct error *err);

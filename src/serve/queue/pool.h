@@ -4,7 +4,7 @@
 #include <poll.h>
 
 #include "serve/common/protocol.h"
-#include "serve/front/store.h"
+#include "serve/store/job_store.h"
 
 enum slot_state {
 	SLOT_FREE,
@@ -28,14 +28,14 @@ struct slot {
 
 struct pool {
 	LIST_OF(struct slot);
-	const struct config *config;
+	const struct service_config *config;
 	const struct languages *languages;
 	int master;
 	uint64_t refill_at;  /* NO_DEADLINE while the pool is full */
 	uint64_t *paused_to; /* for each language: a sandbox failed, so none is built until then */
 };
 
-void pool_init(struct arena *arena, struct pool *pool, const struct config *config,
+void pool_init(struct arena *arena, struct pool *pool, const struct service_config *config,
 	       const struct languages *languages, int master);
 
 /* Gives the job the best slot there is: ready, being built, or new. NULL when all are taken. */

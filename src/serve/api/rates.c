@@ -1,4 +1,4 @@
-#include "serve/front/rates.h"
+#include "serve/api/rates.h"
 
 #include <endian.h>
 #include <netinet/in.h>

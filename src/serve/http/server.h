@@ -13,21 +13,21 @@
 struct http;
 
 /* A request and its answer. */
-struct exchange;
+struct http_exchange;
 
 struct http_handlers {
 	void *context;
 	size_t state_size; /* each exchange has that much zeroed memory for the handlers */
 
 	/* The headers have come. If it answers, the body is thrown away. */
-	void (*begin)(void *context, struct exchange *exchange, void *state);
+	void (*begin)(void *context, struct http_exchange *exchange, void *state);
 
 	/* The body has come too. It answers or parks, and is called again after http_wake(). */
-	void (*serve)(void *context, struct exchange *exchange, void *state);
+	void (*serve)(void *context, struct http_exchange *exchange, void *state);
 };
 
 /* Takes the listener. The certificate and the key are PEM, or NULL for plain HTTP. */
-struct http *http_start(struct arena *arena, const struct config *config, int listener,
+struct http *http_start(struct arena *arena, const struct service_config *config, int listener,
 			const char *certificate, const char *key,
 			const struct http_handlers *handlers, struct error *err);
 
@@ -46,37 +46,37 @@ size_t http_count_exchanges(const struct http *http);
 
 /* Has the exchanges that were parked with this key served again, in the next http_run(). */
 void http_wake(struct http *http, int64_t key);
-void exchange_park(struct exchange *exchange, int64_t key);
+void exchange_park(struct http_exchange *exchange, int64_t key);
 
-const char *exchange_method(const struct exchange *exchange);
-const char *exchange_path(const struct exchange *exchange);
-const struct sockaddr *exchange_address(const struct exchange *exchange);
+const char *exchange_method(const struct http_exchange *exchange);
+const char *exchange_path(const struct http_exchange *exchange);
+const struct sockaddr *exchange_address(const struct http_exchange *exchange);
 
 /* NULL when there is none. A parameter without a value is "". */
-const char *exchange_header(const struct exchange *exchange, const char *name);
-const char *exchange_parameter(const struct exchange *exchange, const char *name);
+const char *exchange_header(const struct http_exchange *exchange, const char *name);
+const char *exchange_parameter(const struct http_exchange *exchange, const char *name);
 
 /* In begin(): says whose it is. Returns false if that owner has 3/4 of the connections already. */
-bool exchange_claim(struct exchange *exchange, const void *owner);
+bool exchange_claim(struct http_exchange *exchange, const void *owner);
 
 /* After that: keeps the body, which is otherwise thrown away. An owner gets half of the memory. */
-void exchange_keep_body(struct exchange *exchange);
+void exchange_keep_body(struct http_exchange *exchange);
 
 /*
  * In the first serve(), until it returns. Gives NULL with errno: EFBIG above --max-body, and
  * ENOBUFS when there was no memory to spare.
  */
-const char *exchange_body(const struct exchange *exchange, size_t *size);
+const char *exchange_body(const struct http_exchange *exchange, size_t *size);
 
-void exchange_answer(struct exchange *exchange, unsigned status, const char *type,
+void exchange_answer(struct http_exchange *exchange, unsigned status, const char *type,
 		     const struct text *body);
 
 /* Adds a piece, and returns 1, 0 after the last one, or -1 to break the connection off. */
 typedef int exchange_producer(void *state, struct text *out);
 
 /* Returns false, and has not answered, if the producer fails within the first few pieces. */
-bool exchange_stream(struct exchange *exchange, unsigned status, const char *type,
+bool exchange_stream(struct http_exchange *exchange, unsigned status, const char *type,
 		     exchange_producer *produce);
 
 /* After the answer has been given. */
-void exchange_add_header(struct exchange *exchange, const char *name, const char *value);
+void exchange_add_header(struct http_exchange *exchange, const char *name, const char *value);

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "serve/front/metrics.h"
-#include "serve/front/pool.h"
-#include "serve/front/request.h"
+#include "serve/queue/metrics.h"
+#include "serve/queue/pool.h"
+#include "serve/queue/request.h"
 
 enum queue_phase {
 	QUEUE_OPEN,
@@ -15,10 +15,10 @@ enum queue_phase {
 };
 
 struct queue {
-	const struct config *config;
+	const struct service_config *config;
 	const struct languages *languages;
 	size_t client_count;
-	struct store *store;
+	struct job_store *store;
 	struct pool pool;
 	struct metrics metrics;
 	enum queue_phase phase;

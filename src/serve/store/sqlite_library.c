@@ -1,8 +1,8 @@
-#include "serve/front/store_library.h"
+#include "serve/store/sqlite_library.h"
 
 struct sqlite_functions sqlite;
 
-int store_library_load(struct error *err)
+int sqlite_library_load(struct error *err)
 {
 	static const struct library_symbol symbols[] = {
 		LIBRARY_SYMBOL_SHARED(sqlite, sqlite3_bind_blob),

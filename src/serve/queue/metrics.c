@@ -1,4 +1,4 @@
-#include "serve/front/metrics.h"
+#include "serve/queue/metrics.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
