@@ -113,7 +113,7 @@ int job_get_file(struct job *job, const char *name, size_t limit, struct text *o
 		 struct error *err);
 
 /*
- * Copy a file or a tree, as sandbox/tree_copy.h describes, before and after job_run(). `path` is
+ * Copy a file or a tree, as copy/copy.h describes, before and after job_run(). `path` is
  * the job's: relative to /work, or absolute below /work or /tmp. No more comes out in all than
  * scratch space holds. Where `name` in `dir` is a directory, the copy goes inside it, unless `path`
  * ends in a slash or is /work or /tmp: those are merged. Without `name` it keeps its own.

@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/inroot.h"
 #include "base/path.h"
+#include "copy/below.h"
 #include "sandbox/job_state.h"
 
 static const char *const scratch_paths[SCRATCH_PLACES] = {
@@ -23,7 +24,7 @@ static bool has_valid_parts(const char *path)
 	FOR_EACH(part, &parts)
 		if (strlen(*part) > NAME_MAX || text_equal(*part, ".."))
 			return false;
-	return parts.count && parts.count <= TREE_COPY_MAX_DEPTH && strlen(path) < PATH_MAX;
+	return parts.count && parts.count <= JOB_DEEPEST_NAME && strlen(path) < PATH_MAX;
 }
 
 bool job_name_is_valid(const char *name)
@@ -95,7 +96,7 @@ static int give_directory(struct job *job, const char *path, struct error *err)
 
 	if (place < 0 || is_bound(job, path))
 		return 0;
-	dir = tree_make_directory(job->scratch[place], rest, job->owner, err);
+	dir = below_make_directory(job->scratch[place], rest, job->owner, err);
 	return dir < 0 ? fail_context(err, "give %s to the job", path) : 0;
 }
 
@@ -117,8 +118,8 @@ int job_open_scratch(struct job *job, const struct job_description *description,
 			return fail_errno(err, "open the job's %s", scratch_paths[place]);
 	}
 	job->owner = find_owner(&job->container);
-	job->copied_out =
-		(struct tree_copy){OWNER_CALLER, job->limits.scratch_bytes, .goes_on = true};
+	job->copied_out = (struct copy){COPY_PLAIN, OWNER_CALLER, job->limits.scratch_bytes,
+					JOB_DEEPEST_COPY, .goes_on = true};
 	if (give_directory(job, JOB_WORK_DIRECTORY, err) < 0)
 		return -1;
 	return description->workdir ? give_directory(job, description->workdir, err) : 0;
@@ -141,7 +142,7 @@ static int make_parent(struct job *job, const char *path, const char **name, str
 	if (scratch < 0)
 		return -1;
 	*name = path_name(rest);
-	return tree_make_directory(scratch, path_parent(job->arena, rest), job->owner, err);
+	return below_make_directory(scratch, path_parent(job->arena, rest), job->owner, err);
 }
 
 static int put_file(struct job *job, const char *path, const void *data, size_t size, mode_t mode,
@@ -149,11 +150,13 @@ static int put_file(struct job *job, const char *path, const void *data, size_t 
 {
 	const char *name = NULL;
 	AUTO_CLOSE int dir = make_parent(job, path, &name, err);
-	AUTO_CLOSE int fd = dir < 0 ? -1 : tree_make_file(dir, name, mode, job->owner, err);
 
-	if (fd < 0)
+	/* The program has not run yet, so the names in scratch space can be trusted. */
+	if (dir < 0 || file_replace(dir, name, data, size, mode, err) < 0)
 		return -1;
-	return fd_write_all(fd, data, size) < 0 ? fail_errno(err, "write") : 0;
+	return fchownat(dir, name, job->owner.uid, job->owner.gid, AT_SYMLINK_NOFOLLOW) < 0
+		       ? fail_errno(err, "chown")
+		       : 0;
 }
 
 int job_put_file(struct job *job, const char *name, const void *data, size_t size, bool executable,
@@ -171,7 +174,7 @@ static int open_in_scratch(struct job *job, const char *path, struct error *err)
 	const char *rest;
 	int scratch = scratch_holding(job, path, &rest, err);
 
-	return scratch < 0 ? -1 : tree_open(scratch, rest, err);
+	return scratch < 0 ? -1 : below_open_readable(scratch, rest, err);
 }
 
 /* A file that was bound leaves an empty one, which must not come out in place of the original. */
@@ -211,20 +214,21 @@ int job_get_file(struct job *job, const char *name, size_t limit, struct text *o
 }
 
 /* As cp does, puts the source inside a directory that has the target's name. NULL never does. */
-static int copy_to(struct tree_copy *copy, int source, const char *source_name, int dir,
+static int copy_to(struct copy *copy, int source, const char *source_name, int dir,
 		   const char *name, struct error *err)
 {
 	AUTO_CLOSE int inside = -1;
 
 	if (!source_name || !is_directory(dir, name))
-		return tree_copy(copy, source, dir, name, err);
-	inside = tree_make_directory(dir, name, copy->owner, err);
-	return inside < 0 ? -1 : tree_copy(copy, source, inside, source_name, err);
+		return copy_as(copy, source, dir, name, err);
+	inside = open_resolving(dir, name, O_PATH | O_DIRECTORY, 0, RESOLVE_NO_SYMLINKS);
+	return inside < 0 ? fail_errno(err, "open %s", name)
+			  : copy_as(copy, source, inside, source_name, err);
 }
 
 int job_copy_in(struct job *job, const char *source, const char *path, struct error *err)
 {
-	struct tree_copy copy = {job->owner, job->limits.scratch_bytes};
+	struct copy copy = {COPY_PLAIN, job->owner, job->limits.scratch_bytes, JOB_DEEPEST_COPY};
 	AUTO_CLOSE int from = open(source, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	AUTO_CLOSE int dir = -1;
 	const char *name = NULL;
@@ -251,7 +255,7 @@ int job_copy_out(struct job *job, const char *path, int dir, const char *name, s
 	if (contents && !is_directory(from, ""))
 		return fail_code(err, ENOTDIR, "not a directory");
 	if (!name)
-		return tree_copy(&job->copied_out, from, dir, path_name(absolute), err);
+		return copy_as(&job->copied_out, from, dir, path_name(absolute), err);
 	return copy_to(&job->copied_out, from, contents ? NULL : path_name(absolute), dir, name,
 		       err);
 }

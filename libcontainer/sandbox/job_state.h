@@ -2,9 +2,12 @@
 #pragma once
 
 #include "container/audit.h"
+#include "copy/copy.h"
 #include "sandbox/job.h"
-#include "sandbox/streams.h"
-#include "sandbox/tree_copy.h"
+#include "sandbox/job_streams.h"
+
+#define JOB_DEEPEST_NAME 64
+#define JOB_DEEPEST_COPY 256
 
 enum { SCRATCH_WORK, SCRATCH_TMP, SCRATCH_PLACES };
 
@@ -18,7 +21,7 @@ struct job {
 	int scratch[SCRATCH_PLACES];
 	struct owner owner;	     /* the job's user, in the host's ids */
 	struct strings mount_points; /* of the caller's binds */
-	struct tree_copy copied_out;
+	struct copy copied_out;
 
 	struct audit_details audit;
 	struct job_result result;

@@ -8,8 +8,7 @@ libcontainer_a_SOURCES += \
 	libcontainer/sandbox/job_state.h \
 	libcontainer/sandbox/job_watch.c \
 	libcontainer/sandbox/result.c libcontainer/sandbox/result.h \
-	libcontainer/sandbox/streams.c libcontainer/sandbox/streams.h \
-	libcontainer/sandbox/tree_copy.c libcontainer/sandbox/tree_copy.h
+	libcontainer/sandbox/job_streams.c libcontainer/sandbox/job_streams.h
 
 redoubt_SOURCES += src/commands/sandbox.c src/commands/sandbox_flags.c src/commands/sandbox_flags.h
 

@@ -88,18 +88,19 @@ load lib/sandbox
 }
 
 @test "sandbox: holes, hard links and depth cannot blow a copy up" {
-	job 125 --scratch 1m --copy-out sparse --copy-out links --copy-out deep sh -ec '
-		truncate -s 1G sparse; mkdir links; head -c 600k /dev/zero >links/a; ln links/a links/b
-		path=deep; while [ ${#path} -lt 200 ]; do path=$path/d; done; mkdir -p $path'
-	expect_in "$stderr" "sparse: more than 1 MiB" "links: b: more than 1 MiB" "directories deep"
-	[[ ! -e sparse && ! -e links/b ]]
+	job 125 --scratch 2m --copy-out sparse --copy-out links --copy-out links/a:again --copy-out deep sh -ec '
+		truncate -s 1G sparse; mkdir links; head -c 1200k /dev/zero >links/a; ln links/a links/b
+		path=deep; while [ ${#path} -lt 600 ]; do path=$path/d; done; mkdir -p $path'
+	expect_in "$stderr" "links/a: more than 2 MiB" "directories deep"
+	expect "$(stat -c %s:%b sparse)" 1073741824:0
+	[[ links/a -ef links/b && ! -e again ]]
 }
 
 @test "sandbox: entries that cannot come out do not cost the rest of their tree" {
 	mkdir -p tree/d/taken
-	job 125 --scratch 1m --copy-out tree sh -ec '
-		mkdir -p tree/d; cd tree; echo >a; echo >d/a; truncate -s 1G large; echo >d/taken; echo >d/z; echo >z'
-	expect_in "$stderr" "tree: d: taken: something other"
+	job 125 --copy-out tree sh -ec '
+		mkdir -p tree/d; cd tree; echo >a; echo >d/a; echo >d/taken; echo >d/z; echo >z'
+	expect_in "$stderr" "tree: d/taken: a directory is in the way"
 	[[ -e tree/a && -e tree/d/a && -e tree/d/z && -e tree/z ]]
 }
 

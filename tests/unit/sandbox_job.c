@@ -36,7 +36,7 @@ TEST(names_stay_below_work)
 		assert_int_equal(job_name_is_valid(cases[i].text), cases[i].is_name);
 		assert_int_equal(job_path_is_valid(cases[i].text), cases[i].is_path);
 	}
-	for (int i = 0; i < TREE_COPY_MAX_DEPTH; i++)
+	for (int i = 0; i < JOB_DEEPEST_NAME; i++)
 		text_add(&deep, "d/");
 	text_add(&deep, "file");
 	assert_false(job_name_is_valid(deep.data));

@@ -1,4 +1,4 @@
-#include "sandbox/streams.h"
+#include "sandbox/job_streams.h"
 
 #include <fcntl.h>
 #include <limits.h>

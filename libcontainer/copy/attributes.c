@@ -1,0 +1,99 @@
+#include "copy/attributes.h"
+
+#include <fcntl.h>
+#include <linux/limits.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+int attributes_set_access(int fd, struct owner owner, const mode_t *mode, struct error *err)
+{
+	mode_t permissions = mode ? *mode & 07777 : 0;
+	struct stat status;
+	bool changes_hands;
+
+	if (fstat(fd, &status) < 0)
+		return fail_errno(err, "stat");
+	changes_hands = owner.uid != OWNER_CALLER.uid &&
+			(status.st_uid != owner.uid || status.st_gid != owner.gid);
+	if (changes_hands && fchownat(fd, "", owner.uid, owner.gid, AT_EMPTY_PATH) < 0) {
+		if (errno != EINVAL)
+			return fail_errno(err, "give it to %u:%u", owner.uid, owner.gid);
+
+		/* Our user namespace has no such id. The file stays ours, and must not run as us.
+		 */
+		if (!S_ISDIR(status.st_mode))
+			permissions &= ~(mode_t)(S_ISUID | S_ISGID);
+	}
+	if (mode && (changes_hands || permissions != (status.st_mode & 07777)) &&
+	    fchmod(fd, permissions) < 0)
+		return fail_errno(err, "chmod");
+	return 0;
+}
+
+int attributes_set_times(int fd, const struct stat *source, struct error *err)
+{
+	const struct timespec times[] = {source->st_atim, source->st_mtim};
+	struct stat status;
+
+	if (fstat(fd, &status) < 0 ||
+	    (!is_same_mtime(&status, source) && utimensat(fd, "", times, AT_EMPTY_PATH) < 0))
+		return fail_errno(err, "set the times");
+	return 0;
+}
+
+static int list_extended(struct arena *arena, int fd, bool with_privileges, struct strings *names,
+			 struct error *err)
+{
+	ssize_t size = flistxattr(fd, NULL, 0);
+	char *list = size > 0 ? arena_array(arena, (size_t)size + 1, 1) : NULL;
+
+	if (list)
+		size = flistxattr(fd, list, (size_t)size);
+	if (size < 0 && errno != ENOTSUP)
+		return fail_errno(err, "list the extended attributes");
+	for (const char *name = list; name && name < list + size; name += strlen(name) + 1)
+		if (!text_after(name, "trusted.overlay.") && !text_after(name, "user.overlay.") &&
+		    (with_privileges || !text_equal(name, "security.capability")))
+			strings_add(arena, names, name);
+	return 0;
+}
+
+static int mirror_one(int from, int to, const char *name, struct error *err)
+{
+	AUTO_FREE struct arena arena = {0};
+	char *wanted = arena_array(&arena, 2, XATTR_SIZE_MAX);
+	char *present = wanted + XATTR_SIZE_MAX;
+	ssize_t size = fgetxattr(from, name, wanted, XATTR_SIZE_MAX);
+
+	if (size < 0)
+		return fail_errno(err, "read the attribute %s", name);
+	if (fgetxattr(to, name, present, XATTR_SIZE_MAX) == size &&
+	    memcmp(wanted, present, (size_t)size) == 0)
+		return 0;
+	if (fsetxattr(to, name, wanted, (size_t)size, 0) < 0 && errno != ENOTSUP)
+		return fail_errno(err, "set the attribute %s", name);
+	return 0;
+}
+
+int attributes_mirror_extended(int from, int to, bool with_privileges, struct error *err)
+{
+	AUTO_FREE struct arena arena = {0};
+	struct strings wanted = {0};
+	struct strings present = {0};
+
+	if (list_extended(&arena, from, with_privileges, &wanted, err) < 0 ||
+	    list_extended(&arena, to, with_privileges, &present, err) < 0)
+		return -1;
+
+	/* SELinux labels every file, and lets nobody take a label away. */
+	FOR_EACH(name, &present)
+		if (!strings_contain(&wanted, *name) && !text_equal(*name, "security.selinux") &&
+		    fremovexattr(to, *name) < 0)
+			return fail_errno(err, "remove the attribute %s", *name);
+	FOR_EACH(name, &wanted)
+		if (mirror_one(from, to, *name, err) < 0)
+			return -1;
+	return 0;
+}

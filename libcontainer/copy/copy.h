@@ -1,0 +1,82 @@
+/*
+ * Copies of files and directory trees, either of which an adversary may have shaped and may still
+ * be changing. Below the descriptors given, no symbolic link is followed, no mount is entered and
+ * no device is copied. A tree of any depth takes a handful of descriptors and no stack.
+ *
+ * Holes, hard links, symbolic links and times are kept. Each file is written under another name and
+ * then renamed, so it replaces an old one whole or not at all. Nothing is synced to disk.
+ * An error's text begins with the path below the top. The caller must be single-threaded.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+
+struct owner {
+	uid_t uid;
+	gid_t gid;
+};
+
+/* Leaves what is made to the caller. */
+#define OWNER_CALLER ((struct owner){(uid_t)-1, (gid_t)-1})
+
+enum copy_style {
+	/*
+	 * For files that pass between people who do not trust each other. New ones go to `owner`,
+	 * without set-id bits and writable by nobody else. What was there keeps its owner and its
+	 * permissions, and is an error if it is of another kind. FIFOs, sockets and symbolic links
+	 * that could lead out of the tree are left out, with a warning.
+	 */
+	COPY_PLAIN,
+
+	/* Keeps owners, all mode bits, FIFOs, sockets and every symbolic link. */
+	COPY_EXACT,
+
+	/*
+	 * As COPY_EXACT, and makes the destination equal to the source: what the source lacks is
+	 * deleted, an entry of another kind is replaced, and files and directories keep their
+	 * extended attributes, but for overlayfs's own and those that the destination cannot hold.
+	 * An entry of equal kind, size, owner, mode and modification time is not touched.
+	 */
+	COPY_MIRROR,
+};
+
+/* In the hooks, which may be NULL, `path` is relative to the top, as in "a/b". */
+struct copy {
+	enum copy_style style;
+	struct owner owner;   /* for COPY_PLAIN */
+	uint64_t byte_limit;  /* of data, or 0 for none; above it the error is EFBIG */
+	unsigned depth_limit; /* of directories, or 0 for none; the error is ENAMETOOLONG */
+	bool goes_on;	      /* past an entry that fails; the error is then the first one's */
+	bool skips_mounts;    /* in either tree, as by `skip`; otherwise one is the error EXDEV */
+
+	/* Whether to leave an entry, and all below it, as it is in the destination. */
+	bool (*skip)(void *context, const char *path);
+
+	/* Whether a mirror must replace a regular file although it looks the same. */
+	bool (*has_changed)(void *context, const char *path, const struct stat *source);
+
+	/* Turns the source's owner into the destination's, where owners are kept. */
+	struct owner (*map_owner)(void *context, struct owner source);
+	void *context;
+
+	uint64_t bytes; /* copied so far */
+};
+
+/*
+ * Copies what is in the directory `from` into the directory `to`. Either may be an O_PATH
+ * descriptor. Only a mirror gives `to` itself the attributes of `from`, unless it skips ".".
+ */
+int copy_contents(struct copy *copy, int from, int to, struct error *err);
+
+/*
+ * Copies `from`, which is open for reading, to the entry `name` of `dir`. A directory is merged
+ * into one that is there. Anything else is read to its end, and becomes a regular file.
+ */
+int copy_as(struct copy *copy, int from, int dir, const char *name, struct error *err);
+
+/* Removes the entry `name` of `dir` and all below it, with the same care. It may be missing. */
+int copy_remove(int dir, const char *name, struct error *err);

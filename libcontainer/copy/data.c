@@ -1,0 +1,82 @@
+#include "copy/data.h"
+
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "base/number.h"
+
+enum { BLOCK_BYTES = 512, BUFFER_BYTES = 65536 };
+
+static int refuse_size(const struct copy *copy, struct error *err)
+{
+	AUTO_FREE struct arena arena = {0};
+
+	return fail_code(err, EFBIG, "more than %s in all", format_size(&arena, copy->byte_limit));
+}
+
+/* Returns 1 after `size` bytes, and 0 if the file ends first. */
+static int copy_range(struct copy *copy, int from, int to, uint64_t size, struct error *err)
+{
+	char buffer[BUFFER_BYTES];
+
+	while (size) {
+		ssize_t got = TEMP_FAILURE_RETRY(read(from, buffer, MIN(size, sizeof(buffer))));
+
+		if (got <= 0)
+			return got < 0 ? fail_errno(err, "read") : 0;
+		if (copy->byte_limit && (uint64_t)got > copy->byte_limit - copy->bytes)
+			return refuse_size(copy, err);
+		if (fd_write_all(to, buffer, (size_t)got) < 0)
+			return fail_errno(err, "write");
+		copy->bytes += (uint64_t)got;
+		size -= (uint64_t)got;
+	}
+	return 1;
+}
+
+static bool has_holes(const struct stat *status)
+{
+	return S_ISREG(status->st_mode) && status->st_blocks * BLOCK_BYTES < status->st_size;
+}
+
+/* A file system such as FAT would fill a hole with zeroes that nobody has counted. */
+static bool can_have_holes(int empty)
+{
+	struct stat status;
+	bool can = ftruncate(empty, MIB) == 0 && fstat(empty, &status) == 0 && has_holes(&status);
+
+	return ftruncate(empty, 0) == 0 && can;
+}
+
+static int copy_around_holes(struct copy *copy, int from, off_t size, int to, struct error *err)
+{
+	off_t end = 0;
+	off_t start;
+
+	while ((start = lseek(from, end, SEEK_DATA)) >= 0) {
+		int more;
+
+		end = lseek(from, start, SEEK_HOLE);
+		if (end < 0 || lseek(from, start, SEEK_SET) < 0 || lseek(to, start, SEEK_SET) < 0)
+			return fail_errno(err, "seek");
+		more = copy_range(copy, from, to, (uint64_t)MAX(end - start, 1), err);
+		if (more <= 0)
+			return more;
+	}
+	if (errno != ENXIO)
+		return fail_errno(err, "seek");
+	return ftruncate(to, MAX(size, end)) < 0 ? fail_errno(err, "write") : 0;
+}
+
+int data_copy(struct copy *copy, int from, const struct stat *source, int to, struct error *err)
+{
+	/* Some of the kernel's files claim a size without blocks, and cannot be searched. */
+	if (has_holes(source) && lseek(from, 0, SEEK_HOLE) >= 0) {
+		if (can_have_holes(to))
+			return copy_around_holes(copy, from, source->st_size, to, err);
+		if (lseek(from, 0, SEEK_SET) < 0)
+			return fail_errno(err, "seek");
+	}
+	return copy_range(copy, from, to, UINT64_MAX, err) < 0 ? -1 : 0;
+}

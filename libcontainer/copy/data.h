@@ -1,0 +1,10 @@
+/* The bytes of one file. */
+#pragma once
+
+#include "copy/copy.h"
+
+/*
+ * Reads `from`, which `source` describes, to its end, whatever size it claims, and writes the empty
+ * file `to`. Counts the bytes in `copy`. Holes stay holes, and are free, where `to` can have them.
+ */
+int data_copy(struct copy *copy, int from, const struct stat *source, int to, struct error *err);

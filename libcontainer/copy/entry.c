@@ -1,0 +1,158 @@
+#include "copy/entry.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "copy/attributes.h"
+#include "copy/below.h"
+#include "copy/data.h"
+
+struct draft {
+	char name[32];
+};
+
+static const char *describe_kind(mode_t mode)
+{
+	return S_ISDIR(mode)   ? "a directory"
+	       : S_ISLNK(mode) ? "a symbolic link"
+	       : S_ISREG(mode) ? "a regular file"
+			       : "a special file";
+}
+
+int entry_check_kind(const struct copy *copy, const struct copy_entry *entry, struct error *err)
+{
+	if (copy->style == COPY_MIRROR || !entry->old.st_mode ||
+	    is_same_kind(&entry->old, &entry->source))
+		return 0;
+	return fail_code(err, EEXIST, "%s is in the way of %s", describe_kind(entry->old.st_mode),
+			 describe_kind(entry->source.st_mode));
+}
+
+/* Nobody can guess the name, and so nobody can make the copy fail by taking it. */
+static struct draft name_draft(void)
+{
+	uint64_t number = (uint64_t)getpid();
+	struct draft draft;
+
+	while (getrandom(&number, sizeof(number), GRND_INSECURE) < 0 && errno == EINTR)
+		continue;
+	snprintf(draft.name, sizeof(draft.name), ".redoubt-%016" PRIx64, number);
+	return draft;
+}
+
+/* Puts the draft in place if `result` says that it is whole, and otherwise removes it. */
+static int conclude(const struct copy_entry *entry, const struct draft *draft, int result,
+		    struct error *err)
+{
+	if (result == 0 && S_ISDIR(entry->old.st_mode))
+		result = copy_remove(entry->dir, entry->name, err);
+	if (result == 0 && renameat(entry->dir, draft->name, entry->dir, entry->name) < 0)
+		result = fail_errno(err, "replace");
+	if (result < 0)
+		unlinkat(entry->dir, draft->name, 0);
+	return result;
+}
+
+/* The new data is a stranger's, so it inherits no privilege. The attributes hold any ACL. */
+static int inherit_access(const struct copy_entry *entry, int file, struct error *err)
+{
+	const struct owner owner = {entry->old.st_uid, entry->old.st_gid};
+	const mode_t mode = entry->old.st_mode & 0777;
+	AUTO_CLOSE int old = below_open_readable(entry->dir, entry->name, err);
+
+	if (old < 0 || attributes_mirror_extended(old, file, false, err) < 0 ||
+	    attributes_set_access(file, owner, &mode, err) < 0)
+		return fail_context(err, "keep the old file's owner and mode");
+	return 0;
+}
+
+/* A change of owner takes file capabilities away, so the extended attributes come after it. */
+static int fill_file(struct copy *copy, const struct copy_entry *entry, int from, int file,
+		     struct error *err)
+{
+	const mode_t *mode = copy->style == COPY_PLAIN ? NULL : &entry->source.st_mode;
+	bool inherits = copy->style == COPY_PLAIN && entry->old.st_mode;
+
+	if (data_copy(copy, from, &entry->source, file, err) < 0 ||
+	    (inherits ? inherit_access(entry, file, err)
+		      : attributes_set_access(file, entry->owner, mode, err)) < 0 ||
+	    (copy->style == COPY_MIRROR && attributes_mirror_extended(from, file, true, err) < 0))
+		return -1;
+	return attributes_set_times(file, &entry->source, err);
+}
+
+int entry_put_file(struct copy *copy, const struct copy_entry *entry, int from, struct error *err)
+{
+	const bool is_final = copy->style == COPY_PLAIN && !entry->old.st_mode;
+	const mode_t mode = 0600 | (is_final ? entry->source.st_mode & 0755 : 0);
+	const struct draft draft = name_draft();
+	const uint64_t bytes_before = copy->bytes;
+	int file = openat(entry->dir, draft.name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	int result;
+
+	if (file < 0)
+		return fail_errno(err, "create");
+	result = fill_file(copy, entry, from, file, err);
+
+	/* A network file system may say only now that it is full. */
+	if (close(file) < 0 && result == 0)
+		result = fail_errno(err, "write");
+	result = conclude(entry, &draft, result, err);
+	if (result < 0)
+		copy->bytes = bytes_before;
+	return result;
+}
+
+/* Its mode must be right at once: there is no chmod through an O_PATH descriptor. */
+static int make_fifo_or_socket(int dir, const char *name, mode_t mode)
+{
+	mode_t callers_mask = umask(0);
+	int result = mknodat(dir, name, mode, 0);
+
+	umask(callers_mask);
+	return result;
+}
+
+static int finish_node(const struct copy_entry *entry, const struct draft *draft, struct error *err)
+{
+	AUTO_CLOSE int node = below_open(entry->dir, draft->name, O_PATH | O_NOFOLLOW, err);
+	struct stat status;
+
+	if (node < 0)
+		return -1;
+	if (fstat(node, &status) < 0 || !is_same_kind(&status, &entry->source) ||
+	    status.st_nlink != 1)
+		return fail_code(err, ESTALE, "the copy was replaced meanwhile");
+	if (attributes_set_access(node, entry->owner, NULL, err) < 0)
+		return -1;
+	return attributes_set_times(node, &entry->source, err);
+}
+
+int entry_put_node(const struct copy_entry *entry, const char *target, struct error *err)
+{
+	const struct draft draft = name_draft();
+
+	if ((target ? symlinkat(target, entry->dir, draft.name)
+		    : make_fifo_or_socket(entry->dir, draft.name, entry->source.st_mode)) < 0)
+		return fail_errno(err, "create");
+	return conclude(entry, &draft, finish_node(entry, &draft, err), err);
+}
+
+int entry_put_hard_link(const struct copy_entry *entry, int dir, const char *name,
+			struct error *err)
+{
+	const struct draft draft = name_draft();
+
+	if (linkat(dir, name, entry->dir, draft.name, 0) < 0)
+		return fail_errno(err, "link");
+	if (conclude(entry, &draft, 0, err) < 0)
+		return -1;
+
+	/* Between two names of one file, a rename does nothing. */
+	unlinkat(entry->dir, draft.name, 0);
+	return 0;
+}
