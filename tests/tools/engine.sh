@@ -4,6 +4,9 @@
 # shellcheck source=tests/tools/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
+# The suite of Debian whose engines run: trixie, sid or bookworm.
+export REDOUBT_ENGINES=${REDOUBT_ENGINES:-trixie}
+
 # mount_engines DIRECTORY: makes the programs that "programs engines" unpacked there
 # look installed, in this box only, and ahead of any engine that the machine has.
 mount_engines() {
@@ -18,11 +21,13 @@ mount_engines() {
 	unset {http,https}_proxy {HTTP,HTTPS}_PROXY
 
 	# Kernels come with either of iptables' back ends.
-	local backend
+	local backend name
 	for backend in nft legacy; do
 		"iptables-$backend" -t nat -A OUTPUT -m addrtype --dst-type LOCAL -j RETURN 2>/dev/null || continue
 		"iptables-$backend" -t nat -F OUTPUT
-		ln -s "/usr/sbin/iptables-$backend" /usr/local/bin/iptables
+		for name in ip{,6}tables{,-save,-restore}; do
+			ln -s "/usr/sbin/xtables-$backend-multi" "/usr/local/bin/$name"
+		done
 		break
 	done
 }

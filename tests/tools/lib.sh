@@ -77,16 +77,28 @@ conda_packages() {
 		--prefix "$dir" "${@:1:$#-1}"
 }
 
+# run_mmdebstrap ARG...: the machine's apt settings are copied in because they may name a proxy.
+run_mmdebstrap() {
+	# shellcheck disable=SC2016
+	unshare --mount --pid --fork --kill-child --mount-proc \
+		mmdebstrap --quiet --skip=chroot/mount/dev,chroot/mount/sys \
+		--setup-hook='apt-config dump Acquire >"$1/etc/apt/apt.conf.d/00machine"' "$@"
+	rm "${*: -1}/etc/apt/apt.conf.d/00machine"
+}
+
+# unpack_suite SUITE[:ARCHITECTURE] PACKAGE... DIRECTORY: as unpack_debs, from any suite of
+# Debian, and with all that the packages depend on, down to the C library.
+unpack_suite() {
+	local suite=${1%:*} packages=("${@:2:$#-2}") dir=${*: -1} options=()
+	[[ $1 != *:* ]] || options=(--architectures="${1#*:}" --skip=check/qemu)
+	run_mmdebstrap --variant=extract "${options[@]}" --include="${packages[*]}" "$suite" "$dir"
+	rm -rf "$dir"/usr/share/{doc,info,locale,man}
+}
+
 # debian_tree PACKAGE... DIRECTORY: a Debian 12 system in DIRECTORY/rootfs.
 debian_tree() {
 	local dir=${*: -1} packages=("${@:1:$#-1}")
-	# The machine's apt settings are copied in because they may name a proxy.
-	# shellcheck disable=SC2016
-	unshare --mount --pid --fork --kill-child --mount-proc \
-		mmdebstrap --quiet --variant=essential --skip=chroot/mount/dev,chroot/mount/sys \
-		--setup-hook='apt-config dump Acquire >"$1/etc/apt/apt.conf.d/00machine"' \
-		--customize-hook='rm "$1/etc/apt/apt.conf.d/00machine"' \
-		--dpkgopt=force-unsafe-io \
+	run_mmdebstrap --variant=essential --dpkgopt=force-unsafe-io \
 		--dpkgopt='path-exclude=/usr/share/'{doc,info,locale}'/*' \
 		--include="${packages[*]}" bookworm "$dir/rootfs"
 }

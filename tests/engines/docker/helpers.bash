@@ -8,12 +8,12 @@ RUNTIME=redoubt
 
 # once DOCKER-RUN-ARG...: a container in the foreground.
 once() {
-	docker run --rm --runtime "$RUNTIME" "$@"
+	docker run --pull never --rm --runtime "$RUNTIME" "$@"
 }
 
 # start NAME DOCKER-RUN-ARG...: one in the background.
 start() {
-	docker run --detach --runtime "$RUNTIME" --name "$@" >/dev/null
+	docker run --pull never --detach --runtime "$RUNTIME" --name "$@" >/dev/null
 }
 
 # idle NAME [FLAG...]: one that waits, and exits with 42 on SIGTERM.

@@ -93,7 +93,7 @@ load helpers
 
 @test "cp before start shows in the root file system and in scratch space" {
 	echo copied >"$BATS_TEST_TMPDIR/file"
-	docker create --runtime "$RUNTIME" --name box "$BUSYBOX" cat /etc/file /tmp/file
+	docker create --pull never --runtime "$RUNTIME" --name box "$BUSYBOX" cat /etc/file /tmp/file
 	docker cp "$BATS_TEST_TMPDIR/file" box:/etc/file
 	docker cp "$BATS_TEST_TMPDIR/file" box:/tmp/file
 	prints $'copied\ncopied' docker start --attach box

@@ -23,7 +23,7 @@ load helpers
 }
 
 @test "-it gives a terminal of the caller's size" {
-	prints /dev/pts/0 in_terminal docker run --rm -it --runtime "$RUNTIME" "$BUSYBOX" sh -c "$SHOW_TERMINAL"
+	prints /dev/pts/0 in_terminal docker run --pull never --rm -it --runtime "$RUNTIME" "$BUSYBOX" sh -c "$SHOW_TERMINAL"
 }
 
 @test "--init puts docker-init first" {
@@ -92,18 +92,21 @@ load helpers
 		services:
 		  web:
 		    image: $BUSYBOX
+		    pull_policy: never
 		    runtime: $RUNTIME
 		    command: [sh, -c, "$SERVE_HELLO"]
 		    healthcheck: {test: [CMD, wget, -qO-, "http://127.0.0.1/"], interval: 200ms, retries: 100}
 		  client:
+		    container_name: client
 		    image: $BUSYBOX
+		    pull_policy: never
 		    runtime: $RUNTIME
 		    command: [wget, -qO-, "http://web/"]
 		    depends_on: {web: {condition: service_healthy}}
 	END
 	docker-compose --project-name pair up --detach
-	prints 0 docker wait pair_client_1
-	prints hello docker logs pair_client_1
+	prints 0 docker wait client
+	prints hello docker logs client
 }
 
 @test "docker build keeps each step's writes, with compat as the default runtime" {

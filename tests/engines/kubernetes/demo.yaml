@@ -22,11 +22,13 @@ spec:
   initContainers:
   - name: init
     image: localhost/busybox:test
+    imagePullPolicy: Never
     command: [sh, -c, 'echo prepared >/data/init']
     volumeMounts: [{name: data, mountPath: /data}]
   containers:
   - name: restricted
     image: localhost/busybox:test
+    imagePullPolicy: Never
     command: [sh, -c, 'id -u; cat /config/greeting; echo; touch /data/ready; exec sleep 9999']
     securityContext:
       runAsUser: 1000
@@ -43,6 +45,7 @@ spec:
     - {name: secret, mountPath: /secret}
   - name: plain
     image: localhost/busybox:test
+    imagePullPolicy: Never
     command: [sleep, "9999"]
     resources: {requests: {cpu: 50m}, limits: {cpu: 200m, memory: 64Mi}}
     volumeMounts:

@@ -9,14 +9,17 @@ spec:
   containers:
   - name: web
     image: localhost/busybox:test
+    imagePullPolicy: Never
     command: [sh, -c, 'echo hello >/tmp/index.html; exec httpd -f -h /tmp -p 80']
     readinessProbe: {httpGet: {port: 80}, periodSeconds: 1}
     livenessProbe: {tcpSocket: {port: 80}, initialDelaySeconds: 5}
   - name: sibling
     image: localhost/busybox:test
+    imagePullPolicy: Never
     command: [sleep, "9999"]
   - name: large
     image: localhost/busybox:test
+    imagePullPolicy: Never
     command: [sleep, "9999"]
     securityContext: {runAsUser: 1000680000, runAsGroup: 1000680000}
     volumeMounts: [{name: data, mountPath: /data}]
@@ -31,6 +34,7 @@ spec:
   containers:
   - name: main
     image: localhost/busybox:test
+    imagePullPolicy: Never
     # It is alive only from its second start on.
     command: [sh, -c, 'echo start >>/data/starts; exec sleep 9999']
     livenessProbe:
@@ -49,6 +53,7 @@ spec:
   containers:
   - name: main
     image: localhost/busybox:test
+    imagePullPolicy: Never
     command: [sh, -c, 'sleep 2; dd if=/dev/zero of=/dev/null bs=200M count=1']
     resources: {limits: {memory: 32Mi}}
 ---
@@ -64,4 +69,5 @@ spec:
       containers:
       - name: main
         image: localhost/busybox:test
+        imagePullPolicy: Never
         command: [sh, -c, 'trap "" TERM; id -u; sleep 9999; true']

@@ -6,10 +6,10 @@ load ../helpers
 RUNTIME=redoubt
 
 pm() { podman --runtime "$RUNTIME" "$@" 3>&-; }
-once() { pm run --rm --network none "$@"; }
+once() { pm run --pull never --rm --network none "$@"; }
 
 idle() {
-	pm run --detach --network none --name box "$@" "$BUSYBOX" sh -c "$IDLE"
+	pm run --pull never --detach --network none --name box "$@" "$BUSYBOX" sh -c "$IDLE"
 	eventually prints ready pm logs box
 }
 
@@ -26,7 +26,7 @@ teardown() {
 }
 
 @test "-it gives a terminal" {
-	prints /dev/pts/0 in_terminal podman --runtime "$RUNTIME" run --rm -it --network none "$BUSYBOX" \
+	prints /dev/pts/0 in_terminal podman --runtime "$RUNTIME" run --pull never --rm -it --network none "$BUSYBOX" \
 		sh -c "$SHOW_TERMINAL"
 }
 
@@ -55,8 +55,8 @@ teardown() {
 
 @test "a pod's containers share a network and a host name, and publish a port" {
 	pm pod create --name pod --hostname shared --publish 127.0.0.1:8080:80
-	pm run --detach --pod pod "$BUSYBOX" sh -c "$SERVE_HELLO"
-	eventually prints $'shared\nhello' pm run --rm --pod pod "$BUSYBOX" sh -c 'hostname; wget -qO- http://127.0.0.1/'
+	pm run --pull never --detach --pod pod "$BUSYBOX" sh -c "$SERVE_HELLO"
+	eventually prints $'shared\nhello' pm run --pull never --rm --pod pod "$BUSYBOX" sh -c 'hostname; wget -qO- http://127.0.0.1/'
 	prints hello curl --silent --max-time 10 http://127.0.0.1:8080/
 }
 
@@ -65,7 +65,7 @@ teardown() {
 	idle
 	expect_hardened pm exec box
 	pm pod create --name pod --network none
-	expect_hardened pm run --rm --pod pod "$BUSYBOX"
+	expect_hardened pm run --pull never --rm --pod pod "$BUSYBOX"
 }
 
 @test "compat leaves the root file system writable" {

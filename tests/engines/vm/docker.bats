@@ -15,7 +15,7 @@ load ../docker/helpers
 
 @test "a volume keeps its ids, and a file copied in before the start shows" {
 	echo copied >"$BATS_TEST_TMPDIR/file"
-	docker create --runtime "$RUNTIME" --name box --volume ids:/data "$BUSYBOX" cp /etc/file /data
+	docker create --pull never --runtime "$RUNTIME" --name box --volume ids:/data "$BUSYBOX" cp /etc/file /data
 	docker cp "$BATS_TEST_TMPDIR/file" box:/etc/file
 	docker start --attach box
 	prints "0:0 7" stat -c "%u:%g %s" /var/lib/docker/volumes/ids/_data/file
