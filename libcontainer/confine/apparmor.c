@@ -12,6 +12,8 @@
 #include "base/number.h"
 #include "base/process.h"
 
+#define APPARMOR_FS "/sys/kernel/security/apparmor"
+
 EMBED_FILE(default_profile_text, "deploy/apparmor/redoubt-default");
 
 static struct {
@@ -29,7 +31,7 @@ bool apparmor_enabled(void)
 	char answer = 'N';
 
 	return fd >= 0 && read(fd, &answer, 1) == 1 && answer == 'Y' &&
-	       access("/sys/kernel/security/apparmor", F_OK) == 0;
+	       access(APPARMOR_FS, F_OK) == 0;
 }
 
 /* The kernel answers a question only about a profile that it has, however many there are. */
@@ -40,10 +42,15 @@ static bool is_loaded(const char *profile)
 	return libapparmor.aa_query_file_path(AA_MAY_READ, profile, "/", &allowed, &audited) == 0;
 }
 
+static const char *parser_path(void)
+{
+	return access("/usr/sbin/apparmor_parser", X_OK) == 0 ? "/usr/sbin/apparmor_parser"
+							      : "/sbin/apparmor_parser";
+}
+
 /* Runs the parser to its end. Returns 0 or an errno value. */
 static int run_parser(int input, int output)
 {
-	static const char *const paths[] = {"/usr/sbin/apparmor_parser", "/sbin/apparmor_parser"};
 	static const char *const args[] = {"apparmor_parser", "--replace", "--skip-cache", NULL};
 	static char *const environment[] = {NULL};
 	posix_spawn_file_actions_t actions;
@@ -58,8 +65,8 @@ static int run_parser(int input, int output)
 	    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1))
 		code = ENOMEM;
 	else
-		code = posix_spawn(&pid, paths[access(paths[0], X_OK) != 0], &actions, NULL,
-				   (char *const *)args, environment);
+		code = posix_spawn(&pid, parser_path(), &actions, NULL, (char *const *)args,
+				   environment);
 	posix_spawn_file_actions_destroy(&actions);
 	if (code == 0)
 		process_reap(pid);
@@ -80,7 +87,7 @@ static int load_default_profile(struct error *err)
 		return fail_errno(err, "write it to memory");
 	errno = run_parser(input, output);
 	if (errno)
-		return fail_errno(err, "run apparmor_parser, of the package apparmor");
+		return fail_errno(err, "run apparmor_parser");
 	if (is_loaded(APPARMOR_DEFAULT_PROFILE))
 		return 0;
 	if (lseek(output, 0, SEEK_SET) < 0 || file_read_fd(output, MIB, &messages, err) < 0)
@@ -89,16 +96,41 @@ static int load_default_profile(struct error *err)
 	return fail(err, "apparmor_parser failed: %s", text_join(&arena, &lines, " "));
 }
 
-int apparmor_provide(const char *profile, struct error *err)
+int apparmor_check(const char *profile, struct error *err)
 {
-	if (!apparmor_enabled())
-		return fail_code(err, ENOTSUP,
-				 "apply the AppArmor profile \"%s\": AppArmor is not enabled",
-				 profile);
-	if (!text_equal(profile, APPARMOR_DEFAULT_PROFILE))
+	struct error ignored;
+
+	/* Without the library, the child finds out. */
+	if (text_equal(profile, "unconfined") ||
+	    library_load("libapparmor.so.1", symbols, &ignored) < 0 || is_loaded(profile) ||
+	    errno != ENOENT || access(APPARMOR_FS "/.access", F_OK) < 0)
 		return 0;
+	return fail_code(err, ENOENT, "apply the AppArmor profile \"%s\": it is not loaded",
+			 profile);
+}
+
+static int check_loadable(const struct host *host, struct error *err)
+{
+	if (access(parser_path(), X_OK) < 0)
+		return fail_errno(err, "run apparmor_parser, of the package apparmor");
+	if (!host->privileged)
+		return fail_code(err, EPERM,
+				 "only root can: run \"apparmor_parser --replace "
+				 "/etc/apparmor.d/" APPARMOR_DEFAULT_PROFILE "\"");
+	return 0;
+}
+
+int apparmor_check_default(const struct host *host, bool *missing, struct error *err)
+{
 	if (library_load("libapparmor.so.1", symbols, err) < 0 ||
-	    (!is_loaded(profile) && load_default_profile(err) < 0))
-		return fail_context(err, "load the AppArmor profile %s", profile);
+	    ((*missing = !is_loaded(APPARMOR_DEFAULT_PROFILE)) && check_loadable(host, err) < 0))
+		return fail_context(err, "load the AppArmor profile " APPARMOR_DEFAULT_PROFILE);
+	return 0;
+}
+
+int apparmor_load_default(struct error *err)
+{
+	if (load_default_profile(err) < 0)
+		return fail_context(err, "load the AppArmor profile " APPARMOR_DEFAULT_PROFILE);
 	return 0;
 }

@@ -3,13 +3,19 @@
 
 #include <stdbool.h>
 
+#include "base/host.h"
 #include "policy/hardening.h"
 
 /* Whether the kernel runs AppArmor. Loads no library. */
 bool apparmor_enabled(void);
 
-/*
- * Fails unless AppArmor is enabled. Loads APPARMOR_DEFAULT_PROFILE when that is the one named and
- * the kernel lacks it; any other profile is the administrator's to load.
- */
-int apparmor_provide(const char *profile, struct error *err);
+/* The rest is for hosts that run AppArmor. Only the last changes anything. */
+
+/* Fails for a profile that the kernel is known to lack: it is the administrator's to load. */
+int apparmor_check(const char *profile, struct error *err);
+
+/* Whether the kernel lacks APPARMOR_DEFAULT_PROFILE. Fails if so and the caller cannot load it. */
+int apparmor_check_default(const struct host *host, bool *missing, struct error *err);
+
+/* Loads APPARMOR_DEFAULT_PROFILE, after apparmor_check_default(). */
+int apparmor_load_default(struct error *err);

@@ -6,9 +6,13 @@
 #include "confine/confinement.h"
 #include "confine/selinux.h"
 
-static int prepare_apparmor(struct arena *arena, const char *profile,
-			    struct confinement *confinement, struct error *err)
+static int plan_apparmor(struct arena *arena, const struct host *host,
+			 struct confinement *confinement, struct error *err)
 {
+	const struct confine_request *request = &confinement->request;
+	const struct hook_lists *hooks = &request->spec->hooks;
+	const char *profile = request->process->apparmor_profile;
+
 	if (!profile)
 		return 0;
 	/* Many hosts have none. A policy that requires AppArmor has refused them already. */
@@ -20,7 +24,12 @@ static int prepare_apparmor(struct arena *arena, const char *profile,
 		return 0;
 	}
 	confinement->apparmor_command = arena_printf(arena, "exec %s", profile);
-	return apparmor_provide(profile, err);
+	if (text_equal(profile, APPARMOR_DEFAULT_PROFILE))
+		return apparmor_check_default(host, &confinement->loads_apparmor_profile, err);
+	/* A hook may yet load it. */
+	if (hooks->of[HOOK_PRESTART].count || hooks->of[HOOK_CREATE_RUNTIME].count)
+		return 0;
+	return apparmor_check(profile, err);
 }
 
 static int check_labels(const struct confine_request *request, struct error *err)
@@ -35,8 +44,8 @@ static int check_labels(const struct confine_request *request, struct error *err
 	return 0;
 }
 
-struct confinement *confine_prepare(struct arena *arena, struct host *host,
-				    const struct confine_request *request, struct error *err)
+struct confinement *confine_plan(struct arena *arena, const struct host *host,
+				 const struct confine_request *request, struct error *err)
 {
 	static const struct process no_process;
 	struct confinement *confinement = arena_new(arena, struct confinement);
@@ -53,9 +62,23 @@ struct confinement *confine_prepare(struct arena *arena, struct host *host,
 	if (credentials_prepare(arena, host, request, &confinement->credentials, err) < 0 ||
 	    check_labels(request, err) < 0 ||
 	    filter_prepare(arena, host, request, &confinement->filter, err) < 0 ||
-	    prepare_apparmor(arena, request->process->apparmor_profile, confinement, err) < 0)
+	    plan_apparmor(arena, host, confinement, err) < 0)
 		return NULL;
 	return confinement;
+}
+
+int confine_provide(const struct confinement *confinement, struct error *err)
+{
+	filter_save(&confinement->filter);
+	return confinement->loads_apparmor_profile ? apparmor_load_default(err) : 0;
+}
+
+struct confinement *confine_prepare(struct arena *arena, struct host *host,
+				    const struct confine_request *request, struct error *err)
+{
+	struct confinement *confinement = confine_plan(arena, host, request, err);
+
+	return confinement && confine_provide(confinement, err) == 0 ? confinement : NULL;
 }
 
 int confine_label(const struct confinement *confinement, int proc, struct error *err)

@@ -1,8 +1,8 @@
 /*
  * What a process gives up before it becomes the workload. `create` and `exec` share all of it.
  *
- * confine_prepare() runs in the runtime, on the host: it compiles, loads and looks up. The other
- * steps run in the child, in the order in which they stand here, and open no file by path.
+ * confine_plan() and confine_provide() run in the runtime, on the host. The other steps run in the
+ * child, in the order in which they stand here, and open no file by path.
  */
 #pragma once
 
@@ -22,6 +22,14 @@ struct confine_request {
 
 struct confinement;
 
+/* Compiles, looks up and checks. It changes nothing on the host. */
+struct confinement *confine_plan(struct arena *arena, const struct host *host,
+				 const struct confine_request *request, struct error *err);
+
+/* What the plan needs done on the host: loads our AppArmor profile, and caches a new filter. */
+int confine_provide(const struct confinement *confinement, struct error *err);
+
+/* Both of the above. */
 struct confinement *confine_prepare(struct arena *arena, struct host *host,
 				    const struct confine_request *request, struct error *err);
 

@@ -1,4 +1,4 @@
-/* What confine_prepare() works out for the child. For this folder alone. */
+/* What confine_plan() works out for the child. For this folder alone. */
 #pragma once
 
 #include <sys/resource.h>
@@ -13,5 +13,6 @@ struct confinement {
 	struct filter filter;
 	struct rlimit open_files;     /* the caller's, before the runtime raised it for itself */
 	const char *apparmor_command; /* NULL leaves the profile as it is */
+	bool loads_apparmor_profile;
 	const char *keyring_name;
 };

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/list.h"
-#include "confine/bpf.h"
+#include "confine/filter_program.h"
 
 /* A word of struct seccomp_data, and the bits of it that count. */
 struct operand {

@@ -46,7 +46,7 @@ static int make_key(const struct filter_profile *profile, const struct syscall_p
 
 static int find_program(struct arena *arena, const struct host *host,
 			const struct filter_profile *profile, const struct syscall_policy *policy,
-			struct bpf_program *program, struct error *err)
+			struct filter *filter, struct error *err)
 {
 	AUTO_FREE struct arena scratch = {0};
 	const char *shared = host_shared_directory(host);
@@ -55,13 +55,20 @@ static int find_program(struct arena *arena, const struct host *host,
 
 	if (make_key(profile, policy, &key, err) < 0)
 		return -1;
-	if (cache && filter_cache_read(arena, cache, &key, program))
+	if (cache && filter_cache_read(arena, cache, &key, &filter->plain))
 		return 0;
-	if (filter_compile(arena, profile, policy, program, err) < 0)
-		return -1;
-	if (cache)
-		filter_cache_write(cache, &key, libseccomp_path(), program);
-	return 0;
+	if (cache) {
+		filter->cache = arena_strdup(arena, cache);
+		filter->key.arena = arena;
+		text_add_bytes(&filter->key, key.data, key.length);
+	}
+	return filter_compile(arena, profile, policy, &filter->plain, err);
+}
+
+void filter_save(const struct filter *filter)
+{
+	if (filter->cache)
+		filter_cache_write(filter->cache, &filter->key, libseccomp_path(), &filter->plain);
 }
 
 /*
@@ -118,7 +125,7 @@ int filter_prepare(struct arena *arena, const struct host *host,
 	*filter = (struct filter){.flags = config_flags(profile)};
 	if (!profile && !policy->profile)
 		return 0;
-	if (find_program(arena, host, profile, policy, &filter->plain, err) < 0)
+	if (find_program(arena, host, profile, policy, filter, err) < 0)
 		return -1;
 	filter->loaded = filter->plain;
 	if (request->report_denials && policy->profile) {

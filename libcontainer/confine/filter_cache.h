@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "confine/bpf.h"
+#include "confine/filter_program.h"
 
 #define FILTER_CACHE_ENTRIES 64
 

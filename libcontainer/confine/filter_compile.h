@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "confine/bpf.h"
+#include "confine/filter_program.h"
 #include "policy/hardening.h"
 
 /* `profile` may be NULL, and so may the policy's. Loads libseccomp. */

@@ -1,6 +1,5 @@
 libcontainer_a_SOURCES += \
 	libcontainer/confine/apparmor.c libcontainer/confine/apparmor.h \
-	libcontainer/confine/bpf.c libcontainer/confine/bpf.h \
 	libcontainer/confine/config_filter.c libcontainer/confine/config_filter.h \
 	libcontainer/confine/confine.c libcontainer/confine/confine.h \
 	libcontainer/confine/confinement.h \
@@ -10,6 +9,7 @@ libcontainer_a_SOURCES += \
 	libcontainer/confine/filter.c libcontainer/confine/filter.h \
 	libcontainer/confine/filter_cache.c libcontainer/confine/filter_cache.h \
 	libcontainer/confine/filter_compile.c libcontainer/confine/filter_compile.h \
+	libcontainer/confine/filter_program.c libcontainer/confine/filter_program.h \
 	libcontainer/confine/keyring.c \
 	libcontainer/confine/limits.c \
 	libcontainer/confine/passwd.c libcontainer/confine/passwd.h \

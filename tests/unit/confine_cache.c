@@ -160,7 +160,20 @@ static struct bpf_program prepare(struct arena *arena, struct filter_profile *pr
 	struct filter filter;
 
 	assert_succeeds(filter_prepare(arena, &(struct host){arena}, &request, &filter, err));
+	filter_save(&filter);
 	return filter.plain;
+}
+
+TEST(planning_writes_nothing)
+{
+	struct syscall_policy strict = {"strict"};
+	struct confine_request request = {"id", &(struct spec){0}, .syscalls = &strict};
+	struct confinement *plan = confine_plan(arena, &(struct host){arena}, &request, err);
+
+	assert_non_null(plan);
+	assert_int_equal(access("redoubt.d", F_OK), -1);
+	assert_succeeds(confine_provide(plan, err));
+	assert_int_equal(entries(arena).count, 1);
 }
 
 TEST(every_input_is_in_the_key)
@@ -213,6 +226,6 @@ TEST(without_a_cache_it_compiles)
 
 RUN_TESTS(IN_DIRECTORY(any_damage_is_a_miss), IN_DIRECTORY(only_private_regular_files_count),
 	  IN_DIRECTORY(another_library_is_a_miss), IN_DIRECTORY(the_oldest_entries_make_room),
-	  IN_DIRECTORY(every_input_is_in_the_key),
+	  IN_DIRECTORY(planning_writes_nothing), IN_DIRECTORY(every_input_is_in_the_key),
 	  IN_DIRECTORY(a_damaged_entry_is_compiled_again_and_a_sound_one_is_not),
 	  IN_DIRECTORY(without_a_cache_it_compiles))

@@ -22,7 +22,7 @@ static struct confinement *prepare(struct arena *arena, struct filter_profile *p
 
 	spec->platform.seccomp = profile;
 	assert_int_equal(unsetenv("XDG_RUNTIME_DIR"), 0);
-	return confine_prepare(arena, &(struct host){arena}, &request, err);
+	return confine_plan(arena, &(struct host){arena}, &request, err);
 }
 
 /* Returns 0, or the number of the step that went wrong. */

@@ -1,4 +1,4 @@
-#include "confine/bpf.h"
+#include "confine/filter_program.h"
 
 #include <string.h>
 
