@@ -22,6 +22,13 @@ tests_reliability_starve_so_CFLAGS = -std=gnu11 $(WARNINGS) -fPIC
 tests_reliability_starve_so_LDFLAGS = -shared
 tests_reliability_starve_so_LDADD =
 
+# Makefile.am includes the library's folders lowest first, and so orders these objects.
+.PHONY: lint-layers
+lint: lint-layers
+lint-layers: libcontainer.a
+	@SOURCES=$(srcdir) TANGLED='launch|policy|rootfs|spec' \
+		$(srcdir)/tests/layers $(libcontainer_a_OBJECTS)
+
 .PHONY: stress fuzz coverage
 stress: all
 	STRESS=1 BOX_SECONDS=3600 BATS_TEST_TIMEOUT=1200 $(srcdir)/tests/run reliability

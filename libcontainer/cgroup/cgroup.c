@@ -4,6 +4,7 @@
 #include "cgroup/control.h"
 #include "cgroup/devices.h"
 #include "cgroup/directories.h"
+#include "cgroup/limits.h"
 #include "cgroup/members.h"
 #include "cgroup/rdt.h"
 #include "cgroup/systemd.h"

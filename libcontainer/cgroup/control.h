@@ -35,6 +35,9 @@ bool control_parse_number(const char *text, const char *key, uint64_t *number);
 int control_read_number(const char *directory, const char *file, const char *key, uint64_t *number,
 			struct error *err);
 
+/* How long a process may take to die or to freeze. */
+#define CONTROL_PATIENCE_NS (10 * NS_PER_SECOND)
+
 /* Waits until `key` in a v2 cgroup's cgroup.events has that value. ETIMEDOUT at the deadline. */
 int control_await_event(const char *directory, const char *key, uint64_t value, uint64_t deadline,
 			struct error *err);

@@ -5,7 +5,6 @@
 #include "base/path.h"
 #include "cgroup/control.h"
 #include "cgroup/hierarchy.h"
-#include "cgroup/plan.h"
 
 static int add_subgroup(struct arena *arena, const struct cgroup *cgroup, const char *controller,
 			const char *subgroup, const char **paths, struct error *err)
@@ -136,7 +135,7 @@ static bool needs_manager(struct arena *arena, const struct cgroup *cgroup)
 		return false;
 	own = *unified;
 	own.path = cgroup_of(arena, unified, 0, &ignored);
-	return !own.path || !plan_may_move(arena, &own, unified->path);
+	return !own.path || !hierarchy_may_move(arena, &own, unified->path);
 }
 
 static int open_rdt_groups(const struct rdt_groups *groups, struct cgroup_entry *entry,

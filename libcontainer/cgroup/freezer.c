@@ -1,11 +1,12 @@
+#include "cgroup/freezer.h"
+
 #include <sched.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "cgroup/claim.h"
 #include "cgroup/control.h"
-#include "cgroup/members.h"
-#include "cgroup/tree.h"
+#include "cgroup/descendants.h"
 
 /* On a hybrid host, engines look at v1's. */
 static const struct cgroup_directory *freezer_of(const struct cgroup *cgroup)
@@ -60,7 +61,7 @@ static int await_frozen_v1(const char *directory, uint64_t deadline, struct erro
 int freezer_set(const struct cgroup *cgroup, bool frozen, struct error *err)
 {
 	const struct cgroup_directory *freezer = freezer_of(cgroup);
-	uint64_t deadline = deadline_after(MEMBERS_PATIENCE_NS);
+	uint64_t deadline = deadline_after(CONTROL_PATIENCE_NS);
 	struct error ignored;
 
 	if (!freezer)
@@ -90,7 +91,7 @@ int freezer_thaw_all(const struct cgroup *cgroup, struct error *err)
 	if (!freezer)
 		return 0;
 	if (freezer->controllers)
-		return tree_visit(freezer->path, thaw_v1, NULL, err);
+		return descendants_visit(freezer->path, thaw_v1, NULL, err);
 
 	/* v2 lets a frozen process die, so there only the state that others read matters. */
 	return freezer_set(cgroup, false, err) == 0 || control_is_gone(err->code) ? 0 : -1;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/statfs.h>
+#include <unistd.h>
 
 #include "base/path.h"
 #include "cgroup/control.h"
@@ -154,4 +155,38 @@ int hierarchy_discover(struct arena *arena, struct host *host, struct cgroup *ow
 		found.layout = CGROUP_NONE;
 	*own = found;
 	return 0;
+}
+
+const char *hierarchy_target(struct arena *arena, enum cgroup_layout layout,
+			     const struct cgroup_directory *own, const char *path)
+{
+	const char *base = own->path;
+
+	/* On v2 the caller's own cgroup, having processes, can give its children no controller. */
+	if (path[0] == '/')
+		base = own->mount_point;
+	else if (layout == CGROUP_V2 && !text_equal(own->path, own->mount_point))
+		base = path_parent(arena, own->path);
+	return hierarchy_join(arena, base, path);
+}
+
+static bool is_writable(const char *path)
+{
+	return faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0;
+}
+
+bool hierarchy_may_move(struct arena *arena, const struct cgroup_directory *own, const char *path)
+{
+	const char *common = path;
+
+	while (!is_writable(path))
+		if (errno == ENOENT && !text_equal(path, own->mount_point))
+			path = path_parent(arena, path);
+		else
+			return false;
+	if (own->controllers)
+		return true;
+	while (!path_below(own->path, common))
+		common = path_parent(arena, common);
+	return is_writable(arena_printf(arena, "%s/cgroup.procs", common));
 }

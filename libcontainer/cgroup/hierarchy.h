@@ -19,3 +19,10 @@ int hierarchy_discover(struct arena *arena, struct host *host, struct cgroup *ow
 
 /* `path` below `top`, which no ".." can leave. */
 const char *hierarchy_join(struct arena *arena, const char *top, const char *path);
+
+/* Where a cgroupsPath, or an id, leads in the hierarchy in which the caller is at `own`. */
+const char *hierarchy_target(struct arena *arena, enum cgroup_layout layout,
+			     const struct cgroup_directory *own, const char *path);
+
+/* Whether the caller, at `own`, may make the cgroup at `path` and put a child there. */
+bool hierarchy_may_move(struct arena *arena, const struct cgroup_directory *own, const char *path);

@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "cgroup/limits.h"
+#include "cgroup/limits_versions.h"
 
 #define MIN_SHARES 2
 #define MAX_SHARES 262144

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/log.h"
-#include "cgroup/limits.h"
+#include "cgroup/limits_versions.h"
 
 /* Two functions of libm, whose loading would cost every call of the runtime more than they do. */
 static double binary_logarithm(double x)

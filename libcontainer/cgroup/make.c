@@ -8,7 +8,7 @@
 #include "cgroup/claim.h"
 #include "cgroup/control.h"
 #include "cgroup/directories.h"
-#include "cgroup/plan.h"
+#include "cgroup/vacancy.h"
 
 #define DIRECTORY_MODE 0755
 
@@ -55,7 +55,7 @@ static int evict_predecessor(struct arena *arena, const struct cgroup *cgroup, s
 		return fail_code(err, EBUSY,
 				 "container's cgroup is not empty: another container is using %s",
 				 path);
-	if (plan_check_unused(arena, cgroup, err) < 0)
+	if (vacancy_check(arena, cgroup, err) < 0)
 		return -1;
 	return directories_remove(cgroup, false, err);
 }

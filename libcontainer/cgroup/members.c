@@ -10,7 +10,8 @@
 #include "base/process.h"
 #include "cgroup/claim.h"
 #include "cgroup/control.h"
-#include "cgroup/tree.h"
+#include "cgroup/descendants.h"
+#include "cgroup/freezer.h"
 
 #define BATCH 256 /* pidfds that are open at once */
 
@@ -53,7 +54,7 @@ int members_list(struct arena *arena, const char *directory, struct ids *pids, s
 	struct listing found = {arena};
 	size_t kept = 0;
 
-	if (tree_visit(directory, add_processes, &found, err) < 0)
+	if (descendants_visit(directory, add_processes, &found, err) < 0)
 		return -1;
 	if (found.count)
 		qsort(found.items, found.count, sizeof(*found.items), compare_ids);

@@ -1,10 +1,7 @@
-/* The processes of a cgroup: listing, freezing and ending them. None of this checks the claim. */
+/* The processes of a cgroup: listing and ending them. None of this checks the claim. */
 #pragma once
 
 #include "cgroup/cgroup.h"
-
-/* How long a process may take to die or to freeze. */
-#define MEMBERS_PATIENCE_NS (10 * NS_PER_SECOND)
 
 /* The processes in a directory and below it, sorted. One that is gone has none. */
 int members_list(struct arena *arena, const char *directory, struct ids *pids, struct error *err);
@@ -14,9 +11,3 @@ int members_signal(const char *directory, int signal, uint64_t deadline, struct 
 
 /* Sends SIGKILL to the whole cgroup, and thaws all of it. */
 int members_kill(const struct cgroup *cgroup, struct error *err);
-
-int freezer_is_frozen(const struct cgroup *cgroup, struct error *err);
-int freezer_set(const struct cgroup *cgroup, bool frozen, struct error *err);
-
-/* Also thaws the cgroups that the container froze by itself. */
-int freezer_thaw_all(const struct cgroup *cgroup, struct error *err);

@@ -4,9 +4,9 @@
 
 #include "base/clock.h"
 #include "cgroup/control.h"
+#include "cgroup/descendants.h"
 #include "cgroup/directories.h"
 #include "cgroup/members.h"
-#include "cgroup/tree.h"
 
 static int remove_one(const char *path, struct error *err)
 {
@@ -35,14 +35,14 @@ static int end_processes(const struct cgroup *cgroup, const char *path, uint64_t
 static int remove_directory(const struct cgroup *cgroup, const char *path, bool kill,
 			    struct error *err)
 {
-	uint64_t deadline = deadline_after(MEMBERS_PATIENCE_NS);
+	uint64_t deadline = deadline_after(CONTROL_PATIENCE_NS);
 
 	if (remove_one(path, err) == 0)
 		return 0;
 	while (err->code == EBUSY && clock_now() < deadline) {
 		if (kill && end_processes(cgroup, path, deadline, err) < 0)
 			return -1;
-		if (tree_prune(path, err) == 0 && remove_one(path, err) == 0)
+		if (descendants_remove(path, err) == 0 && remove_one(path, err) == 0)
 			return 0;
 		if (!kill)
 			break;

@@ -7,7 +7,7 @@
 #include "base/path.h"
 #include "cgroup/bus.h"
 #include "cgroup/control.h"
-#include "cgroup/plan.h"
+#include "cgroup/vacancy.h"
 
 #define IDLE_WEIGHT_VERSION 252
 
@@ -131,7 +131,7 @@ int systemd_start(struct arena *arena, const struct cgroup *cgroup,
 		return 0;
 
 	/* A unit without processes has failed, or is on its way out. */
-	if (err->code != EEXIST || plan_check_unused(arena, cgroup, err) < 0 ||
+	if (err->code != EEXIST || vacancy_check(arena, cgroup, err) < 0 ||
 	    stop_unless_foreign(&bus, unit, err) < 0 ||
 	    bus_start_unit(&bus, unit->name, &list, err) < 0)
 		return fail_context(err, "unable to start unit %s", unit->name);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "cgroup/limits.h"
+#include "cgroup/settings.h"
 
 /* Names the unit, and returns its cgroup as an absolute cgroupsPath. */
 const char *systemd_plan(struct arena *arena, const struct host *host,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cgroup/devices.h"
-#include "cgroup/limits.h"
+#include "cgroup/settings.h"
 
 struct unit_property {
 	const char *name;

@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "cgroup/claim.h"
 #include "cgroup/control.h"
+#include "cgroup/limits.h"
 #include "cgroup/systemd.h"
 
 /* v1 refuses a limit below the usage by itself; v2 would call the OOM killer. */

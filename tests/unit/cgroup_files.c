@@ -2,21 +2,21 @@
 
 #include "cgroup/hierarchy.h"
 #include "cgroup/members.h"
-#include "cgroup/plan.h"
 #include "cgroup/rdt.h"
 #include "cgroup/stats.h"
 #include "cgroup/usage.h"
+#include "cgroup/vacancy.h"
 
 TEST(no_path_leaves_its_base)
 {
 	struct cgroup_directory own = {.mount_point = "/m", .path = "/m/a/b"};
 
-	assert_string_equal(plan_path(arena, CGROUP_V1, &own, "c"), "/m/a/b/c");
-	assert_string_equal(plan_path(arena, CGROUP_V2, &own, "c"), "/m/a/c");
-	assert_string_equal(plan_path(arena, CGROUP_V1, &own, "../../../c"), "/m/a/b/c");
-	assert_string_equal(plan_path(arena, CGROUP_V2, &own, "/x/../../c/"), "/m/c");
+	assert_string_equal(hierarchy_target(arena, CGROUP_V1, &own, "c"), "/m/a/b/c");
+	assert_string_equal(hierarchy_target(arena, CGROUP_V2, &own, "c"), "/m/a/c");
+	assert_string_equal(hierarchy_target(arena, CGROUP_V1, &own, "../../../c"), "/m/a/b/c");
+	assert_string_equal(hierarchy_target(arena, CGROUP_V2, &own, "/x/../../c/"), "/m/c");
 	own.path = "/m";
-	assert_string_equal(plan_path(arena, CGROUP_V2, &own, "c"), "/m/c");
+	assert_string_equal(hierarchy_target(arena, CGROUP_V2, &own, "c"), "/m/c");
 }
 
 TEST(a_hierarchy_is_found_among_the_mounts)
@@ -42,12 +42,12 @@ TEST(a_used_cgroup_is_refused)
 	struct ids pids;
 
 	mock_file(arena, top, "freezer.state", "THAWED\n");
-	assert_succeeds(plan_check_unused(arena, &cgroup, err));
+	assert_succeeds(vacancy_check(arena, &cgroup, err));
 	mock_file(arena, top, "freezer.state", "FROZEN\n");
-	assert_fails_with(plan_check_unused(arena, &cgroup, err), "unexpectedly frozen");
+	assert_fails_with(vacancy_check(arena, &cgroup, err), "unexpectedly frozen");
 	mock_file(arena, top, "a/cgroup.procs", "9\n0\n7\n");
 	mock_file(arena, top, "a/b/cgroup.procs", "7\n8\n");
-	assert_fails_with(plan_check_unused(arena, &cgroup, err), "not empty: 3 process");
+	assert_fails_with(vacancy_check(arena, &cgroup, err), "not empty: 3 process");
 	assert_succeeds(members_list(arena, top, &pids, err));
 	assert_memory_equal(pids.items, ((uint32_t[]){7, 8, 9}), 3 * sizeof(uint32_t));
 }

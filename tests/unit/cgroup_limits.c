@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "cgroup/limits.h"
+#include "cgroup/limits_versions.h"
 
 static unsigned long host_swap;
 static int warnings;

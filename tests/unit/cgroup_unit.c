@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "cgroup/limits.h"
 #include "cgroup/unit.h"
 
 static const char *place_of(struct arena *arena, const char *path, bool user)

@@ -7,10 +7,10 @@
 #include "base/error.h"
 
 /* `dir` is a cgroup's directory. A failure ends the walk, unless the cgroup is gone. */
-typedef int tree_visitor(int dir, void *data, struct error *err);
+typedef int cgroup_visitor(int dir, void *data, struct error *err);
 
 /* Parents first. */
-int tree_visit(const char *top, tree_visitor *visit, void *data, struct error *err);
+int descendants_visit(const char *top, cgroup_visitor *visit, void *data, struct error *err);
 
 /* Removes all that is below `top`, children first. */
-int tree_prune(const char *top, struct error *err);
+int descendants_remove(const char *top, struct error *err);

@@ -1,4 +1,4 @@
-#include "cgroup/tree.h"
+#include "cgroup/descendants.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -18,7 +18,7 @@ struct step {
 struct walk {
 	struct arena *arena;
 	LIST_OF(struct step); /* a stack */
-	tree_visitor *visit;
+	cgroup_visitor *visit;
 	void *data;
 	bool prunes;
 };
@@ -86,12 +86,12 @@ static int walk_from(const char *top, struct walk walk, struct error *err)
 	return 0;
 }
 
-int tree_visit(const char *top, tree_visitor *visit, void *data, struct error *err)
+int descendants_visit(const char *top, cgroup_visitor *visit, void *data, struct error *err)
 {
 	return walk_from(top, (struct walk){.visit = visit, .data = data}, err);
 }
 
-int tree_prune(const char *top, struct error *err)
+int descendants_remove(const char *top, struct error *err)
 {
 	return walk_from(top, (struct walk){.prunes = true}, err);
 }
