@@ -206,24 +206,28 @@ static const char *name_slip(const char *data, size_t size, size_t *offset)
 	return "JSON allows no trailing comma";
 }
 
+static int fail_at_offset(const char *data, size_t offset, const char *cause, struct error *err)
+{
+	size_t column = 1;
+	size_t line = 1;
+
+	for (size_t i = 0; i < offset; i++) {
+		line += data[i] == '\n';
+		column = data[i] == '\n' ? 1 : column + ((data[i] & 0xc0) != 0x80);
+	}
+	return fail(err, "line %zu, column %zu: %.*s", line, column, (int)strcspn(cause, "\n"),
+		    cause);
+}
+
 static void describe_syntax_error(yajl_handle parser, const char *data, size_t size, size_t offset,
 				  struct error *err)
 {
 	unsigned char *message = yajl_get_error(parser, 0, NULL, 0);
 	const char *cause = name_slip(data, size, &offset);
-	size_t column = 1;
-	size_t line = 1;
 
 	if (size >= 2 && (memcmp(data, "\xff\xfe", 2) == 0 || memcmp(data, "\xfe\xff", 2) == 0))
 		cause = "the text is UTF-16; save it as UTF-8";
-	if (!cause)
-		cause = (const char *)message;
-	for (size_t i = 0; i < offset; i++) {
-		line += data[i] == '\n';
-		column = data[i] == '\n' ? 1 : column + ((data[i] & 0xc0) != 0x80);
-	}
-	error_set(err, EINVAL, "line %zu, column %zu: %.*s", line, column,
-		  (int)strcspn(cause, "\n"), cause);
+	fail_at_offset(data, offset, cause ?: (const char *)message, err);
 	yajl_free_error(parser, message);
 }
 
@@ -235,6 +239,43 @@ static size_t error_offset(yajl_handle parser, const char *data, size_t size)
 	return taken == 0 || (taken < size && data[taken] == '/' && data[taken - 1] != '/')
 		       ? taken
 		       : taken - 1;
+}
+
+#define UNICODE_ESCAPE_LENGTH 6
+
+enum surrogate { NO_SURROGATE, FIRST_HALF, SECOND_HALF };
+
+static enum surrogate escaped_surrogate(const char *data, size_t size, size_t at)
+{
+	if (at + UNICODE_ESCAPE_LENGTH > size || data[at] != '\\' || data[at + 1] != 'u' ||
+	    tolower((unsigned char)data[at + 2]) != 'd' || data[at + 3] < '8')
+		return NO_SURROGATE;
+	return tolower((unsigned char)data[at + 3]) < 'c' ? FIRST_HALF : SECOND_HALF;
+}
+
+/*
+ * Refuses what yajl would take and change. It turns half of a surrogate pair into "?", or joins
+ * it with whatever escape follows, and it drops a string without an end that follows the value.
+ */
+static int check_strings(const char *data, size_t size, struct error *err)
+{
+	bool in_string = false;
+
+	for (size_t at = 0; at < size; at++) {
+		enum surrogate half = escaped_surrogate(data, size, at);
+
+		if (half == FIRST_HALF &&
+		    escaped_surrogate(data, size, at + UNICODE_ESCAPE_LENGTH) == SECOND_HALF)
+			at += 2 * UNICODE_ESCAPE_LENGTH - 1;
+		else if (half != NO_SURROGATE)
+			return fail_at_offset(data, at, "a \\u escape is half of a surrogate pair",
+					      err);
+		else if (data[at] == '\\')
+			at++;
+		else if (data[at] == '"')
+			in_string = !in_string;
+	}
+	return in_string ? fail_at_offset(data, size, "the input ends inside a string", err) : 0;
 }
 
 static int parse(struct arena *arena, const char *data, size_t size, size_t factor,
@@ -274,7 +315,7 @@ static int parse(struct arena *arena, const char *data, size_t size, size_t fact
 	if (status == yajl_status_error)
 		describe_syntax_error(parser, data, size, offset, err);
 	yajl_free(parser);
-	if (status != yajl_status_ok)
+	if (status != yajl_status_ok || check_strings(data, size, err) < 0)
 		return -1;
 	*root = builder.root;
 	return 0;

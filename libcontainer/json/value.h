@@ -1,6 +1,7 @@
 /*
  * JSON read strictly into a tree. A byte order mark and any white space are fine; comments,
- * trailing commas, duplicate keys and broken UTF-8 are errors. Time and memory are linear.
+ * trailing commas, duplicate keys, broken UTF-8 and lone surrogates are errors. Time and memory
+ * are linear.
  */
 #pragma once
 

@@ -1,5 +1,9 @@
 #include "test.h"
 
+#include <limits.h>
+#include <locale.h>
+#include <wchar.h>
+
 #include "json/schema.h"
 
 static int parse(struct arena *arena, const char *text, struct error *err)
@@ -80,6 +84,46 @@ TEST(what_is_not_json_is_refused)
 	assert_succeeds(parse(arena, "\"\\ud83d\\ude00\"", err));
 }
 
+TEST(no_text_is_changed_or_dropped)
+{
+	static const char *const lone[] = {
+		"\\ud83d\\u0041b", "\\ud83d",	       "\\uD83Db",	 "\\udbff\\n1234",
+		"\\ud83d\\ud83d",  "\\ud800\\\\udc00", "\\ud83d\\ue000",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(lone); i++) {
+		assert_fails_with(parse(arena, arena_printf(arena, "[\"a%s\"]", lone[i]), err),
+				  "line 1, column 4: a \\u escape is half of a surrogate pair");
+		assert_fails_with(parse(arena, arena_printf(arena, "{\"%s\":1}", lone[i]), err),
+				  "half of a surrogate pair");
+	}
+	assert_fails_with(parse(arena, "{} \"a\\\"}", err), "ends inside a string");
+	assert_string_equal(rewritten(arena, "[\"\\\\ud83d\",\"\\\\\",\"\\\"\"]", err),
+			    "[\"\\\\ud83d\",\"\\\\\",\"\\\"\"]");
+}
+
+/* The expected bytes come from the C library's encoder. */
+TEST(every_escaped_character_is_read_as_itself)
+{
+	assert_non_null(setlocale(LC_CTYPE, "C.UTF-8"));
+	for (uint32_t code = 0; code <= 0x10ffff; code += code < 0x10000 ? 1 : 0x33) {
+		AUTO_FREE struct arena scratch = {0};
+		char wanted[MB_LEN_MAX];
+		struct json *read = NULL;
+		const char *text = code < 0x10000 ? arena_printf(&scratch, "\"\\u%04x\"", code)
+						  : arena_printf(&scratch, "\"\\u%04X\\u%04X\"",
+								 0xd800 + ((code - 0x10000) >> 10),
+								 0xdc00 + (code & 0x3ff));
+		int result = json_parse(&scratch, text, strlen(text), &read, err);
+
+		assert_int_equal(result, code >= 0xd800 && code <= 0xdfff ? -1 : 0);
+		if (result < 0)
+			continue;
+		assert_int_equal(read->length, wcrtomb(wanted, (wchar_t)code, &(mbstate_t){0}));
+		assert_memory_equal(read->text, wanted, read->length);
+	}
+}
+
 TEST(limits_are_exact)
 {
 	const char *deep = arena_printf(arena, "%s%s", repeated(arena, "[", JSON_MAX_DEPTH),
@@ -130,5 +174,8 @@ TEST(any_bytes_are_written_as_safe_json)
 
 RUN_TESTS(cmocka_unit_test(files_read_alike_however_they_were_saved),
 	  cmocka_unit_test(slips_get_their_line_and_column),
-	  cmocka_unit_test(what_is_not_json_is_refused), cmocka_unit_test(limits_are_exact),
-	  cmocka_unit_test(types_are_exact), cmocka_unit_test(any_bytes_are_written_as_safe_json))
+	  cmocka_unit_test(what_is_not_json_is_refused),
+	  cmocka_unit_test(no_text_is_changed_or_dropped),
+	  cmocka_unit_test(every_escaped_character_is_read_as_itself),
+	  cmocka_unit_test(limits_are_exact), cmocka_unit_test(types_are_exact),
+	  cmocka_unit_test(any_bytes_are_written_as_safe_json))
