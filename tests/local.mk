@@ -22,6 +22,13 @@ tests_reliability_starve_so_CFLAGS = -std=gnu11 $(WARNINGS) -fPIC
 tests_reliability_starve_so_LDFLAGS = -shared
 tests_reliability_starve_so_LDADD =
 
+# This one is copied into root file systems that have no C library.
+check_PROGRAMS += tests/blackbox/hoard
+tests_blackbox_hoard_SOURCES = tests/blackbox/programs/hoard.c
+tests_blackbox_hoard_CFLAGS = -std=gnu11 $(WARNINGS) -fPIE
+tests_blackbox_hoard_LDFLAGS = -static-pie
+tests_blackbox_hoard_LDADD =
+
 # Makefile.am includes the library's folders lowest first, and so orders these objects.
 .PHONY: lint-layers
 lint: lint-layers

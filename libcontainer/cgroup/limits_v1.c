@@ -13,8 +13,13 @@ static int plan_memory(const struct memory_resources *memory, struct settings_li
 
 	if (!swap && OR_ZERO(memory->limit) < 0)
 		swap = -1;
-	if (OR_ZERO(memory->limit))
+	if (OR_ZERO(memory->limit)) {
 		setting_add_limit(list, "memory.limit_in_bytes", memory->limit.value, "-1");
+
+		/* v2 counts sockets' buffers as memory. v1 counts them apart, if asked to. */
+		setting_add_limit(list, "memory.kmem.tcp.limit_in_bytes", memory->limit.value,
+				  "-1");
+	}
 	if (swap)
 		setting_add_limit(list, "memory.memsw.limit_in_bytes", swap, "-1");
 	if (OR_ZERO(memory->reservation))

@@ -49,10 +49,12 @@ static const struct {
 	 "", ""},
 	{"{'pids':{'limit':0}}", "pids.max=1;", "pids.max=1;"},
 	{"{'memory':{'limit':100,'swap':150,'reservation':50}}",
-	 "memory.limit_in_bytes=100;memory.memsw.limit_in_bytes=150;memory.soft_limit_in_bytes=50;",
+	 "memory.limit_in_bytes=100;memory.kmem.tcp.limit_in_bytes=100;"
+	 "memory.memsw.limit_in_bytes=150;memory.soft_limit_in_bytes=50;",
 	 "memory.swap.max=50;memory.max=100;memory.low=50;"},
 	{"{'memory':{'limit':100,'swap':100}}",
-	 "memory.limit_in_bytes=100;memory.memsw.limit_in_bytes=100;",
+	 "memory.limit_in_bytes=100;memory.kmem.tcp.limit_in_bytes=100;"
+	 "memory.memsw.limit_in_bytes=100;",
 	 "memory.swap.max=0;memory.max=100;"},
 	{"{'memory':{'swap':100}}", "memory.memsw.limit_in_bytes=100;",
 	 "error: unable to set swap limit without memory limit"},
