@@ -98,7 +98,7 @@ int limits_plan(struct arena *arena, const struct cgroup *cgroup, const struct r
 		cpu->quota.value = unit_round_quota(OR_ZERO(cpu->quota),
 						    OR_ZERO(cpu->period) ?: DEFAULT_CPU_PERIOD);
 	if (OR_ZERO(resources->memory.kernel) > 0 || OR_ZERO(resources->memory.kernel_tcp) > 0)
-		log_debug("kernel memory has no limit of its own: it counts as memory");
+		log_debug("kernel memory has no limit of its own: the memory limit bounds it");
 	if ((cgroup->layout == CGROUP_V2 ? limits_plan_v2 : limits_plan_v1)(&rounded, list, err) <
 	    0)
 		return -1;
@@ -237,14 +237,13 @@ struct settings_list limits_snapshot(const struct cgroup *cgroup, const struct s
 	return snapshot;
 }
 
-void limits_restore(const struct cgroup *cgroup, const struct settings_list *snapshot)
+int limits_restore(const struct cgroup *cgroup, const struct settings_list *snapshot,
+		   struct error *err)
 {
 	struct settings_list changed = {.arena = snapshot->arena};
-	struct error err;
 
 	FOR_EACH(old, snapshot)
 		if (!text_equal(old->value, present_value(snapshot->arena, cgroup, old)))
 			*list_add(snapshot->arena, &changed) = *old;
-	if (limits_apply(cgroup, &changed, false, &err) < 0)
-		log_warning("the update is only partly undone: %s", err.text);
+	return limits_apply(cgroup, &changed, false, err);
 }

@@ -14,5 +14,6 @@ int limits_apply(const struct cgroup *cgroup, const struct settings_list *list, 
 /* What the list's files hold now. Those with a line for each device are left out. */
 struct settings_list limits_snapshot(const struct cgroup *cgroup, const struct settings_list *list);
 
-/* Writes back, as far as it can, what has changed since the snapshot. */
-void limits_restore(const struct cgroup *cgroup, const struct settings_list *snapshot);
+/* Writes back what has changed since the snapshot. */
+int limits_restore(const struct cgroup *cgroup, const struct settings_list *snapshot,
+		   struct error *err);

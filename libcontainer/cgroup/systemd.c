@@ -110,6 +110,21 @@ static int stop_unless_foreign(struct bus *bus, const struct systemd_unit *unit,
 	return bus_stop_unit(bus, unit->name, err);
 }
 
+/*
+ * At every reload systemd sets memory.oom.group from OOMPolicy, which only a new scope can be
+ * given. Scopes have it since systemd 253, and in some builds of 252, so one of them is asked.
+ */
+static void add_oom_policy(struct unit_properties *list, struct bus *bus,
+			   const struct settings_list *settings)
+{
+	const char *group = settings_value(settings, "memory.oom.group");
+	struct error ignored;
+
+	if (group &&
+	    *(bus_scope_property(list->arena, bus, "init.scope", "OOMPolicy", &ignored) ?: ""))
+		unit_add_text(list, "OOMPolicy", text_equal(group, "1") ? "kill" : "continue");
+}
+
 int systemd_start(struct arena *arena, const struct cgroup *cgroup,
 		  const struct cgroup_request *request, const struct settings_list *settings,
 		  pid_t pid, struct error *err)
@@ -124,6 +139,7 @@ int systemd_start(struct arena *arena, const struct cgroup *cgroup,
 	if (bus_open(&bus, unit->user, err) < 0 ||
 	    add_config(&list, &bus, cgroup, request->spec, settings, err) < 0)
 		return -1;
+	add_oom_policy(&list, &bus, settings);
 	unit_add_text(&list, "Slice", unit->slice);
 	unit_add_number(&list, "Delegate", "b", true);
 	unit_add_number(&list, "PIDs", "au", pid);

@@ -1,5 +1,6 @@
 #include <inttypes.h>
 
+#include "base/log.h"
 #include "base/number.h"
 #include "cgroup/claim.h"
 #include "cgroup/control.h"
@@ -124,6 +125,22 @@ static void order_bandwidth(struct settings_list *list, const struct settings_li
 	}
 }
 
+/* Whenever a property changes, systemd also resets these files, of which it cannot be told. */
+static int tell_systemd(struct arena *arena, const struct cgroup *cgroup,
+			const struct settings_list *settings, struct error *err)
+{
+	static const char *const reset[] = {"memory.oom.group", "memory.zswap.max",
+					    "memory.zswap.writeback"};
+	struct settings_list kept = {.arena = arena};
+
+	for (size_t i = 0; i < ARRAY_SIZE(reset); i++)
+		setting_add(&kept, reset[i], 0, "");
+	kept = limits_snapshot(cgroup, &kept);
+	if (systemd_update(arena, cgroup, settings, err) < 0)
+		return -1;
+	return limits_restore(cgroup, &kept, err);
+}
+
 int cgroup_update(struct arena *arena, const struct cgroup *cgroup, const struct resources *update,
 		  struct error *err)
 {
@@ -131,6 +148,7 @@ int cgroup_update(struct arena *arena, const struct cgroup *cgroup, const struct
 	const struct cgroup_directory *cpu = cgroup_directory(cgroup, "cpu");
 	struct resources whole = *update;
 	struct settings_list settings, before;
+	struct error undoing;
 
 	if (claim_require(cgroup, err) < 0)
 		return -1;
@@ -149,8 +167,9 @@ int cgroup_update(struct arena *arena, const struct cgroup *cgroup, const struct
 
 	/* The kernel comes first, so that systemd never keeps a value that it refuses. */
 	if (limits_apply(cgroup, &settings, false, err) == 0 &&
-	    (!cgroup->unit.name || systemd_update(arena, cgroup, &settings, err) == 0))
+	    (!cgroup->unit.name || tell_systemd(arena, cgroup, &settings, err) == 0))
 		return 0;
-	limits_restore(cgroup, &before);
+	if (limits_restore(cgroup, &before, &undoing) < 0)
+		log_warning("the update is only partly undone: %s", undoing.text);
 	return -1;
 }

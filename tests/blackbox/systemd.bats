@@ -40,6 +40,24 @@ expect_unit() {
 	done
 }
 
+@test "systemd: memory.oom.group outlives an update and a daemon-reload" {
+	require systemd
+	launch_scope 'limits({memory: {limit: 67108864}, unified: {"memory.oom.group": "1"}})'
+	expect_unit OOMPolicy=kill
+	rt update --memory 50331648 "$ID"
+	systemctl daemon-reload
+	expect_limits memory=50331648 memory.oom.group=1
+}
+
+@test "systemd: an update keeps the files that systemd resets and cannot be told of" {
+	require systemd
+	launch_scope 'limits({memory: {limit: 67108864}})'
+	rt update --resources - "$ID" <<<'{"pids": {"limit": 50}, "unified": {"memory.oom.group": "1"}}'
+	expect_limits pids.max=50 memory.oom.group=1
+	rt update --memory 50331648 "$ID"
+	expect_limits memory=50331648 memory.oom.group=1
+}
+
 @test "systemd: device rules and a pause outlive a daemon-reload" {
 	require systemd
 	launch_scope '.linux.devices = [{path: "/dev/c0", type: "c", major: 60, minor: 0}]'
