@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/path.h"
-#include "policy/pass.h"
+#include "policy/steps.h"
 
 /* File systems that are the kernel's controls, wherever they are mounted. */
 static const char *const control_types[] = {

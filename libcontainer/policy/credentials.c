@@ -3,7 +3,7 @@
 #include <linux/sched.h>
 #include <sys/resource.h>
 
-#include "policy/pass.h"
+#include "policy/steps.h"
 
 #define NOBODY 65534
 #define MAX_NAMED_CAPABILITIES 3

@@ -2,7 +2,7 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
-#include "policy/pass.h"
+#include "policy/steps.h"
 #include "policy/values.h"
 
 #define ANY (-1)

@@ -1,10 +1,9 @@
-/* Looking at the host: its namespaces, its memory and AppArmor. */
+/* Looking at the host: its namespaces and AppArmor. */
 #include "policy/facts.h"
 
 #include <sched.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include "base/fd.h"
@@ -176,19 +175,9 @@ static int gather_apparmor(struct host_facts *facts, struct error *err)
 	return usable < 0 ? -1 : 0;
 }
 
-static int gather_memory(struct host_facts *facts, struct error *err)
-{
-	struct sysinfo info;
-
-	if (sysinfo(&info) < 0)
-		return fail_errno(err, "sysinfo");
-	facts->memory_bytes = (uint64_t)info.totalram * info.mem_unit;
-	return 0;
-}
-
-struct host_facts *host_facts_gather(struct arena *arena, struct host *host, const char *state_root,
-				     const struct policy *policy, const struct spec *spec,
-				     struct error *err)
+struct host_facts *facts_gather(struct arena *arena, struct host *host,
+				const struct runtime_paths *paths, const struct policy *policy,
+				const struct spec *spec, struct error *err)
 {
 	struct host_facts *facts = arena_new(arena, struct host_facts);
 
@@ -196,9 +185,6 @@ struct host_facts *host_facts_gather(struct arena *arena, struct host *host, con
 	facts->initial_user_namespace = host->initial_user_namespace;
 	facts->namespaces =
 		arena_array(arena, spec->platform.namespaces.count + 1, sizeof(*facts->namespaces));
-	if ((policy->memory.fallback.percent || policy->memory.max.percent) &&
-	    gather_memory(facts, err) < 0)
-		return NULL;
 	if (policy->apparmor && host->privileged && gather_apparmor(facts, err) < 0)
 		return NULL;
 	if ((policy->namespaces.restricted || policy->remap) &&
@@ -206,7 +192,7 @@ struct host_facts *host_facts_gather(struct arena *arena, struct host *host, con
 		return NULL;
 	if (policy->mounts.restricted &&
 	    (gather_rootfs(spec, facts, err) < 0 ||
-	     gather_sources(host, arena, state_root, spec, facts, err) < 0))
+	     gather_sources(host, arena, paths->state_root, spec, facts, err) < 0))
 		return NULL;
 	return facts;
 }

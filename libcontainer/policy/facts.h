@@ -1,4 +1,4 @@
-/* What host_facts_gather() found. Only this folder and its tests look inside. */
+/* What hardening knows of the host. Only this folder and its tests look inside. */
 #pragma once
 
 #include "policy/policy.h"
@@ -50,7 +50,6 @@ struct host_facts {
 	bool initial_user_namespace;
 	bool apparmor; /* it is on, and we can load a profile */
 	bool rootfs_is_hosts;
-	uint64_t memory_bytes;
 	struct namespace_facts *namespaces; /* one for each of the spec's */
 	struct source_facts *sources;	    /* one for each of the spec's mounts */
 	const struct mount_table *mounts;   /* NULL where there is no bind to judge */
@@ -58,6 +57,16 @@ struct host_facts {
 		LIST_OF(struct guard);
 	} guards;
 };
+
+/* Looks at what this policy needs to know for this spec. */
+struct host_facts *facts_gather(struct arena *arena, struct host *host,
+				const struct runtime_paths *paths, const struct policy *policy,
+				const struct spec *spec, struct error *err);
+
+/* What harden_config() does with them, without a system call. */
+int harden_with_facts(struct arena *arena, const struct policy *policy,
+		      const struct host_facts *facts, struct spec *spec,
+		      struct hardening *hardening, struct changes *changes, struct error *err);
 
 /* The part of gathering that fills `sources`, `mounts` and `guards`. */
 int gather_sources(struct host *host, struct arena *arena, const char *state_root,

@@ -1,5 +1,5 @@
 /* The keys of a policy file, and how the outcome of hardening is saved. */
-#include "policy/pass.h"
+#include "policy/annotated_keys.h"
 #include "policy/values.h"
 
 /* The type of an object whose keys are members of `c_type`. */
@@ -36,7 +36,7 @@ static const struct json_type syscall_names_type = JSON_LIST(syscall_name_type);
 static const struct json_type traffic_rules_type = JSON_LIST(traffic_rule_type);
 static const struct json_type capabilities_type = JSON_LIST(capability_type);
 static const struct json_type device_patterns_type = JSON_LIST(device_pattern_type);
-static const struct json_type annotated_settings_type = JSON_LIST(annotated_setting_type);
+static const struct json_type annotated_settings_type = JSON_LIST(annotated_key_type);
 
 /* clang-format off */
 static const struct json_type scratch_group = GROUP(scratch,
@@ -135,10 +135,13 @@ const struct json_type hardening_type = CLOSED_OBJECT(struct hardening,
 	JSON_FIELD(struct hardening, scratch_bytes, "scratch_bytes", json_u64),
 	JSON_FIELD(struct hardening, scratch_paths, "scratch_paths", json_strings),
 	JSON_FIELD(struct hardening, keep_scratch, "keep_scratch", json_bool),
+	JSON_FIELD(struct hardening, root_exposed, "root_exposed", json_bool),
+	JSON_FIELD(struct hardening, default_swap, "default_swap", json_bool),
 	JSON_FIELD(struct hardening, remap, "remap", json_bool, JSON_ALWAYS),
 	JSON_FIELD(struct hardening, keep_ids, "keep_ids", json_bool),
 	JSON_FIELD(struct hardening, forbid_namespaces, "forbid_namespaces", json_bool),
 	JSON_FIELD(struct hardening, syscalls, "seccomp", seccomp_group),
+	JSON_FIELD(struct hardening, syscalls.judge_set_id, "judge_set_id", json_bool),
 	JSON_FIELD(struct hardening, traffic, "network", network_group),
 	JSON_FIELD(struct hardening, deadline_ms, "deadline_ms", json_u64));
 

@@ -1,60 +1,8 @@
 /* Applying a policy: the order of the steps, and the layers that need no judging. */
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "base/number.h"
-#include "policy/pass.h"
+#include "policy/engines.h"
+#include "policy/steps.h"
 #include "policy/values.h"
-
-#define MAX_SENTENCE 1024 /* so that a refusal's way out always fits in an error */
-
-void pass_note(const struct pass *pass, const char *setting, const char *format, ...)
-{
-	char text[MAX_SENTENCE];
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
-	*list_add(pass->arena, pass->changes) =
-		(struct change){setting, arena_strdup(pass->arena, text)};
-}
-
-void pass_refuse(const struct pass *pass, const char *remedy, const char *setting,
-		 const char *format, ...)
-{
-	char what[MAX_SENTENCE];
-	va_list arguments;
-
-	va_start(arguments, format);
-	vsnprintf(what, sizeof(what), format, arguments);
-	va_end(arguments);
-	*list_add(pass->arena, pass->changes) = (struct change){
-		.setting = setting,
-		.text = arena_printf(pass->arena,
-				     "policy \"%.200s\" refuses %s; %s %s in a policy of your own, "
-				     "or use the runtime redoubt-compat",
-				     pass->policy->name, text_printable(pass->arena, what), remedy,
-				     setting),
-		.refused = true,
-	};
-}
-
-static int first_refusal(const struct pass *pass, struct error *err)
-{
-	FOR_EACH(change, pass->changes)
-		if (change->refused)
-			return fail_code(err, EPERM, "%s", change->text);
-	return 0;
-}
-
-/* The saved policy then holds bytes, so `update` need not look at the host. */
-static void resolve_share(struct memory_amount *amount, uint64_t host_bytes)
-{
-	if (!amount->bytes && amount->percent)
-		amount->bytes = (host_bytes * amount->percent / 100 / MIB ?: 1) * MIB;
-	amount->percent = 0;
-}
 
 static void add_scratch_paths(const struct pass *pass, const struct spec *spec,
 			      const struct strings *paths, struct hardening *hardening)
@@ -146,16 +94,23 @@ static void set_deadline(const struct pass *pass, const struct spec *spec,
 		  format_duration(pass->arena, hardening->deadline_ms));
 }
 
-int harden(struct arena *arena, struct policy *policy, const struct host_facts *facts,
-	   struct spec *spec, struct hardening *hardening, struct changes *changes,
-	   struct error *err)
+/* The saved policy then holds bytes, so `update` need not look at the host. */
+void policy_settle(struct arena *arena, const struct spec *spec, struct policy *policy,
+		   struct changes *changes)
+{
+	policy->memory.fallback =
+		(struct memory_amount){memory_amount_bytes(policy->memory.fallback)};
+	policy->memory.max = (struct memory_amount){memory_amount_bytes(policy->memory.max)};
+	apply_annotations(&(struct pass){arena, policy, NULL, changes}, spec, policy);
+}
+
+int harden_with_facts(struct arena *arena, const struct policy *policy,
+		      const struct host_facts *facts, struct spec *spec,
+		      struct hardening *hardening, struct changes *changes, struct error *err)
 {
 	const struct pass pass = {arena, policy, facts, changes};
 
 	*hardening = (struct hardening){0};
-	resolve_share(&policy->memory.fallback, facts->memory_bytes);
-	resolve_share(&policy->memory.max, facts->memory_bytes);
-	apply_annotations(&pass, spec, policy);
 
 	/* A user reads the first refusal, so causes come before what follows from them. */
 	if (spec->process)
@@ -169,7 +124,16 @@ int harden(struct arena *arena, struct policy *policy, const struct host_facts *
 	filter_syscalls(&pass, spec, hardening);
 	filter_traffic(&pass, hardening);
 	set_deadline(&pass, spec, hardening);
-	return first_refusal(&pass, err);
+	return pass_verdict(&pass, err);
+}
+
+int harden_config(struct arena *arena, struct host *host, const struct runtime_paths *paths,
+		  const struct policy *policy, struct spec *spec, struct hardening *hardening,
+		  struct changes *changes, struct error *err)
+{
+	const struct host_facts *facts = facts_gather(arena, host, paths, policy, spec, err);
+
+	return facts ? harden_with_facts(arena, policy, facts, spec, hardening, changes, err) : -1;
 }
 
 int harden_process(struct arena *arena, const struct policy *policy, const struct spec *spec,
@@ -178,15 +142,37 @@ int harden_process(struct arena *arena, const struct policy *policy, const struc
 	const struct pass pass = {arena, policy, NULL, &(struct changes){0}};
 
 	restrict_process(&pass, spec, process);
-	return first_refusal(&pass, err);
+	return pass_verdict(&pass, err);
+}
+
+int harden_resources(struct arena *arena, const struct policy *policy,
+		     const struct hardening *hardening, const struct cpu_resources *now,
+		     struct resources *update, struct error *err)
+{
+	const struct pass pass = {arena, policy, NULL, &(struct changes){0}};
+
+	restrict_device_rules(&pass, &update->devices);
+	limit_update(&pass, hardening, now, update);
+	return pass_verdict(&pass, err);
+}
+
+struct host_facts *host_facts_gather(struct arena *arena, struct host *host, const char *state_root,
+				     const struct policy *policy, const struct spec *spec,
+				     struct error *err)
+{
+	return facts_gather(arena, host, &(struct runtime_paths){state_root}, policy, spec, err);
+}
+
+int harden(struct arena *arena, struct policy *policy, const struct host_facts *facts,
+	   struct spec *spec, struct hardening *hardening, struct changes *changes,
+	   struct error *err)
+{
+	policy_settle(arena, spec, policy, changes);
+	return harden_with_facts(arena, policy, facts, spec, hardening, changes, err);
 }
 
 int harden_update(struct arena *arena, const struct policy *policy, const struct cpu_resources *now,
 		  struct resources *update, struct error *err)
 {
-	const struct pass pass = {arena, policy, NULL, &(struct changes){0}};
-
-	restrict_device_rules(&pass, &update->devices);
-	limit_update(&pass, now, update);
-	return first_refusal(&pass, err);
+	return harden_resources(arena, policy, &(struct hardening){0}, now, update, err);
 }

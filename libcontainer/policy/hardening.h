@@ -20,6 +20,7 @@ struct syscall_policy {
 	struct strings allow;
 	bool allow_32bit;
 	bool allow_set_id; /* modes with the set-uid or set-gid bit */
+	bool judge_set_id; /* no key: they are allowed, but the root or a bind is exposed */
 };
 
 struct traffic_rule {
@@ -44,8 +45,10 @@ struct hardening {
 	uint64_t scratch_bytes;
 	struct strings scratch_paths; /* without those that the config mounts something on */
 	bool keep_scratch;	      /* write it into the engine's layer at pause and delete */
-	bool remap;		      /* lease ids, and enter the user namespace last */
-	bool keep_ids; /* the remap leaves the process's non-root uid and gids as they are */
+	bool root_exposed; /* writes to the root last where a user of the host can reach them */
+	bool default_swap; /* the bound on swap is the policy's, and follows the memory limit */
+	bool remap;	   /* lease ids, and enter the user namespace last */
+	bool keep_ids;	   /* the remap leaves the process's non-root uid and gids as they are */
 	bool forbid_namespaces; /* zero the user.max_* limits of the remap's user namespace */
 	struct syscall_policy syscalls;
 	struct traffic_policy traffic;

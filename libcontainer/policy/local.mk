@@ -1,15 +1,30 @@
 POLICIES = compat persistent hardened ephemeral untrusted
 
 libcontainer_a_SOURCES += \
-	libcontainer/policy/annotations.c libcontainer/policy/binds.c \
-	libcontainer/policy/credentials.c libcontainer/policy/devices.c \
-	libcontainer/policy/facts.c libcontainer/policy/facts.h \
-	libcontainer/policy/format.c libcontainer/policy/harden.c \
-	libcontainer/policy/hardening.h libcontainer/policy/limits.c \
-	libcontainer/policy/load.c libcontainer/policy/mounts.c \
-	libcontainer/policy/namespaces.c libcontainer/policy/pass.h \
-	libcontainer/policy/patterns.c libcontainer/policy/policy.h \
-	libcontainer/policy/quantities.c libcontainer/policy/sources.c \
+	libcontainer/policy/annotated_keys.c \
+	libcontainer/policy/annotated_keys.h \
+	libcontainer/policy/annotations.c \
+	libcontainer/policy/binds.c \
+	libcontainer/policy/credentials.c \
+	libcontainer/policy/devices.c \
+	libcontainer/policy/engines.c \
+	libcontainer/policy/engines.h \
+	libcontainer/policy/facts.c \
+	libcontainer/policy/facts.h \
+	libcontainer/policy/format.c \
+	libcontainer/policy/harden.c \
+	libcontainer/policy/hardening.h \
+	libcontainer/policy/limits.c \
+	libcontainer/policy/load.c \
+	libcontainer/policy/mounts.c \
+	libcontainer/policy/namespaces.c \
+	libcontainer/policy/pass.c \
+	libcontainer/policy/pass.h \
+	libcontainer/policy/patterns.c \
+	libcontainer/policy/policy.h \
+	libcontainer/policy/quantities.c \
+	libcontainer/policy/sources.c \
+	libcontainer/policy/steps.h \
 	libcontainer/policy/values.h
 
 POLICY_FILES = $(POLICIES:%=policies/%.json)

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/path.h"
-#include "policy/pass.h"
+#include "policy/steps.h"
 
 /* They show the host's hardware, memory or timing. */
 static const char *const masked_paths[] = {

@@ -1,7 +1,7 @@
 /* Namespaces: none of the host's, a remapped root, and the sysctls that make up for that. */
 #include <linux/sched.h>
 
-#include "policy/pass.h"
+#include "policy/steps.h"
 
 static const struct namespace_facts *facts_of(const struct pass *pass, const struct spec *spec,
 					      const struct namespace_entry *entry)

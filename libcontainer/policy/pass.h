@@ -1,4 +1,4 @@
-/* One pass of a policy over a config: the steps, and how they record what they did. */
+/* One pass of a policy over a config: what its steps share, and how they record what they did. */
 #pragma once
 
 #include "policy/facts.h"
@@ -23,40 +23,10 @@ void pass_note(const struct pass *pass, const char *setting, const char *format,
 void pass_refuse(const struct pass *pass, const char *remedy, const char *setting,
 		 const char *format, ...) PRINTF_LIKE(4);
 
+/* Fails with the first refusal, and the code EPERM, if there is one. */
+int pass_verdict(const struct pass *pass, struct error *err);
+
 #define LIST_IT "list it under"
 #define TURN_ON "turn on"
 #define TURN_OFF "turn off"
 #define RAISE "raise"
-
-/* annotations.c: folds the redoubt.* annotations into `policy`, which is the pass's. */
-void apply_annotations(const struct pass *pass, const struct spec *spec, struct policy *policy);
-extern const struct json_type annotated_setting_type;
-
-/* Whether this is the container that only holds a Kubernetes pod's namespaces open. */
-bool is_pause_container(const struct spec *spec);
-
-/* credentials.c: who a process is, and what it may do. */
-void restrict_process(const struct pass *pass, const struct spec *spec, struct process *process);
-
-/* limits.c */
-void limit_new_container(const struct pass *pass, struct spec *spec);
-void limit_update(const struct pass *pass, const struct cpu_resources *now,
-		  struct resources *update);
-
-/* namespaces.c */
-void restrict_namespaces(const struct pass *pass, struct spec *spec, struct hardening *hardening);
-
-/* devices.c */
-void restrict_devices(const struct pass *pass, struct spec *spec);
-void restrict_device_rules(const struct pass *pass, struct device_rules *rules);
-void restrict_bound_device(const struct pass *pass, const struct source_facts *source);
-
-/* mounts.c */
-void restrict_mounts(const struct pass *pass, struct spec *spec);
-
-/* binds.c: which sources are dangerous. */
-struct bind_judge *bind_judge_new(const struct pass *pass);
-
-/* Why a bind is dangerous, as words that follow "which"; NULL when it is not. */
-const char *bind_danger(struct bind_judge *judge, const struct source_facts *source, bool recursive,
-			bool writable);

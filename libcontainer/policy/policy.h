@@ -126,35 +126,48 @@ int policy_load_from(struct arena *arena, const char *directory, const char *nam
 int policy_select(struct arena *arena, const char *flag, const char *program,
 		  const struct settings *settings, struct policy *policy, struct error *err);
 
-/* What hardening needs to know of the host for one spec. */
-struct host_facts;
-
-/* Whether harden() is going to ask for an overlay, once it has read the spec's annotations. */
-bool policy_overlays_rootfs(struct arena *arena, const struct policy *policy,
-			    const struct spec *spec);
+/* In bytes. A share is of this host's memory, rounded down to whole MiB. */
+uint64_t memory_amount_bytes(struct memory_amount amount);
 
 /*
- * Looks at what this policy needs to know, and changes nothing. `state_root` is the runtime's
- * --root. A source or namespace that is missing is no error here: it is left for the launch to
- * fail.
+ * Makes a policy that of one container: shares become bytes, and the spec's redoubt.* annotations
+ * are folded in. An annotation that is refused is added to `changes`, for harden_config() to tell.
  */
-struct host_facts *host_facts_gather(struct arena *arena, struct host *host, const char *state_root,
-				     const struct policy *policy, const struct spec *spec,
-				     struct error *err);
+void policy_settle(struct arena *arena, const struct spec *spec, struct policy *policy,
+		   struct changes *changes);
+
+/* Where the runtime keeps things, for judging binds. Each is absolute, or NULL. */
+struct runtime_paths {
+	const char *state_root, *audit_log, *bundle;
+};
 
 /*
- * Applies the policy to a settled spec, without a system call. The annotations' tightening is
- * folded into `policy`. Every change and refusal is added to `changes`; the first refusal is also
- * the error, with the code EPERM.
+ * Applies a settled policy to a settled spec. It looks at the host and changes nothing there; a
+ * source or namespace that is missing is left for the launch to fail. Every change and refusal is
+ * added to `changes`, and the first refusal is also the error, with the code EPERM.
  */
-int harden(struct arena *arena, struct policy *policy, const struct host_facts *facts,
-	   struct spec *spec, struct hardening *hardening, struct changes *changes,
-	   struct error *err);
+int harden_config(struct arena *arena, struct host *host, const struct runtime_paths *paths,
+		  const struct policy *policy, struct spec *spec, struct hardening *hardening,
+		  struct changes *changes, struct error *err);
 
 /* The same for a process of `exec`. `spec` is the hardened one. */
 int harden_process(struct arena *arena, const struct policy *policy, const struct spec *spec,
 		   struct process *process, struct error *err);
 
 /* And for the limits of `update`. If the policy limits CPU, `now` is the limit in force. */
+int harden_resources(struct arena *arena, const struct policy *policy,
+		     const struct hardening *hardening, const struct cpu_resources *now,
+		     struct resources *update, struct error *err);
+
+/* The earlier forms of these, until their callers have moved. */
+struct host_facts;
+bool policy_overlays_rootfs(struct arena *arena, const struct policy *policy,
+			    const struct spec *spec);
+struct host_facts *host_facts_gather(struct arena *arena, struct host *host, const char *state_root,
+				     const struct policy *policy, const struct spec *spec,
+				     struct error *err);
+int harden(struct arena *arena, struct policy *policy, const struct host_facts *facts,
+	   struct spec *spec, struct hardening *hardening, struct changes *changes,
+	   struct error *err);
 int harden_update(struct arena *arena, const struct policy *policy, const struct cpu_resources *now,
 		  struct resources *update, struct error *err);

@@ -1,5 +1,6 @@
 /* Counts, sizes, times and shares of the CPU. */
 #include <inttypes.h>
+#include <sys/sysinfo.h>
 
 #include "base/clock.h"
 #include "base/number.h"
@@ -163,3 +164,13 @@ const struct json_type memory_amount_type =
 	JSON_CUSTOM(struct memory_amount, decode_memory_amount, encode_memory_amount);
 const struct json_type duration_type = JSON_CUSTOM(uint64_t, decode_duration, encode_duration);
 const struct json_type cpus_type = JSON_CUSTOM(uint64_t, decode_cpus, encode_cpus);
+
+uint64_t memory_amount_bytes(struct memory_amount amount)
+{
+	struct sysinfo host = {0};
+
+	if (amount.bytes || !amount.percent)
+		return amount.bytes;
+	sysinfo(&host); /* fails only for a bad pointer */
+	return ((uint64_t)host.totalram * host.mem_unit * amount.percent / 100 / MIB ?: 1) * MIB;
+}

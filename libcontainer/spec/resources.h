@@ -21,6 +21,7 @@ struct memory_resources {
 	struct optional_i64 limit, reservation, swap, kernel, kernel_tcp;
 	struct optional_u64 swappiness;
 	struct optional_bool disable_oom_killer, use_hierarchy, check_before_update;
+	bool swap_is_default; /* not JSON: a policy set it, so a kernel that lacks it is no error */
 };
 
 struct cpu_resources {

@@ -2,6 +2,7 @@
 #include <linux/mempolicy.h>
 #include <linux/sched.h>
 #include <net/if.h>
+#include <search.h>
 
 #include "base/number.h"
 #include "base/path.h"
@@ -93,7 +94,7 @@ static int check_devices(const struct spec *spec, struct error *err)
 	const struct platform *platform = &spec->platform;
 
 	FOR_EACH(device, &platform->devices)
-		if (device->path[0] != '/' || text_ends_with(device->path, "/"))
+		if (device->path[0] != '/' || text_equal(device->path, "/"))
 			return fail(err,
 				    "linux.devices[%td].path: must be the absolute path of a file",
 				    device - platform->devices.items);
@@ -201,6 +202,32 @@ static int settle_mount(struct arena *arena, const char *bundle, const struct sp
 	return 0;
 }
 
+static int compare_paths(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
+static void leave_to_arena(void *path)
+{
+	(void)path;
+}
+
+static void drop_repeated_masks(struct arena *arena, struct strings *paths)
+{
+	struct strings once = {0};
+	void *seen = NULL;
+
+	FOR_EACH(path, paths) {
+		const char *clean = path_absolute(arena, "/", *path);
+		const char *const *first = tsearch(clean, &seen, compare_paths);
+
+		if (!first || *first == clean)
+			strings_add(arena, &once, *path);
+	}
+	tdestroy(seen, leave_to_arena);
+	*paths = once;
+}
+
 int spec_settle(struct arena *arena, const char *bundle, struct spec *spec, struct error *err)
 {
 	static int (*const checks[])(const struct spec *, struct error *) = {
@@ -212,12 +239,16 @@ int spec_settle(struct arena *arena, const char *bundle, struct spec *spec, stru
 
 	if (seccomp && !seccomp->default_action && !seccomp->syscalls.count)
 		spec->platform.seccomp = NULL;
+	FOR_EACH(device, &spec->platform.devices)
+		if (device->path[0] == '/')
+			device->path = path_absolute(arena, "/", device->path);
 	for (size_t i = 0; i < ARRAY_SIZE(checks); i++)
 		if (checks[i](spec, err) < 0)
 			return -1;
 	if (spec->mounts.count > SPEC_MAX_MOUNTS)
 		return fail(err, "mounts: more than the limit of %d", SPEC_MAX_MOUNTS);
 
+	drop_repeated_masks(arena, &spec->platform.masked_paths);
 	spec->root.path = path_absolute(arena, bundle, spec->root.path);
 	FOR_EACH(mount, &spec->mounts)
 		if (settle_mount(arena, bundle, spec, mount, err) < 0)

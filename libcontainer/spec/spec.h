@@ -35,7 +35,11 @@ struct mount {
 	const char *source;
 	struct strings options;
 	struct id_mappings uid_mappings, gid_mappings;
-	struct file_identity judged; /* not JSON: once a policy sets it, no other file is bound */
+
+	/* Not JSON: what a policy decided about a bind. */
+	struct file_identity judged; /* no other file is bound */
+	bool exposed; /* the container can write it, and a user of the host can reach it */
+	bool capped;  /* writes go to scratch space, and never to the source */
 };
 
 struct mounts {

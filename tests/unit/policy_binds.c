@@ -121,7 +121,7 @@ TEST(the_state_root_is_guarded_before_it_exists)
 	struct trial *trial = binding(arena, err, "{}", directory, "bind");
 
 	assert_int_equal(symlink(".", arena_printf(arena, "%s/link", directory)), 0);
-	trial->state_root = arena_printf(arena, "%s/link/new/state", directory);
+	trial->paths.state_root = arena_printf(arena, "%s/link/new/state", directory);
 	assert_verdict(trial, "contains redoubt's state");
 	trial->spec.mounts.items[0].source = arena_printf(arena, "%s/new/state/id", directory);
 	assert_verdict(trial, "reaches redoubt's state");

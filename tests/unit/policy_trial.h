@@ -17,7 +17,7 @@ struct trial {
 	struct arena *arena;
 	struct error *err;
 	struct host host;
-	const char *state_root;
+	struct runtime_paths paths;
 	struct spec spec;
 	struct policy policy;
 	struct host_facts *facts;
@@ -56,7 +56,7 @@ static inline struct trial *trial_new(struct arena *arena, struct error *err, co
 		.arena = arena,
 		.err = err,
 		.host = {.arena = arena, .initial_user_namespace = true, .privileged = true},
-		.state_root = "/run/redoubt",
+		.paths = {.state_root = "/run/redoubt", .bundle = "/bundle"},
 	};
 	assert_succeeds(policy_load_from(arena, "/nonexistent", policy, &trial->policy, err));
 	decode_over(trial, settings, &policy_type, &trial->policy);
@@ -73,13 +73,17 @@ static inline struct trial *trial_new(struct arena *arena, struct error *err, co
 /* The facts are the real host's, but for its memory and AppArmor. A test may change them. */
 static inline struct host_facts *trial_gather(struct trial *trial)
 {
+	struct memory_amount *fallback = &trial->policy.memory.fallback;
 	struct error *err = trial->err;
 
 	assert_succeeds(spec_settle(trial->arena, "/bundle", &trial->spec, err));
-	trial->facts = host_facts_gather(trial->arena, &trial->host, trial->state_root,
-					 &trial->policy, &trial->spec, err);
+	trial->changes = (struct changes){0};
+	if (fallback->percent)
+		*fallback = (struct memory_amount){HOST_MEMORY * fallback->percent / 100};
+	policy_settle(trial->arena, &trial->spec, &trial->policy, &trial->changes);
+	trial->facts = facts_gather(trial->arena, &trial->host, &trial->paths, &trial->policy,
+				    &trial->spec, err);
 	assert_succeeds(trial->facts ? 0 : -1);
-	trial->facts->memory_bytes = HOST_MEMORY;
 	trial->facts->apparmor = false;
 	return trial->facts;
 }
@@ -89,16 +93,15 @@ static inline int trial_harden(struct trial *trial)
 	struct host_facts *facts = trial->facts ? trial->facts : trial_gather(trial);
 
 	trial->facts = NULL;
-	trial->changes = (struct changes){0};
-	return harden(trial->arena, &trial->policy, facts, &trial->spec, &trial->hardening,
-		      &trial->changes, trial->err);
+	return harden_with_facts(trial->arena, &trial->policy, facts, &trial->spec,
+				 &trial->hardening, &trial->changes, trial->err);
 }
 
 /* The first update of the hardened container. */
 static inline int trial_update(struct trial *trial, struct resources *update)
 {
-	return harden_update(trial->arena, &trial->policy, &trial->spec.platform.resources.cpu,
-			     update, trial->err);
+	return harden_resources(trial->arena, &trial->policy, &trial->hardening,
+				&trial->spec.platform.resources.cpu, update, trial->err);
 }
 
 static inline const char *encoded(struct arena *arena, const struct json_type *type, const void *in)
