@@ -81,6 +81,25 @@ struct confinement *confine_prepare(struct arena *arena, struct host *host,
 	return confinement && confine_provide(confinement, err) == 0 ? confinement : NULL;
 }
 
+bool confine_needs_listener(const struct confinement *confinement)
+{
+	return confinement->filter.listened_to;
+}
+
+bool confine_judges_set_id(const struct confinement *confinement)
+{
+	return confinement->filter.listened_to && confinement->request.syscalls->judge_set_id;
+}
+
+int confine_set_id_call(const struct confinement *confinement, const struct seccomp_data *call)
+{
+	uint32_t verdict = bpf_run(&confinement->filter.plain, call);
+
+	return (verdict & SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_USER_NOTIF
+		       ? (int)(verdict & SECCOMP_RET_DATA)
+		       : 0;
+}
+
 int confine_label(const struct confinement *confinement, int proc, struct error *err)
 {
 	const char *command = confinement->apparmor_command;

@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include <linux/seccomp.h>
+
 #include "base/host.h"
 #include "policy/hardening.h"
 
@@ -17,7 +19,10 @@ struct confine_request {
 	bool is_exec;
 	bool user_namespace; /* the child enters one, where it can hold every capability */
 	bool new_keyring;
-	bool report_denials; /* our filter asks a listener, which gives the same errors */
+
+	/* Our filter asks a listener, which gives the same errors; not if the config has its own.
+	 */
+	bool report_denials;
 };
 
 struct confinement;
@@ -32,6 +37,15 @@ int confine_provide(const struct confinement *confinement, struct error *err);
 /* Both of the above. */
 struct confinement *confine_prepare(struct arena *arena, struct host *host,
 				    const struct confine_request *request, struct error *err);
+
+/* Whether the filter needs a listener of ours, for whatever reason. */
+bool confine_needs_listener(const struct confinement *confinement);
+
+/* Whether the filter asks a listener about set-id modes, for which see keeper/set_id.h. */
+bool confine_judges_set_id(const struct confinement *confinement);
+
+/* For a call that the listener heard: its number in confine/set_id_calls.h, or 0 for a denial. */
+int confine_set_id_call(const struct confinement *confinement, const struct seccomp_data *call);
 
 /* With the host's privilege, before the cgroup: OOM score, higher hard limits, first affinity. */
 int confine_raise(const struct confinement *confinement, int proc, struct error *err);
@@ -54,10 +68,10 @@ int confine_limit(const struct confinement *confinement, struct error *err);
 /* The filters' listeners, or -1. */
 struct filter_listeners {
 	int agent;   /* for the config's listenerPath */
-	int denials; /* for report_denials */
+	int denials; /* for report_denials and set-id modes */
 };
 
-/* Loads the config's filter and ours. Without no_new_privs, call it before the credentials. */
+/* Loads the filter. Without no_new_privs, call it before the credentials. */
 int confine_filter(const struct confinement *confinement, struct filter_listeners *listeners,
 		   struct error *err);
 

@@ -8,11 +8,12 @@
 
 static void record(struct denials *denials, const struct seccomp_data *call, bool fallback)
 {
-	struct denial denial = {call->arch, (uint32_t)call->nr, fallback};
+	struct denial denial = {call->arch, (uint32_t)call->nr, 1, fallback};
 
 	denials->total += !fallback;
 	for (struct denial *seen = denials->calls; seen < denials->calls + denials->count; seen++) {
 		if (seen->architecture == denial.architecture && seen->number == denial.number) {
+			seen->count++;
 			seen->fallback &= fallback;
 			return;
 		}
@@ -21,25 +22,43 @@ static void record(struct denials *denials, const struct seccomp_data *call, boo
 		denials->calls[denials->count++] = denial;
 }
 
-int denials_answer(const struct confinement *confinement, int listener, struct denials *denials,
-		   struct error *err)
+void denials_record(struct denials *denials, const struct seccomp_data *call)
 {
-	struct seccomp_notif request = {0};
-	struct seccomp_notif_resp response = {0};
-	uint32_t verdict;
+	record(denials, call, false);
+}
 
-	if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &request) < 0)
-		return errno == ENOENT || errno == EINTR
-			       ? 0
-			       : fail_errno(err, "receive a refused call");
-	verdict = bpf_run(&confinement->filter.plain, &request.data);
-	response.id = request.id;
-	response.error = verdict_is_errno(verdict) ? -(int)(verdict & SECCOMP_RET_DATA) : -EPERM;
-	record(denials, &request.data, response.error == -ENOSYS || response.error == -EOPNOTSUPP);
+int denials_receive(int listener, struct seccomp_notif *request, struct error *err)
+{
+	*request = (struct seccomp_notif){0};
+	if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, request) == 0)
+		return 1;
+	return errno == ENOENT || errno == EINTR ? 0 : fail_errno(err, "receive a refused call");
+}
+
+int denials_refuse(const struct confinement *confinement, int listener,
+		   const struct seccomp_notif *request, struct denials *denials, struct error *err)
+{
+	uint32_t verdict = bpf_run(&confinement->filter.plain, &request->data);
+	struct seccomp_notif_resp response = {
+		.id = request->id,
+		.error = verdict_is_errno(verdict) ? -(int)(verdict & SECCOMP_RET_DATA) : -EPERM,
+	};
+
+	record(denials, &request->data, response.error == -ENOSYS || response.error == -EOPNOTSUPP);
 	if (TEMP_FAILURE_RETRY(ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &response)) < 0 &&
 	    errno != ENOENT)
 		return fail_errno(err, "answer a refused call");
 	return 0;
+}
+
+int denials_answer(const struct confinement *confinement, int listener, struct denials *denials,
+		   struct error *err)
+{
+	struct seccomp_notif request;
+	int received = denials_receive(listener, &request, err);
+
+	return received > 0 ? denials_refuse(confinement, listener, &request, denials, err)
+			    : received;
 }
 
 struct strings denials_names(struct arena *arena, const struct denials *denials,

@@ -11,22 +11,31 @@
 struct denial {
 	uint32_t architecture; /* AUDIT_ARCH_* */
 	uint32_t number;
-	bool fallback; /* it only ever got ENOSYS or EOPNOTSUPP, which callers take in their stride
-			*/
+	uint64_t count;
+	bool fallback; /* it only ever got ENOSYS or EOPNOTSUPP, after which callers go on */
 };
 
-/* All zeroes is an empty record. */
+/* All zeroes is an empty record. It holds no pointer, so it can be stored as it is. */
 struct denials {
 	struct denial calls[DENIALS_MAX];
-	size_t count;
+	uint64_t count;
 	uint64_t total; /* refusals with repeats, without the fallbacks */
 };
 
 /*
- * Takes one notification, records it, and answers with the error that the plain filter gives.
- * Call it when poll() shows POLLIN; POLLHUP means that no process is left. A caller that has gone
- * in the meantime is no error.
+ * Takes one notification: 1, or 0 when its caller has gone in the meantime. Call it when poll()
+ * shows POLLIN; POLLHUP means that no process is left.
  */
+int denials_receive(int listener, struct seccomp_notif *request, struct error *err);
+
+/* Records it, and answers with the error that the plain filter gives. */
+int denials_refuse(const struct confinement *confinement, int listener,
+		   const struct seccomp_notif *request, struct denials *denials, struct error *err);
+
+/* Records a call that has been refused in another way. */
+void denials_record(struct denials *denials, const struct seccomp_data *call);
+
+/* denials_receive(), then denials_refuse(). */
 int denials_answer(const struct confinement *confinement, int listener, struct denials *denials,
 		   struct error *err);
 

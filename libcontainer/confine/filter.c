@@ -11,7 +11,7 @@
 #include "confine/syscall_table.h"
 
 /* Raise it with every change to what the compiler makes of a profile. */
-#define COMPILER_VERSION 1
+#define COMPILER_VERSION 2
 
 #ifndef SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
 #define SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV (1UL << 5)
@@ -19,7 +19,7 @@
 
 /* All that the program depends on, but for the library's file, which the cache checks. */
 static int make_key(const struct filter_profile *profile, const struct syscall_policy *policy,
-		    struct text *key, struct error *err)
+		    bool listened_to, struct text *key, struct error *err)
 {
 	const char *own = policy->profile ? policy_profile_text(policy->profile, err) : "";
 	const char *machine = (const char *)getauxval(AT_PLATFORM); /* NOLINT(*-no-int-to-ptr) */
@@ -27,9 +27,10 @@ static int make_key(const struct filter_profile *profile, const struct syscall_p
 
 	if (!own)
 		return fail_context(err, "policy: seccomp");
-	text_printf(&out.text, "%s %d %d.%d.%d %s %zu %d %d\n%s", PACKAGE_VERSION, COMPILER_VERSION,
-		    SCMP_VER_MAJOR, SCMP_VER_MINOR, SCMP_VER_MICRO, machine ? machine : "",
-		    sizeof(long), policy->allow_32bit, policy->allow_set_id, own);
+	text_printf(&out.text, "%s %d %d.%d.%d %s %zu %d%d%d%d\n%s", PACKAGE_VERSION,
+		    COMPILER_VERSION, SCMP_VER_MAJOR, SCMP_VER_MINOR, SCMP_VER_MICRO,
+		    machine ? machine : "", sizeof(long), policy->allow_32bit, policy->allow_set_id,
+		    policy->judge_set_id, listened_to, own);
 	json_open_array(&out, NULL);
 	json_encode(&out, NULL, &json_strings, &policy->allow);
 	if (profile) {
@@ -53,7 +54,7 @@ static int find_program(struct arena *arena, const struct host *host,
 	const char *cache = shared ? arena_printf(&scratch, "%s/filters", shared) : NULL;
 	struct text key = {.arena = &scratch};
 
-	if (make_key(profile, policy, &key, err) < 0)
+	if (make_key(profile, policy, filter->listened_to, &key, err) < 0)
 		return -1;
 	if (cache && filter_cache_read(arena, cache, &key, &filter->plain))
 		return 0;
@@ -62,7 +63,7 @@ static int find_program(struct arena *arena, const struct host *host,
 		filter->key.arena = arena;
 		text_add_bytes(&filter->key, key.data, key.length);
 	}
-	return filter_compile(arena, profile, policy, &filter->plain, err);
+	return filter_compile(arena, profile, policy, filter->listened_to, &filter->plain, err);
 }
 
 void filter_save(const struct filter *filter)
@@ -108,11 +109,21 @@ static struct bpf_program notifying_twin(struct arena *arena, const struct bpf_p
 	for (size_t i = 0; i < plain->length; i++) {
 		struct sock_filter step = plain->code[i];
 
-		if (step.code == BPF_OP_RETURN && verdict_is_errno(step.k))
+		if (step.code == BPF_OP_RETURN && verdict_is_errno(step.k) &&
+		    step.k != VERDICT_HAS_LISTENER)
 			step.k = SECCOMP_RET_USER_NOTIF;
 		twin.code[start + i] = step;
 	}
 	return twin;
+}
+
+/* Whether the config hands calls to a listener or a tracer of its own, which ours would outrank. */
+static bool is_supervised(const struct filter_profile *profile)
+{
+	FOR_EACH(rule, &profile->syscalls)
+		if (rule->action == FILTER_TRACE)
+			return true;
+	return profile->default_action == FILTER_TRACE || filter_profile_notifies(profile);
 }
 
 int filter_prepare(struct arena *arena, const struct host *host,
@@ -125,36 +136,52 @@ int filter_prepare(struct arena *arena, const struct host *host,
 	*filter = (struct filter){.flags = config_flags(profile)};
 	if (!profile && !policy->profile)
 		return 0;
+	filter->listened_to = policy->profile && !(profile && is_supervised(profile)) &&
+			      (request->report_denials || policy->judge_set_id);
+	FOR_EACH(name, &policy->allow)
+		if (!request->is_exec && policy_filter_withholds(policy, *name))
+			log_warning(
+				"seccomp.allow: %s stays shut, since it could make a set-uid "
+				"file where the host's users reach it; use a volume, or close a "
+				"directory above the bind's source to them",
+				*name);
 	if (find_program(arena, host, profile, policy, filter, err) < 0)
 		return -1;
 	filter->loaded = filter->plain;
-	if (request->report_denials && policy->profile) {
-		if (filter->flags & SECCOMP_FILTER_FLAG_NEW_LISTENER)
-			return fail(err, "linux.seccomp: SCMP_ACT_NOTIFY cannot be used while "
-					 "refused calls are reported: a process has one listener");
+	if (filter->listened_to && request->report_denials)
 		filter->loaded = notifying_twin(arena, &filter->plain, policy);
+	if (filter->listened_to)
 		filter->flags |= SECCOMP_FILTER_FLAG_NEW_LISTENER;
-		filter->reports_denials = true;
-	}
 	log_debug("seccomp filter flags: %u", filter->flags);
 	return 0;
 }
 
-int filter_load(const struct filter *filter, struct filter_listeners *listeners, struct error *err)
+static int load(const struct filter *filter, unsigned more_flags)
 {
 	struct sock_fprog program = {filter->loaded.length, filter->loaded.code};
-	long result;
+
+	return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, filter->flags | more_flags,
+			    &program);
+}
+
+int filter_load(const struct filter *filter, struct filter_listeners *listeners, struct error *err)
+{
+	int result;
 
 	*listeners = (struct filter_listeners){.agent = -1, .denials = -1};
-	if (!program.filter)
+	if (!filter->loaded.code)
 		return 0;
-	result = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, filter->flags, &program);
+
+	/* So that no signal makes a caller repeat what was done for it. It came with Linux 5.19. */
+	result = load(filter, filter->listened_to ? SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV : 0);
+	if (result < 0 && errno == EINVAL && filter->listened_to)
+		result = load(filter, 0);
 	if (result < 0)
 		return fail_errno(err, "load the seccomp filter");
-	if (filter->reports_denials)
-		listeners->denials = (int)result;
+	if (filter->listened_to)
+		listeners->denials = result;
 	else if (filter->flags & SECCOMP_FILTER_FLAG_NEW_LISTENER)
-		listeners->agent = (int)result;
+		listeners->agent = result;
 	return 0;
 }
 

@@ -8,8 +8,8 @@ struct filter {
 	struct bpf_program plain;  /* empty for no filter */
 	struct bpf_program loaded; /* `plain`, or its twin that asks the listener */
 	unsigned flags;		   /* SECCOMP_FILTER_FLAG_* */
-	bool reports_denials;
-	const char *cache; /* set while `plain` is still to be saved there, under `key` */
+	bool listened_to;	   /* by us, and not by the config's agent */
+	const char *cache;	   /* set while `plain` is still to be saved there, under `key` */
 	struct text key;
 };
 

@@ -136,8 +136,8 @@ static struct decision *decide_all(struct compiler *compiler, const struct ids *
 }
 
 int filter_compile(struct arena *arena, const struct filter_profile *profile,
-		   const struct syscall_policy *policy, struct bpf_program *program,
-		   struct error *err)
+		   const struct syscall_policy *policy, bool listened_to,
+		   struct bpf_program *program, struct error *err)
 {
 	AUTO_FREE struct arena scratch = {0};
 	struct compiler compiler = {.all.arena = &scratch};
@@ -154,7 +154,7 @@ int filter_compile(struct arena *arena, const struct filter_profile *profile,
 	}
 	if (policy->profile) {
 		architectures = policy_architectures(&scratch, policy);
-		compiler.policy = policy_filter_compile(&scratch, policy, err);
+		compiler.policy = policy_filter_compile(&scratch, policy, listened_to, err);
 		if (!compiler.policy)
 			return fail_context(err, "policy: seccomp");
 	}

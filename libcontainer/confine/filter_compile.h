@@ -8,7 +8,10 @@
 #include "confine/filter_program.h"
 #include "policy/hardening.h"
 
-/* `profile` may be NULL, and so may the policy's. Loads libseccomp. */
+/*
+ * `profile` may be NULL, and so may the policy's. `listened_to` says that the program will be
+ * loaded with a listener of ours. Loads libseccomp.
+ */
 int filter_compile(struct arena *arena, const struct filter_profile *profile,
-		   const struct syscall_policy *policy, struct bpf_program *program,
-		   struct error *err);
+		   const struct syscall_policy *policy, bool listened_to,
+		   struct bpf_program *program, struct error *err);

@@ -1,6 +1,7 @@
 /* Classic BPF as seccomp runs it, and the verdicts that it returns. */
 #pragma once
 
+#include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stdbool.h>
@@ -24,6 +25,9 @@ enum {
 #define OFFSET_OF_ARCHITECTURE ((uint32_t)offsetof(struct seccomp_data, arch))
 
 #define VERDICT_ERRNO(code) (SECCOMP_RET_ERRNO | (code))
+
+/* For a process that asks for a second listener. It is never left to the first to give. */
+#define VERDICT_HAS_LISTENER VERDICT_ERRNO(EBUSY)
 
 static inline bool verdict_is_errno(uint32_t verdict)
 {

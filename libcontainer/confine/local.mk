@@ -16,7 +16,14 @@ libcontainer_a_SOURCES += \
 	libcontainer/confine/policy_filter.c libcontainer/confine/policy_filter.h \
 	libcontainer/confine/scheduling.c libcontainer/confine/scheduling.h \
 	libcontainer/confine/selinux.c libcontainer/confine/selinux.h \
+	libcontainer/confine/set_id_calls.c libcontainer/confine/set_id_calls.h \
 	libcontainer/confine/syscall_table.c libcontainer/confine/syscall_table.h
+
+libcontainer_a_SOURCES += \
+	libcontainer/keeper/set_id.c libcontainer/keeper/set_id.h \
+	libcontainer/keeper/set_id_act.c libcontainer/keeper/set_id_act.h \
+	libcontainer/keeper/set_id_caller.c libcontainer/keeper/set_id_caller.h \
+	libcontainer/keeper/set_id_mounts.c libcontainer/keeper/set_id_mounts.h
 
 SECCOMP_PROFILES = seccomp-profiles/strict.json seccomp-profiles/untrusted.json
 EXTRA_DIST += $(SECCOMP_PROFILES)

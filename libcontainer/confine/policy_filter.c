@@ -1,9 +1,12 @@
 #include "confine/policy_filter.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "base/embed.h"
 #include "confine/config_filter.h"
+#include "confine/set_id_calls.h"
 #include "confine/syscall_table.h"
 
 /* Calls are numbered from 0, and 32-bit ARM has a few more of its own. */
@@ -19,11 +22,6 @@ static const struct pair profiles[] = {
 	{"untrusted", untrusted_profile_text},
 };
 
-/* The calls whose only condition is on the set-uid and set-gid bits of a mode. */
-static const char *const mode_calls[] = {
-	"chmod", "creat", "fchmod", "fchmodat", "fchmodat2", "mknod", "mknodat", "open", "openat",
-};
-
 /* One name of one rule. */
 struct mention {
 	const char *name;
@@ -32,7 +30,8 @@ struct mention {
 
 struct policy_filter {
 	struct filter_profile profile;
-	struct strings allowed; /* whatever the profile says */
+	const struct syscall_policy *policy;
+	bool listened_to;
 	struct {
 		LIST_OF(struct mention);
 	} mentions; /* by name, and then from the last rule to the first */
@@ -111,7 +110,8 @@ static int check_architecture(struct error *err)
 }
 
 struct policy_filter *policy_filter_compile(struct arena *arena,
-					    const struct syscall_policy *policy, struct error *err)
+					    const struct syscall_policy *policy, bool listened_to,
+					    struct error *err)
 {
 	struct policy_filter *filter = arena_new(arena, struct policy_filter);
 	const char *text = policy_profile_text(policy->profile, err);
@@ -121,13 +121,11 @@ struct policy_filter *policy_filter_compile(struct arena *arena,
 			     err) < 0 ||
 	    index_rules(arena, filter, err) < 0)
 		return NULL;
-	FOR_EACH(name, &policy->allow) {
+	FOR_EACH(name, &policy->allow)
 		if (check_allowed_name(arena, *name, err) < 0)
 			return NULL;
-		strings_add(arena, &filter->allowed, *name);
-	}
-	for (size_t i = 0; policy->allow_set_id && i < ARRAY_SIZE(mode_calls); i++)
-		strings_add(arena, &filter->allowed, mode_calls[i]);
+	filter->policy = policy;
+	filter->listened_to = listened_to;
 	return filter;
 }
 
@@ -139,6 +137,14 @@ void policy_filter_edges(struct arena *arena, struct ids *edges)
 		*list_add(arena, edges) = ARM_PRIVATE_FIRST + i;
 }
 
+/* The low word comes first on the architectures that check_architecture() takes. */
+static struct test masked_equal(uint32_t argument, uint32_t mask, uint32_t value)
+{
+	uint32_t offset = offsetof(struct seccomp_data, args) + argument * sizeof(uint64_t);
+
+	return (struct test){{offset, mask}, BPF_JEQ, value};
+}
+
 static struct decision *decide_rule(struct decisions *all, const struct filter_rule *rule,
 				    struct decision *below, struct decision *otherwise)
 {
@@ -147,10 +153,8 @@ static struct decision *decide_rule(struct decisions *all, const struct filter_r
 
 	for (size_t i = rule->args.count; i-- > 0;) {
 		const struct filter_condition *condition = &rule->args.items[i];
-		/* The low word comes first on the architectures that check_architecture() takes. */
-		uint32_t offset =
-			offsetof(struct seccomp_data, args) + condition->index * sizeof(uint64_t);
-		struct test test = {{offset, condition->value}, BPF_JEQ, condition->value_two};
+		struct test test =
+			masked_equal(condition->index, condition->value, condition->value_two);
 
 		decision = decide_test(all, test, decision, otherwise);
 	}
@@ -172,26 +176,83 @@ static size_t first_mention(const struct policy_filter *filter, const char *name
 	return low;
 }
 
+bool policy_filter_withholds(const struct syscall_policy *policy, const char *name)
+{
+	return policy->judge_set_id &&
+	       (text_equal(name, "openat2") || text_equal(name, "io_uring_setup"));
+}
+
+static bool is_opened(const struct syscall_policy *policy, const char *name)
+{
+	int number = set_id_call_number(name);
+
+	if (policy->allow_set_id && number && set_id_call(number)->mode >= 0)
+		return true;
+	return strings_contain(&policy->allow, name) && !policy_filter_withholds(policy, name);
+}
+
+static struct decision *decide_by_profile(const struct policy_filter *filter, struct decisions *all,
+					  const char *name, uint32_t number, struct decision *below)
+{
+	const struct filter_profile *profile = &filter->profile;
+	uint32_t verdict = filter_verdict(profile->default_action, profile->default_errno_ret);
+	struct decision *decision;
+
+	if (is_opened(filter->policy, name))
+		return below;
+	if (number > NEWEST_JUDGED_SYSCALL)
+		verdict = VERDICT_ERRNO(ENOSYS);
+	decision = decide_stacked(all, below, verdict);
+	for (size_t i = first_mention(filter, name);
+	     i < filter->mentions.count && text_equal(filter->mentions.items[i].name, name); i++)
+		decision = decide_rule(all, filter->mentions.items[i].rule, below, decision);
+	return decision;
+}
+
+/* The listener is asked about a set-id mode. With none to ask, the mode is refused. */
+static struct decision *guard_set_id(const struct policy_filter *filter, struct decisions *all,
+				     int number, struct decision *usual)
+{
+	const struct set_id_call *call = set_id_call(number);
+	uint32_t verdict =
+		filter->listened_to ? SECCOMP_RET_USER_NOTIF | number : VERDICT_ERRNO(EPERM);
+	struct decision *guarded = decide_stacked(all, usual, verdict);
+
+	if (call->kind == SET_ID_LANDLOCK) /* with a flag it only asks for a version */
+		return decide_test(all, masked_equal(call->flags, UINT32_MAX, 0),
+				   filter->listened_to ? guarded : usual, usual);
+	if (call->kind == SET_ID_OPEN && call->flags >= 0)
+		guarded = decide_test(
+			all, masked_equal(call->flags, O_CREAT | (O_TMPFILE & ~O_DIRECTORY), 0),
+			usual, guarded);
+	return decide_test(all, masked_equal(call->mode, S_ISUID | S_ISGID, 0), usual, guarded);
+}
+
+/*
+ * The kernel allows a process one listener, but only while that is open. Were ours closed, the
+ * workload's own would be asked in its place, and could let every such call go on.
+ */
+static struct decision *forbid_listener(struct decisions *all, struct decision *usual)
+{
+	return decide_test(all, masked_equal(1, SECCOMP_FILTER_FLAG_NEW_LISTENER, 0), usual,
+			   decide_stacked(all, usual, VERDICT_HAS_LISTENER));
+}
+
 struct decision *policy_filter_decide(const struct policy_filter *filter, struct decisions *all,
 				      uint32_t architecture, uint32_t number,
 				      struct decision *below)
 {
-	const struct filter_profile *profile = &filter->profile;
-	uint32_t verdict = filter_verdict(profile->default_action, profile->default_errno_ret);
 	const char *name = syscall_name(all->arena, architecture, number);
 	struct decision *decision;
 
 	if (architecture == SCMP_ARCH_X86_64 && number >= X32_FIRST_SYSCALL && number <= INT32_MAX)
 		return decide_verdict(all, SECCOMP_RET_KILL_PROCESS);
-	if (name && strings_contain(&filter->allowed, name))
-		return below;
-	if (!name || number > NEWEST_JUDGED_SYSCALL)
-		verdict = VERDICT_ERRNO(ENOSYS);
-	decision = decide_stacked(all, below, verdict);
 	if (!name)
-		return decision;
-	for (size_t i = first_mention(filter, name);
-	     i < filter->mentions.count && text_equal(filter->mentions.items[i].name, name); i++)
-		decision = decide_rule(all, filter->mentions.items[i].rule, below, decision);
+		return decide_stacked(all, below, VERDICT_ERRNO(ENOSYS));
+	decision = decide_by_profile(filter, all, name, number, below);
+	if (filter->policy->judge_set_id && set_id_call_number(name))
+		return guard_set_id(filter, all, set_id_call_number(name), decision);
+	if (filter->listened_to && text_equal(name, "seccomp"))
+		return forbid_listener(all, decision);
 	return decision;
 }

@@ -13,9 +13,16 @@ struct policy_filter;
 /* The JSON of a built-in profile. The error names the nearest one. */
 const char *policy_profile_text(const char *name, struct error *err);
 
-/* Fails for a name in `allow` that is no system call. libseccomp must be loaded. */
+/*
+ * Fails for a name in `allow` that is no system call. libseccomp must be loaded. `listened_to` says
+ * that the filter will be loaded with a listener of ours.
+ */
 struct policy_filter *policy_filter_compile(struct arena *arena,
-					    const struct syscall_policy *policy, struct error *err);
+					    const struct syscall_policy *policy, bool listened_to,
+					    struct error *err);
+
+/* Whether a call stays shut though `allow` names it: it keeps a mode where no filter can look. */
+bool policy_filter_withholds(const struct syscall_policy *policy, const char *name);
 
 /* Adds every call number that may be treated unlike the one below it. */
 void policy_filter_edges(struct arena *arena, struct ids *edges);

@@ -10,6 +10,7 @@
 #include "base/fd.h"
 #include "base/process.h"
 #include "base/socket.h"
+#include "confine/confinement.h"
 #include "confine/denials.h"
 
 static struct confinement *prepare(struct arena *arena, struct filter_profile *profile,
@@ -87,16 +88,16 @@ TEST(refusals_are_answered_as_without_a_listener_and_named)
 	assert_int_equal(denials.total, 3);
 }
 
-TEST(the_config_cannot_have_a_listener_too)
+TEST(the_configs_own_listener_comes_first)
 {
 	struct filter_profile profile = {.default_action = FILTER_ALLOW};
 	struct filter_rule *rule = list_add(arena, &profile.syscalls);
 
 	rule->action = FILTER_NOTIFY;
 	strings_add(arena, &rule->names, "mkdirat");
-	assert_null(prepare(arena, &profile, err));
-	assert_contains(err->text, "a process has one listener");
+	assert_false(prepare(arena, &profile, err)->filter.listened_to);
+	assert_true(prepare(arena, NULL, err)->filter.listened_to);
 }
 
 RUN_TESTS(cmocka_unit_test(refusals_are_answered_as_without_a_listener_and_named),
-	  cmocka_unit_test(the_config_cannot_have_a_listener_too))
+	  cmocka_unit_test(the_configs_own_listener_comes_first))

@@ -29,7 +29,7 @@ static struct bpf_program compile(struct arena *arena, const struct filter_profi
 	struct error error, *err = &error;
 	struct bpf_program program = {0};
 
-	assert_succeeds(filter_compile(arena, profile, policy, &program, err));
+	assert_succeeds(filter_compile(arena, profile, policy, false, &program, err));
 	return program;
 }
 
@@ -357,7 +357,7 @@ TEST(a_filter_that_is_too_long_is_refused)
 			*list_add(arena, &rule->args) =
 				(struct filter_condition){index, FILTER_EQ, next_random()};
 	}
-	assert_fails_with(filter_compile(arena, &profile, &no_policy, &program, err),
+	assert_fails_with(filter_compile(arena, &profile, &no_policy, false, &program, err),
 			  "the kernel takes 4096");
 }
 

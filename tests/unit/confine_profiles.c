@@ -25,7 +25,7 @@ static struct bpf_program compile(struct arena *arena, struct syscall_policy pol
 	struct error error, *err = &error;
 	struct bpf_program program = {0};
 
-	assert_succeeds(filter_compile(arena, NULL, &policy, &program, err));
+	assert_succeeds(filter_compile(arena, NULL, &policy, false, &program, err));
 	return program;
 }
 
@@ -133,11 +133,11 @@ TEST(a_wrong_name_gets_the_nearest)
 	struct syscall_policy policy = {.profile = "strikt"};
 	struct bpf_program program;
 
-	assert_fails_with(filter_compile(arena, NULL, &policy, &program, err),
+	assert_fails_with(filter_compile(arena, NULL, &policy, false, &program, err),
 			  "\"strikt\"; the nearest is \"strict\"");
 	policy.profile = "strict";
 	strings_add(arena, &policy.allow, "ptrase");
-	assert_fails_with(filter_compile(arena, NULL, &policy, &program, err),
+	assert_fails_with(filter_compile(arena, NULL, &policy, false, &program, err),
 			  "\"ptrase\"; the nearest is \"ptrace\"");
 }
 
@@ -213,7 +213,7 @@ TEST(the_documented_counts_are_true)
 					 SOURCE_FILE("tests/data/engines/docker-plain.config.json"),
 					 &spec_type, &spec, err));
 	assert_succeeds(filter_compile(arena, spec.platform.seccomp, &(struct syscall_policy){0},
-				       &docker, err));
+				       false, &docker, err));
 	expect_row(arena, text_string(&manual), "Docker 20.10's default", docker);
 	for (size_t i = 0; i < ARRAY_SIZE(profile_names); i++)
 		expect_row(arena, text_string(&manual),

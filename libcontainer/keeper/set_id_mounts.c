@@ -1,0 +1,99 @@
+#include "keeper/set_id_mounts.h"
+
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include "base/fd.h"
+#include "base/inroot.h"
+
+#ifndef STATX_MNT_ID_UNIQUE
+#define STATX_MNT_ID_UNIQUE 0x4000U /* Linux 6.8: an id that is never used again */
+#endif
+#define ANY_MOUNT_ID (STATX_MNT_ID | STATX_MNT_ID_UNIQUE)
+
+static bool examine(int fd, struct statx *file)
+{
+	return statx(fd, "", AT_EMPTY_PATH, STATX_INO | ANY_MOUNT_ID, file) == 0 &&
+	       file->stx_mask & ANY_MOUNT_ID;
+}
+
+/* The bind whose source this file is, and of several an exposed one. */
+static const struct mount *bind_of(const struct spec *spec, const struct statx *file)
+{
+	const struct mount *found = NULL;
+
+	FOR_EACH(mount, &spec->mounts)
+		if (mount->judged.known && mount->judged.inode == file->stx_ino &&
+		    mount->judged.device == makedev(file->stx_dev_major, file->stx_dev_minor) &&
+		    (!found || mount->exposed))
+			found = mount;
+	return found;
+}
+
+/*
+ * An image's links can lead a path into a bind, or put a bind on top of it. So the nearest bind on
+ * the way up decides, and where there is none, the path is still what the config mounted there.
+ */
+static bool lies_in_exposed_bind(const struct spec *spec, int start, const struct statx *root)
+{
+	AUTO_CLOSE int above = -1;
+	struct statx file;
+
+	for (int at = start; examine(at, &file); at = above) {
+		const struct mount *bind = bind_of(spec, &file);
+
+		if (bind)
+			return bind->exposed;
+		if (file.stx_mnt_id == root->stx_mnt_id && file.stx_ino == root->stx_ino)
+			return false;
+		fd_replace(&above, openat(at, "..", O_PATH | O_CLOEXEC));
+	}
+	return true;
+}
+
+struct survey {
+	struct arena *arena;
+	const struct spec *spec;
+	int root;
+	struct statx root_status;
+	struct hidden_mounts found;
+};
+
+static void consider(struct survey *survey, const char *path)
+{
+	AUTO_CLOSE int top = inroot_open(survey->root, path, O_PATH);
+	struct statx status;
+
+	if (top >= 0 && examine(top, &status) &&
+	    status.stx_mnt_id != survey->root_status.stx_mnt_id &&
+	    !lies_in_exposed_bind(survey->spec, top, &survey->root_status))
+		*list_add(survey->arena, &survey->found) = status.stx_mnt_id;
+}
+
+struct hidden_mounts hidden_mounts_find(struct arena *arena, const struct spec *spec,
+					const struct hardening *hardening, int root)
+{
+	struct survey survey = {arena, spec, root};
+
+	if (!examine(root, &survey.root_status))
+		return survey.found;
+	if (!hardening->root_exposed && !lies_in_exposed_bind(spec, root, &survey.root_status))
+		*list_add(arena, &survey.found) = survey.root_status.stx_mnt_id;
+	FOR_EACH(path, &hardening->scratch_paths)
+		consider(&survey, *path);
+	FOR_EACH(mount, &spec->mounts)
+		if (!mount->exposed && (mount->judged.known || text_equal(mount->type, "tmpfs")))
+			consider(&survey, mount->destination);
+	return survey.found;
+}
+
+bool hidden_mounts_hold(const struct hidden_mounts *mounts, int fd)
+{
+	struct statx status;
+
+	if (examine(fd, &status))
+		FOR_EACH(id, mounts)
+			if (*id == status.stx_mnt_id)
+				return true;
+	return false;
+}
