@@ -97,7 +97,7 @@ load helpers
 		exec_script 'ls /proc/$$/fd/7 2>/dev/null || echo closed'
 		expect_lines closed
 		for fd in 4 5 7 9 11; do
-			rt_fails 255 cwd exec --cwd "/proc/self/fd/$fd" "$ID" true
+			rt_fails 255 "chdir to cwd (\"/proc/self/fd/$fd\") set in config.json failed: no such file" exec --cwd "/proc/self/fd/$fd" "$ID" true
 		done
 		capture bash -c '"$@" 3<.' - "${RT[@]}" exec --preserve-fds 1 --cwd /proc/self/fd/3 "$ID" true
 		expect_in "$stderr" "outside the container's root"
@@ -124,7 +124,7 @@ load helpers
 	expect_match "$(<"/proc/$(<pid)/status")" $'Uid:(\t[0-9]{10}){4}'
 	rt delete --force "$ID"
 	config --arg binary "$REDOUBT" 'bind($binary; "/binary"; "bind")'
-	rt_fails 1 policy create "$ID"
+	rt_fails 1 "is writable and reaches redoubt's binary" create "$ID"
 }
 
 @test "rule 6: create and exec give the same credentials, and an id must be a number" {
@@ -147,13 +147,25 @@ load helpers
 	done
 }
 
+# No driver has the number 60, so an open that the cgroup lets through fails with ENXIO. The node is
+# made from outside, in /dev, since a policy's nodev would deny one in the image anyway.
+read_unlisted_device() {
+	launch
+	mknod -m 666 "/proc/$PID/root/dev/unlisted" c 60 0
+	exec_script 'head -c1 /dev/unlisted 2>&1 || true'
+}
+
+# bats test_tags=kernel
 @test "rule 7: a device that no rule lists is denied, even where the config has no rules" {
 	while next_policy; do
-		mknod -m 666 rootfs/kmsg c 1 11
 		config 'del(.linux.resources)'
-		run_script '(: </kmsg) 2>&1 | grep -cE "not permitted|denied"'
-		expect_lines 1
+		read_unlisted_device
+		expect_lines "head: /dev/unlisted: Operation not permitted"
 	done
+	next_policy compat
+	config '.linux.resources.devices = [{allow: true, type: "c", major: 60, access: "rwm"}]'
+	read_unlisted_device
+	expect_lines "head: /dev/unlisted: No such device or address"
 }
 
 @test "rule 7: a pid that has another start time is never signalled" {
@@ -216,7 +228,7 @@ load helpers
 	rt delete --force "$ID"
 	own_policy '{"extends": "hardened", "remap": false}'
 	config --arg directory "${REDOUBT%/*}" 'bind($directory; "/mnt"; "bind")'
-	rt_fails 1 binary create "$ID"
+	rt_fails 1 "is writable and reaches redoubt's binary" create "$ID"
 }
 
 @test "rule 6: the caller's groups stay out of a user namespace that forbids setgroups" {
