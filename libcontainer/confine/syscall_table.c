@@ -20,9 +20,12 @@ static const struct library_symbol symbols[] = {
 	{0},
 };
 
-/* Calls that libseccomp 2.5 may not know. New calls have one number on all architectures. */
+/* Calls that libseccomp 2.5 may not know. From 424 up, a call has one number everywhere. */
 /* clang-format off */
 static const struct named_value recent_syscalls[] = {
+#ifdef __x86_64__
+	{"uretprobe", 335}, {"uprobe", 336},
+#endif
 	{"quotactl_fd", 443}, {"landlock_create_ruleset", 444}, {"landlock_add_rule", 445},
 	{"landlock_restrict_self", 446}, {"memfd_secret", 447}, {"process_mrelease", 448},
 	{"futex_waitv", 449}, {"set_mempolicy_home_node", 450}, {"cachestat", 451},

@@ -54,6 +54,10 @@ static const struct expectation {
 	{-1, {0}, ENOSYS, ENOSYS},
 	{462 /* mseal */, {0}, 0, ENOSYS},
 	{467 /* open_tree_attr */, {0}, EPERM, EPERM},
+#ifdef __x86_64__
+	{335 /* uretprobe */, {0}, 0, 0},
+	{336 /* uprobe */, {0}, 0, 0},
+#endif
 	{SYS_bpf, {0}, EPERM, EPERM},
 	{SYS_ptrace, {0}, EPERM, EPERM},
 	{SYS_setns, {0}, EPERM, EPERM},
@@ -128,6 +132,42 @@ TEST(a_policy_opens_single_calls_and_nothing_else)
 					 : error_of(&plain, CALL(number, 0)));
 }
 
+static uint32_t verdict_of(const struct bpf_program *program, struct seccomp_data call)
+{
+	call.arch = libseccomp.seccomp_arch_native();
+	return bpf_run(program, &call) & SECCOMP_RET_ACTION_FULL;
+}
+
+TEST(where_host_users_reach_no_listed_call_gets_past_the_keeper)
+{
+	struct syscall_policy policy = {"strict", .allow_set_id = true, .judge_set_id = true};
+	const struct seccomp_data set_id[] = {
+		CALL(SYS_fchmod, 0, 02775),
+		CALL(SYS_fchmodat, 0, 0, 04755 | HIGH_BITS),
+		CALL(452, 0, 0, 04755),
+		CALL(SYS_mknodat, 0, 0, 04755),
+		CALL(SYS_openat, 0, 0, O_CREAT, 04755),
+		CALL(SYS_openat, 0, 0, O_TMPFILE, 02755),
+	};
+	struct bpf_program asking, alone;
+
+	policy.allow = text_split(arena, "fchmod openat openat2 io_uring_setup seccomp", " ");
+	alone = compile(arena, policy);
+	assert_succeeds(filter_compile(arena, NULL, &policy, true, &asking, err));
+	for (size_t i = 0; i < ARRAY_SIZE(set_id); i++) {
+		assert_int_equal(verdict_of(&asking, set_id[i]), SECCOMP_RET_USER_NOTIF);
+		assert_int_equal(error_of(&alone, set_id[i]), EPERM);
+	}
+	assert_int_equal(error_of(&asking, CALL(SYS_fchmod, 0, 01777)), 0);
+	assert_int_equal(error_of(&asking, CALL(SYS_openat, 0, 0, O_DIRECTORY, 07777)), 0);
+	assert_int_equal(error_of(&asking, CALL(SYS_openat2, 0)), ENOSYS);
+	assert_int_equal(error_of(&asking, CALL(SYS_io_uring_setup, 0)), ENOSYS);
+	assert_int_equal(error_of(&asking, CALL(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0)), 0);
+	assert_int_equal(error_of(&asking, CALL(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+						SECCOMP_FILTER_FLAG_NEW_LISTENER)),
+			 EBUSY);
+}
+
 TEST(a_wrong_name_gets_the_nearest)
 {
 	struct syscall_policy policy = {.profile = "strikt"};
@@ -148,6 +188,8 @@ TEST(profiles_name_only_real_calls)
 
 	assert_succeeds(libseccomp_load(err));
 	strings_add(arena, &known, "riscv_hwprobe"); /* since libseccomp 2.6 */
+	strings_add(arena, &known, "uretprobe");     /* x86-64's alone */
+	strings_add(arena, &known, "uprobe");
 	for (uint32_t number = 400; number <= NEWEST_JUDGED_SYSCALL; number++)
 		if (syscall_name(arena, 0, number))
 			strings_add(arena, &known, syscall_name(arena, 0, number));
@@ -223,6 +265,7 @@ TEST(the_documented_counts_are_true)
 
 RUN_TESTS(cmocka_unit_test(calls_get_their_errors_whatever_the_high_bits),
 	  cmocka_unit_test(a_policy_opens_single_calls_and_nothing_else),
+	  cmocka_unit_test(where_host_users_reach_no_listed_call_gets_past_the_keeper),
 	  cmocka_unit_test(a_wrong_name_gets_the_nearest),
 	  cmocka_unit_test(profiles_name_only_real_calls),
 	  cmocka_unit_test(untrusted_opens_nothing_that_strict_refuses),
