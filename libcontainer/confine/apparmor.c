@@ -9,6 +9,7 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/library.h"
+#include "base/log.h"
 #include "base/number.h"
 #include "base/process.h"
 
@@ -32,6 +33,19 @@ bool apparmor_enabled(void)
 
 	return fd >= 0 && read(fd, &answer, 1) == 1 && answer == 'Y' &&
 	       access(APPARMOR_FS, F_OK) == 0;
+}
+
+void apparmor_leave_rootless_profile(void)
+{
+	static const char attribute[] = "/proc/thread-self/attr/apparmor/current";
+	AUTO_CLOSE int fd = open(attribute, O_RDONLY | O_CLOEXEC);
+	char label[32] = "";
+	struct error err;
+
+	if (fd >= 0 && read(fd, label, sizeof(label) - 1) > 0 &&
+	    text_equal(label, "redoubt (unconfined)\n") &&
+	    file_write(AT_FDCWD, attribute, "changeprofile unconfined", &err) < 0)
+		log_warning("leave the AppArmor profile \"redoubt\": %s", err.text);
 }
 
 /* The kernel answers a question only about a profile that it has, however many there are. */

@@ -9,6 +9,12 @@
 /* Whether the kernel runs AppArmor. Loads no library. */
 bool apparmor_enabled(void);
 
+/*
+ * For root, at its start: leaves the profile that deploy/apparmor/redoubt attaches to the program
+ * for other users' sake. The engines' profiles take signals from "unconfined", but not from it.
+ */
+void apparmor_leave_rootless_profile(void);
+
 /* The rest is for hosts that run AppArmor. Only the last changes anything. */
 
 /* Fails for a profile that the kernel is known to lack: it is the administrator's to load. */

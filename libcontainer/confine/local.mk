@@ -33,8 +33,13 @@ apparmordir = $(sysconfdir)/apparmor.d
 dist_apparmor_DATA = deploy/apparmor/redoubt-default
 libcontainer/confine/apparmor.$(OBJEXT): $(dist_apparmor_DATA)
 
+# Only AppArmor 4 can parse this one, so the package links it into place where that is installed.
+apparmor4dir = $(datadir)/redoubt/apparmor
+dist_apparmor4_DATA = deploy/apparmor/redoubt
+EXTRA_DIST += debian/redoubt.postinst debian/redoubt.postrm
+
 UNIT_TESTS += tests/unit/confine_cache tests/unit/confine_denials tests/unit/confine_filter \
-	tests/unit/confine_passwd tests/unit/confine_profiles
+	tests/unit/confine_overlap tests/unit/confine_passwd tests/unit/confine_profiles
 
 # It runs in root file systems that have no C library.
 check_PROGRAMS += tests/blackbox/knock
@@ -42,3 +47,9 @@ tests_blackbox_knock_SOURCES = tests/blackbox/programs/knock.c
 tests_blackbox_knock_CFLAGS = -std=gnu11 $(WARNINGS) -fPIE
 tests_blackbox_knock_LDFLAGS = -static-pie
 tests_blackbox_knock_LDADD =
+
+check_PROGRAMS += tests/blackbox/modes
+tests_blackbox_modes_SOURCES = tests/blackbox/programs/modes.c
+tests_blackbox_modes_CFLAGS = $(tests_blackbox_knock_CFLAGS)
+tests_blackbox_modes_LDFLAGS = $(tests_blackbox_knock_LDFLAGS)
+tests_blackbox_modes_LDADD =
