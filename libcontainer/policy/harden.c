@@ -108,7 +108,7 @@ int harden_with_facts(struct arena *arena, const struct policy *policy,
 		      const struct host_facts *facts, struct spec *spec,
 		      struct hardening *hardening, struct changes *changes, struct error *err)
 {
-	const struct pass pass = {arena, policy, facts, changes};
+	const struct pass pass = {arena, policy, facts, changes, hardening};
 
 	*hardening = (struct hardening){0};
 
@@ -136,10 +136,10 @@ int harden_config(struct arena *arena, struct host *host, const struct runtime_p
 	return facts ? harden_with_facts(arena, policy, facts, spec, hardening, changes, err) : -1;
 }
 
-int harden_process(struct arena *arena, const struct policy *policy, const struct spec *spec,
-		   struct process *process, struct error *err)
+int harden_exec(struct arena *arena, const struct policy *policy, const struct hardening *hardening,
+		const struct spec *spec, struct process *process, struct error *err)
 {
-	const struct pass pass = {arena, policy, NULL, &(struct changes){0}};
+	const struct pass pass = {arena, policy, NULL, &(struct changes){0}, hardening};
 
 	restrict_process(&pass, spec, process);
 	return pass_verdict(&pass, err);
@@ -149,10 +149,10 @@ int harden_resources(struct arena *arena, const struct policy *policy,
 		     const struct hardening *hardening, const struct cpu_resources *now,
 		     struct resources *update, struct error *err)
 {
-	const struct pass pass = {arena, policy, NULL, &(struct changes){0}};
+	const struct pass pass = {arena, policy, NULL, &(struct changes){0}, hardening};
 
 	restrict_device_rules(&pass, &update->devices);
-	limit_update(&pass, hardening, now, update);
+	limit_update(&pass, now, update);
 	return pass_verdict(&pass, err);
 }
 
@@ -175,4 +175,10 @@ int harden_update(struct arena *arena, const struct policy *policy, const struct
 		  struct resources *update, struct error *err)
 {
 	return harden_resources(arena, policy, &(struct hardening){0}, now, update, err);
+}
+
+int harden_process(struct arena *arena, const struct policy *policy, const struct spec *spec,
+		   struct process *process, struct error *err)
+{
+	return harden_exec(arena, policy, &(struct hardening){0}, spec, process, err);
 }

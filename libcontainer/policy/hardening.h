@@ -52,7 +52,8 @@ struct hardening {
 	bool forbid_namespaces; /* zero the user.max_* limits of the remap's user namespace */
 	struct syscall_policy syscalls;
 	struct traffic_policy traffic;
-	uint64_t deadline_ms; /* 0 for none */
+	bool needs_empty_network; /* in place of the filter: see policy/empty_network.h */
+	uint64_t deadline_ms;	  /* 0 for none */
 };
 
 extern const struct json_type hardening_type;

@@ -233,13 +233,12 @@ static struct optional_i64 kept_quota(const struct cpu_resources *now, uint64_t 
 	return period >= period_of(now) && exceeds(now->quota, most) ? some(most) : now->quota;
 }
 
-void limit_update(const struct pass *pass, const struct hardening *hardening,
-		  const struct cpu_resources *now, struct resources *update)
+void limit_update(const struct pass *pass, const struct cpu_resources *now,
+		  struct resources *update)
 {
 	uint64_t max = pass->policy->millicpus.max;
 	struct cpu_resources *cpu = &update->cpu;
 
-	(void)hardening;
 	/* As at create, and before "unified", which no engine sends unasked. */
 	if (cpu->quota.set && cpu->quota.value < 0) {
 		if (!names_period(cpu))

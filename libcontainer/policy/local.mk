@@ -7,6 +7,8 @@ libcontainer_a_SOURCES += \
 	libcontainer/policy/binds.c \
 	libcontainer/policy/credentials.c \
 	libcontainer/policy/devices.c \
+	libcontainer/policy/empty_network.c \
+	libcontainer/policy/empty_network.h \
 	libcontainer/policy/engines.c \
 	libcontainer/policy/engines.h \
 	libcontainer/policy/facts.c \

@@ -9,6 +9,7 @@ struct pass {
 	const struct policy *policy;
 	const struct host_facts *facts; /* NULL for exec and update */
 	struct changes *changes;
+	const struct hardening *hardening; /* as far as the earlier steps have filled it in */
 };
 
 /* Records a change. */

@@ -151,6 +151,8 @@ int harden_config(struct arena *arena, struct host *host, const struct runtime_p
 		  struct changes *changes, struct error *err);
 
 /* The same for a process of `exec`. `spec` is the hardened one. */
+int harden_exec(struct arena *arena, const struct policy *policy, const struct hardening *hardening,
+		const struct spec *spec, struct process *process, struct error *err);
 int harden_process(struct arena *arena, const struct policy *policy, const struct spec *spec,
 		   struct process *process, struct error *err);
 

@@ -11,8 +11,8 @@ void restrict_process(const struct pass *pass, const struct spec *spec, struct p
 
 /* limits.c */
 void limit_new_container(const struct pass *pass, struct spec *spec);
-void limit_update(const struct pass *pass, const struct hardening *hardening,
-		  const struct cpu_resources *now, struct resources *update);
+void limit_update(const struct pass *pass, const struct cpu_resources *now,
+		  struct resources *update);
 
 /* namespaces.c */
 void restrict_namespaces(const struct pass *pass, struct spec *spec, struct hardening *hardening);

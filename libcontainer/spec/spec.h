@@ -38,8 +38,9 @@ struct mount {
 
 	/* Not JSON: what a policy decided about a bind. */
 	struct file_identity judged; /* no other file is bound */
-	bool exposed; /* the container can write it, and a user of the host can reach it */
-	bool capped;  /* writes go to scratch space, and never to the source */
+	bool exposed;	     /* the container can write it, and a user of the host can reach it */
+	bool capped;	     /* writes go to scratch space, and never to the source */
+	bool keeps_host_ids; /* a remap gives no rights on its files */
 };
 
 struct mounts {
@@ -158,6 +159,7 @@ struct platform {
 struct root {
 	const char *path;
 	bool readonly;
+	bool is_jobs; /* not JSON: see rootfs/job_root.h */
 };
 
 struct spec {

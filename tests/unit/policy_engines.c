@@ -94,11 +94,13 @@ TEST(recorded_execs_and_updates_are_hardened)
 	assert_succeeds(trial_harden(trial));
 	FOR_EACH(name, &execs) {
 		read_recording(trial, *name, &process_type, &process);
-		assert_succeeds(harden_process(arena, &trial->policy, &trial->spec, &process, err));
+		assert_succeeds(harden_exec(arena, &trial->policy, &trial->hardening, &trial->spec,
+					    &process, err));
 		assert_true(process.no_new_privileges);
 		assert_null(strstr(encoded(arena, &process_type, &process), "CAP_SETFCAP"));
 		strings_add(arena, &process.capabilities->permitted, "CAP_SYS_ADMIN");
-		assert_refusal(harden_process(arena, &trial->policy, &trial->spec, &process, err),
+		assert_refusal(harden_exec(arena, &trial->policy, &trial->hardening, &trial->spec,
+					   &process, err),
 			       err, "capabilities.allow");
 	}
 	FOR_EACH(name, &updates) {

@@ -273,7 +273,8 @@ TEST(apparmor_replaces_only_an_engines_profile)
 		trial_gather(trial)->apparmor = true;
 		assert_succeeds(trial_harden(trial));
 		assert_string_equal(trial->spec.process->apparmor_profile, rows[i].value);
-		assert_succeeds(harden_process(arena, &trial->policy, &trial->spec, &exec, err));
+		assert_succeeds(harden_exec(arena, &trial->policy, &trial->hardening, &trial->spec,
+					    &exec, err));
 		assert_string_equal(exec.apparmor_profile, rows[i].value);
 	}
 	trial = trial_new(arena, err, "hardened", "{}", "");
