@@ -8,6 +8,7 @@ remove_cgroup() {
 	find /sys/fs/cgroup -depth -type d -path "*/$1*" -delete
 }
 
+# bats test_tags=kernel
 @test "the config's limits reach the cgroup" {
 	while next_policy; do
 		config 'limits({pids: {limit: 77}, memory: {limit: 67108864, swap: 100663296},
@@ -28,6 +29,7 @@ remove_cgroup() {
 	done
 }
 
+# bats test_tags=kernel
 @test "zero means unset and -1 unlimited, except that a pid limit of 0 is 1" {
 	config 'limits({pids: {limit: -1}, memory: {limit: -1, swap: -1}, cpu: {shares: 0, quota: -1, period: 50000},
 		blockIO: {weight: 0}})'
@@ -38,6 +40,7 @@ remove_cgroup() {
 	expect_limits pids.max=1 memory=max cpu=5000/100000 cpu.idle=1
 }
 
+# bats test_tags=kernel
 @test "the pid and memory limits bind the process" {
 	while next_policy; do
 		config 'limits({pids: {limit: 20}, memory: {limit: 33554432, swap: 33554432}})'
@@ -75,6 +78,7 @@ remove_cgroup() {
 	expect "$CGROUP" "$parent/chosen-$ID"
 }
 
+# bats test_tags=kernel
 @test "an occupied cgroup is refused, and its container is not harmed" {
 	while next_policy; do
 		config ".linux.cgroupsPath = \"/$ID\" | limits({pids: {limit: 77}})"
@@ -98,6 +102,7 @@ remove_cgroup() {
 	expect_file "$frozen" "$value"
 }
 
+# bats test_tags=kernel
 @test "unified sets cgroup v2 files, over the typed limits" {
 	require v2
 	while next_policy; do
@@ -108,6 +113,7 @@ remove_cgroup() {
 	done
 }
 
+# bats test_tags=kernel
 @test "I/O limits and huge page limits reach the cgroup" {
 	require v2 vm
 	local disk
@@ -150,6 +156,7 @@ remove_cgroup() {
 	EOF
 }
 
+# bats test_tags=kernel
 @test "one id under two roots never shares a cgroup" {
 	local other=("$REDOUBT" --policy compat --root "$WORK/other")
 	config 'limits({pids: {limit: 77}}) | without_namespace("pid")'
@@ -170,6 +177,7 @@ remove_cgroup() {
 	expect_state running
 }
 
+# bats test_tags=kernel
 @test "delete ends processes that fork, with and without cgroup.kill" {
 	local without
 	config 'limits({pids: {limit: 30}}) | without_namespace("pid")'

@@ -8,6 +8,7 @@ add_hoard() { cp "${PROBE%/*}/hoard" rootfs/bin/; }
 # The kernel lets each connection send a little even beyond the limit, hence the margin.
 expect_bounded() { ((output > 0 && output <= 64)) || fail "$output MiB held under a limit of 32"; }
 
+# bats test_tags=kernel
 @test "socket memory: unread connections hold no more than the memory limit" {
 	while next_policy; do
 		add_hoard

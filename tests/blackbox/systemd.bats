@@ -21,6 +21,7 @@ expect_unit() {
 	done
 }
 
+# bats test_tags=kernel
 @test "systemd: a container is a delegated scope, whose limits and updates outlive a daemon-reload" {
 	require systemd
 	while next_policy; do
@@ -40,6 +41,7 @@ expect_unit() {
 	done
 }
 
+# bats test_tags=kernel
 @test "systemd: memory.oom.group outlives an update and a daemon-reload" {
 	require systemd
 	launch_scope 'limits({memory: {limit: 67108864}, unified: {"memory.oom.group": "1"}})'
@@ -49,6 +51,7 @@ expect_unit() {
 	expect_limits memory=50331648 memory.oom.group=1
 }
 
+# bats test_tags=kernel
 @test "systemd: an update keeps the files that systemd resets and cannot be told of" {
 	require systemd
 	launch_scope 'limits({memory: {limit: 67108864}})'
@@ -58,6 +61,7 @@ expect_unit() {
 	expect_limits memory=50331648 memory.oom.group=1
 }
 
+# bats test_tags=kernel
 @test "systemd: device rules and a pause outlive a daemon-reload" {
 	require systemd
 	launch_scope '.linux.devices = [{path: "/dev/c0", type: "c", major: 60, minor: 0}]'
@@ -69,6 +73,7 @@ expect_unit() {
 	expect_in "$output" "Operation not permitted"
 }
 
+# bats test_tags=kernel
 @test "systemd: annotations set unit properties, and a scope's name is free after run" {
 	require systemd
 	launch_scope '.annotations = {"org.systemd.property.TimeoutStopUSec": "uint64 7000000"}'
@@ -80,6 +85,7 @@ expect_unit() {
 	expect_unit ActiveState=inactive
 }
 
+# bats test_tags=kernel
 @test "systemd: a cgroupsPath that is not slice:prefix:name is refused" {
 	require systemd
 	config ".linux.cgroupsPath = \"/$ID\""
@@ -87,6 +93,7 @@ expect_unit() {
 	expect_nothing_left
 }
 
+# bats test_tags=kernel
 @test "systemd: a scope of the same name in another slice is never stopped" {
 	require systemd
 	local other=("$REDOUBT" --policy compat --root "$WORK/other" --systemd-cgroup)

@@ -7,6 +7,7 @@ MIB=1048576
 LIMITS='limits({pids: {limit: 77}, memory: {limit: 67108864, swap: 100663296},
 	cpu: {quota: 50000, period: 200000, cpus: "0"}})'
 
+# bats test_tags=kernel
 @test "update's flags change what they name, in both directions, and nothing else" {
 	while next_policy; do
 		config "$LIMITS"
@@ -21,6 +22,7 @@ LIMITS='limits({pids: {limit: 77}, memory: {limit: 67108864, swap: 100663296},
 	done
 }
 
+# bats test_tags=kernel
 @test "update lifts limits with -1" {
 	config "$LIMITS"
 	launch
@@ -41,6 +43,7 @@ LIMITS='limits({pids: {limit: 77}, memory: {limit: 67108864, swap: 100663296},
 	done
 }
 
+# bats test_tags=kernel
 @test "a bad update is refused and changes nothing" {
 	config "$LIMITS"
 	launch
@@ -52,6 +55,7 @@ LIMITS='limits({pids: {limit: 77}, memory: {limit: 67108864, swap: 100663296},
 	expect_limits pids.max=77 memory=$((64 * MIB)) cpu=50000/200000 cpuset.cpus=0
 }
 
+# bats test_tags=kernel
 @test "checkBeforeUpdate refuses a memory limit below what is in use" {
 	require v2
 	config "$LIMITS"
