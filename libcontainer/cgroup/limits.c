@@ -87,6 +87,19 @@ static const char *controller_of(struct arena *arena, const struct setting *sett
 	return arena_copy(arena, setting->file, strcspn(setting->file, "."));
 }
 
+/* Why a controller is missing, and for an ordinary user what would bring it. */
+static const char *absence(const struct cgroup *cgroup)
+{
+	if (!cgroup->rootless)
+		return "the host has no such controller";
+	if (cgroup->layout != CGROUP_V2)
+		return "none is delegated to this user; limits need root, or a host with cgroup v2";
+	if (!cgroup->unit.name)
+		return "none is delegated to this user; use --systemd-cgroup, which is Podman's "
+		       "--cgroup-manager systemd, in a login session";
+	return "it is not delegated to this user; add it to Delegate= of user@.service";
+}
+
 int limits_plan(struct arena *arena, const struct cgroup *cgroup, const struct resources *resources,
 		struct settings_list *list, struct error *err)
 {
@@ -113,9 +126,7 @@ int limits_plan(struct arena *arena, const struct cgroup *cgroup, const struct r
 			return fail(err,
 				    "cannot set %s limit: container could not join or create "
 				    "cgroup: %s",
-				    controller,
-				    cgroup->rootless ? "none is delegated to this user"
-						     : "the host has no such controller");
+				    controller, absence(cgroup));
 	}
 	return 0;
 }
@@ -149,16 +160,16 @@ static int apply_setting(const struct settings_list *list, const struct cgroup *
 	if (err->code == ENOENT && setting->flags & SETTING_OPTIONAL)
 		return 0;
 	if (err->code == ENOENT && setting->flags & SETTING_NO_SWAP &&
-	    access(arena_printf(list->arena, "%s/memory.max", directory->path), F_OK) == 0)
+	    (directory->controllers ||
+	     access(arena_printf(list->arena, "%s/memory.max", directory->path), F_OK) == 0))
 		return report_unbounded_swap(list, err);
 
 	/* Engines take "no such file" for a missing program, so it is said in other words. */
 	if (err->code == ENOENT)
-		return fail_code(err, EOPNOTSUPP,
-				 "cannot set %s limit: %s has no %s: the controller is not %s, "
-				 "or the kernel lacks that setting",
-				 controller, directory->path, setting->file,
-				 cgroup->rootless ? "delegated" : "available");
+		return fail_code(
+			err, EOPNOTSUPP,
+			"cannot set %s limit: %s has no %s: the kernel lacks that setting, or %s",
+			controller, directory->path, setting->file, absence(cgroup));
 	return fail_context(err, "cannot set %s limit", controller);
 }
 

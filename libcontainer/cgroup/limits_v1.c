@@ -21,7 +21,8 @@ static int plan_memory(const struct memory_resources *memory, struct settings_li
 				  "-1");
 	}
 	if (swap)
-		setting_add_limit(list, "memory.memsw.limit_in_bytes", swap, "-1");
+		setting_add_limit(list, "memory.memsw.limit_in_bytes", swap, "-1")->flags |=
+			memory->swap_is_default ? SETTING_NO_SWAP : 0;
 	if (OR_ZERO(memory->reservation))
 		setting_add_limit(list, "memory.soft_limit_in_bytes", memory->reservation.value,
 				  "-1");

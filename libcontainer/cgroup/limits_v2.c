@@ -52,8 +52,12 @@ uint64_t cpu_weight_from_shares(uint64_t shares)
 }
 
 /* The config counts memory and swap together, and v2 counts swap alone. */
-static int plan_swap(int64_t limit, int64_t total, struct settings_list *list, struct error *err)
+static int plan_swap(const struct memory_resources *memory, struct settings_list *list,
+		     struct error *err)
 {
+	int64_t limit = OR_ZERO(memory->limit);
+	int64_t total = OR_ZERO(memory->swap);
+
 	if (total < 0 || (!total && limit < 0)) {
 		setting_add_limit(list, "memory.swap.max", -1, "max");
 	} else if (total) {
@@ -62,7 +66,7 @@ static int plan_swap(int64_t limit, int64_t total, struct settings_list *list, s
 		if (total < limit)
 			return fail(err, "memory+swap limit should be >= memory limit");
 		setting_add_limit(list, "memory.swap.max", limit < 0 ? total : total - limit, "max")
-			->flags = total == limit ? SETTING_NO_SWAP : 0;
+			->flags = total == limit || memory->swap_is_default ? SETTING_NO_SWAP : 0;
 	}
 	return 0;
 }
@@ -72,7 +76,7 @@ static int plan_memory(const struct memory_resources *memory, struct settings_li
 {
 	if (memory->swappiness.set || OR_ZERO(memory->disable_oom_killer))
 		log_debug("cgroup v2 has no swappiness, and cannot disable the OOM killer");
-	if (plan_swap(OR_ZERO(memory->limit), OR_ZERO(memory->swap), list, err) < 0)
+	if (plan_swap(memory, list, err) < 0)
 		return -1;
 	if (OR_ZERO(memory->limit))
 		setting_add_limit(list, "memory.max", memory->limit.value, "max");

@@ -109,6 +109,9 @@ TEST(a_limit_needs_an_owned_directory)
 	cgroup.rootless = true;
 	assert_contains(planned(arena, &cgroup, "{'pids':{'limit':5}}"), "none is delegated");
 	assert_string_equal(planned(arena, &cgroup, "{'pids':{'limit':-1}}"), "");
+	assert_contains(planned(arena, &cgroup, "{'pids':{'limit':5}}"), "use --systemd-cgroup");
+	cgroup.layout = CGROUP_HYBRID;
+	assert_contains(planned(arena, &cgroup, "{'pids':{'limit':5}}"), "need root, or a host");
 }
 
 TEST(weights_rise_with_shares_through_both_defaults)
@@ -179,7 +182,7 @@ TEST(a_ban_on_swap_is_never_silently_absent)
 	log_set_sink(count_warning, LOG_LEVEL_WARNING);
 	assert_succeeds(limits_plan(arena, &cgroup, &resources, &list, err));
 	host_swap = 1;
-	assert_fails_with(limits_apply(&cgroup, &list, true, err), "the controller is not");
+	assert_fails_with(limits_apply(&cgroup, &list, true, err), "no such controller");
 	mock_file(arena, top, "memory.max", "");
 	assert_succeeds(limits_apply(&cgroup, &list, true, err));
 	assert_int_equal(warnings, 1);
@@ -190,9 +193,36 @@ TEST(a_ban_on_swap_is_never_silently_absent)
 	assert_int_equal(warnings, 1);
 }
 
+TEST(only_a_default_bound_on_swap_may_be_absent)
+{
+	static const char *const files[] = {"memory.max", "memory.limit_in_bytes",
+					    "memory.kmem.tcp.limit_in_bytes"};
+	AUTO_REMOVE const char *top = mock_new(arena);
+	struct resources resources = resources_from(arena, "{'memory':{'limit':9,'swap':18}}");
+	struct settings_list list;
+
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
+		mock_file(arena, top, files[i], "");
+	log_set_sink(count_warning, LOG_LEVEL_WARNING);
+	host_swap = 1;
+	for (int layout = CGROUP_V1; layout <= CGROUP_V2; layout++) {
+		struct cgroup cgroup = mock_cgroup(arena, layout, top);
+
+		warnings = 0;
+		resources.memory.swap_is_default = false;
+		assert_succeeds(limits_plan(arena, &cgroup, &resources, &list, err));
+		assert_fails_with(limits_apply(&cgroup, &list, true, err), "lacks that setting");
+		resources.memory.swap_is_default = true;
+		assert_succeeds(limits_plan(arena, &cgroup, &resources, &list, err));
+		assert_succeeds(limits_apply(&cgroup, &list, true, err));
+		assert_int_equal(warnings, 1);
+	}
+}
+
 RUN_TESTS(cmocka_unit_test(resources_become_writes),
 	  cmocka_unit_test(a_limit_needs_an_owned_directory),
 	  cmocka_unit_test(weights_rise_with_shares_through_both_defaults),
 	  cmocka_unit_test(a_missing_file_is_an_error_unless_it_changes_nothing),
 	  cmocka_unit_test(a_value_that_is_not_set_is_not_written),
-	  cmocka_unit_test(a_ban_on_swap_is_never_silently_absent))
+	  cmocka_unit_test(a_ban_on_swap_is_never_silently_absent),
+	  cmocka_unit_test(only_a_default_bound_on_swap_may_be_absent))
