@@ -5,6 +5,9 @@
  * file that mentions a plug-in replaces all of that plug-in's settings. So a drop-in is safe only
  * from version 3 of the format on, which containerd 1 cannot read. Before that, the handlers go
  * into that last file.
+ *
+ * Version 1, which is also that of a file without "version", means two things: containerd 2.0 to
+ * 2.2 ignore its table for the CRI, and read that of version 3 instead. So it gets both.
  */
 #include <fnmatch.h>
 
@@ -39,9 +42,9 @@ static const char *cri_key(const struct config *config, uint32_t version, const 
 	return arena_printf(config->arena, "%s.containerd.%s", cri_tables[version], rest);
 }
 
-static const char *runtime_table(const struct config *config, const char *name)
+static const char *runtime_table(const struct config *config, uint32_t version, const char *name)
 {
-	return cri_key(config, config->version,
+	return cri_key(config, version,
 		       arena_printf(config->arena, "runtimes.%s", toml_key(config->arena, name)));
 }
 
@@ -88,9 +91,6 @@ static int read_version(struct config *config, const struct toml *document, stru
 		return fail(err, "the format's version is not one from 1 to %zu",
 			    ARRAY_SIZE(cri_tables) - 1);
 	config->version = version;
-	for (uint32_t later = version + 1; later <= FIRST_MERGING_VERSION; later++)
-		if (toml_mentions(document, cri_tables[later]))
-			return fail(err, "[%s] needs \"version = %u\"", cri_tables[later], later);
 	return 0;
 }
 
@@ -154,30 +154,39 @@ static bool is_defined(const struct config *config, const struct marked_file *fi
 }
 
 /* `first` is the first file whose settings count, or NULL where none could be read. */
-static const char *write_lines(struct engine_setup *setup, const struct config *config,
-			       const struct marked_file *first)
+static void write_handlers(struct engine_setup *setup, const struct config *config,
+			   const struct marked_file *first, uint32_t version, struct text *out)
 {
-	const char *runc = runtime_table(config, "runc");
 	const char *systemd = "true # or false: as for runc";
-	struct text out = {.arena = setup->arena};
 
 	if (first)
 		systemd = uses_systemd(config, first) ? "true" : "false";
+	FOR_EACH(runtime, &setup->runtimes) {
+		const char *table = runtime_table(config, version, runtime->key);
+
+		if (is_defined(config, first, table))
+			continue;
+		text_printf(out, "[%s]\n" SHIM "pod_annotations = [\"redoubt.*\"]\n", table);
+		text_printf(out, "[%s.options]\nBinaryName = %s\nSystemdCgroup = %s\n", table,
+			    toml_quote(setup->arena, runtime->value), systemd);
+	}
+}
+
+static const char *write_lines(struct engine_setup *setup, const struct config *config,
+			       const struct marked_file *first)
+{
+	const char *runc = runtime_table(config, config->version, "runc");
+	struct text out = {.arena = setup->arena};
+
 	/* containerd 1 forgets its built-in runc as soon as the file defines any runtime. */
 	if (first && config->version < FIRST_MERGING_VERSION &&
 	    text_equal(default_runtime(config, first), "runc") &&
 	    !toml_find(&first->document, runc) &&
 	    !look_up(config, first, "runtimes.runc.runtime_type"))
 		text_printf(&out, "[%s]\n" SHIM, runc);
-	FOR_EACH(runtime, &setup->runtimes) {
-		const char *table = runtime_table(config, runtime->key);
-
-		if (is_defined(config, first, table))
-			continue;
-		text_printf(&out, "[%s]\n" SHIM "pod_annotations = [\"redoubt.*\"]\n", table);
-		text_printf(&out, "[%s.options]\nBinaryName = %s\nSystemdCgroup = %s\n", table,
-			    toml_quote(setup->arena, runtime->value), systemd);
-	}
+	write_handlers(setup, config, first, config->version, &out);
+	if (config->version == 1)
+		write_handlers(setup, config, first, FIRST_MERGING_VERSION, &out);
 	return text_string(&out);
 }
 
@@ -187,7 +196,7 @@ static void add_notes(struct engine_setup *setup, const struct config *config,
 	const struct toml_entry *off = toml_find(&config->items->document, "disabled_plugins");
 
 	FOR_EACH(runtime, &setup->runtimes)
-		if (is_defined(config, first, runtime_table(config, runtime->key)))
+		if (is_defined(config, first, runtime_table(config, config->version, runtime->key)))
 			setup_note(setup, "Kept your own definition of %s.", runtime->key);
 	if (!setup->remove && off &&
 	    (strings_contain(&off->strings, "cri") ||
@@ -217,12 +226,42 @@ static void plan_blocks(struct engine_setup *setup, const struct config *config,
 	}
 }
 
+/* Refuses a file beside which some release of containerd would not see the handlers. */
+static int check_format(const struct config *config, const struct toml *document, struct error *err)
+{
+	const char *stated = toml_text(document, "version");
+	uint32_t version;
+
+	if (config->version >= FIRST_MERGING_VERSION)
+		return 0;
+	if (stated && (!parse_u32(stated, &version) || version != config->version))
+		return fail(
+			err,
+			"its version is not %u, as the main file's is, and containerd reads all "
+			"files by the last; give them one version",
+			config->version);
+	for (uint32_t later = config->version + 1; later <= FIRST_MERGING_VERSION; later++)
+		if (toml_mentions(document, cri_tables[later]))
+			return fail(err, "[%s] needs \"version = %u\"", cri_tables[later], later);
+	if (config->version == 1 && toml_mentions(document, cri_key(config, 1, "runtimes")))
+		return fail(
+			err,
+			"containerd 2.0 to 2.2 ignore the runtimes of a file in version 1 of the "
+			"format; set \"version = 2\", and give each plug-in its full name, as in "
+			"[%s]",
+			cri_tables[2]);
+	return 0;
+}
+
 static int check_target(const struct config *config, const struct marked_file *target,
 			struct error *err)
 {
 	const struct toml_entry *obstacle =
 		toml_obstacle(&target->document, cri_key(config, config->version, "runtimes"));
 
+	FOR_EACH(file, config)
+		if (check_format(config, &file->document, err) < 0)
+			return fail_context(err, "%s", file->path);
 	if (obstacle && !config->drop_in)
 		return fail(err, "%s: %s is written inline, so no table can be added to it",
 			    target->path, obstacle->key);

@@ -97,6 +97,7 @@ round_trip() {
 		version = 2\\n[plugins|config.toml: line 2
 		version = 9|version is not one from 1 to 4
 		[$CRI]|needs "version = 2"
+		[plugins.cri.containerd.runtimes.kata]|containerd 2.0 to 2.2 ignore the runtimes
 		version = 2\\n$CRI = {snapshotter = "native"}|is written inline
 		v\\0e\\0|is not UTF-8 text
 	END
@@ -133,7 +134,25 @@ round_trip() {
 		round_trip containerd $TOML
 		expect_in "$WRITTEN" "$(<before)" \
 			"[$cri.runtimes.redoubt.options]"$'\nBinaryName = "/bin/redoubt"\nSystemdCgroup = true'
-	done <<<"1 plugins.cri.containerd"$'\n'"2 $CRI"$'\n'"3 $CRI3"$'\n'"4 $CRI3"
+	done <<<"2 $CRI"$'\n'"3 $CRI3"$'\n'"4 $CRI3"
+}
+
+@test "setup: a containerd file without a version gets the tables of containerd 1 and of 2" {
+	new_system
+	put $TOML <<<'oom_score = -999'
+	round_trip containerd $TOML
+	expect_in "$WRITTEN" "[plugins.cri.containerd.runtimes.redoubt]" "[$CRI3.runtimes.redoubt]"
+}
+
+@test "setup: containerd's files must agree on a version before 3" {
+	local import=sys/etc/containerd/more.toml
+	new_system
+	put $TOML <<<$'version = 2\nimports = ["more.toml"]'
+	put $import <<<'version = 3'
+	rt_fails 1 "more.toml: its version is not 2" setup --sysroot sys --bindir /bin containerd
+	put $import <<<"[$CRI3]"
+	rt_fails 1 'needs "version = 3"' setup --sysroot sys --bindir /bin containerd
+	expect_not_in "$(cat $TOML $import)" redoubt
 }
 
 @test "setup: containerd without a file keeps runc, and is without one again afterwards" {
