@@ -19,7 +19,9 @@ PKG_CHECK_MODULES([SECCOMP], [libseccomp >= 2.5])
 PKG_CHECK_MODULES([SELINUX], [libselinux])
 PKG_CHECK_MODULES([APPARMOR], [libapparmor])
 PKG_CHECK_MODULES([SYSTEMD], [libsystemd])
-AC_CHECK_FUNCS([fsopen pidfd_open], [], [AC_MSG_ERROR([glibc 2.36 or later is needed])])
+AC_CHECK_FUNC([close_range], [], [AC_MSG_ERROR([glibc 2.34 or later is needed])])
+AC_CHECK_DECL([MOUNT_ATTR_NOSYMFOLLOW], [],
+	[AC_MSG_ERROR([the headers of Linux 5.14 or later are needed])], [[#include <linux/mount.h>]])
 
 AC_MSG_CHECKING([whether $CC can zero local variables])
 saved_CFLAGS=$CFLAGS
@@ -28,6 +30,15 @@ AC_COMPILE_IFELSE([AC_LANG_PROGRAM()], [ZERO_LOCALS=-ftrivial-auto-var-init=zero
 CFLAGS=$saved_CFLAGS
 AC_MSG_RESULT([${ZERO_LOCALS:-no}])
 AC_SUBST([ZERO_LOCALS])
+
+# Level 3 needs gcc 12, and glibc warns where it cannot have it.
+AC_MSG_CHECKING([for the level of _FORTIFY_SOURCE])
+saved_CFLAGS=$CFLAGS
+CFLAGS="$CFLAGS -O -Werror -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3"
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#include <string.h>]])], [FORTIFY_LEVEL=3], [FORTIFY_LEVEL=2])
+CFLAGS=$saved_CFLAGS
+AC_MSG_RESULT([$FORTIFY_LEVEL])
+AC_SUBST([FORTIFY_LEVEL])
 
 # Only redoubt-serve loads these.
 PKG_CHECK_MODULES([SERVE], [libmicrohttpd sqlite3], [have_serve=yes],

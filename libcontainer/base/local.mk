@@ -1,3 +1,6 @@
+# These headers stand before the C library's, and supply what glibc 2.34 lacks.
+AM_CPPFLAGS += -I$(srcdir)/libcontainer/base/libc
+
 libcontainer_a_SOURCES += \
 	libcontainer/base/arena.c libcontainer/base/arena.h \
 	libcontainer/base/clock.c libcontainer/base/clock.h \
@@ -7,6 +10,7 @@ libcontainer_a_SOURCES += \
 	libcontainer/base/file.c libcontainer/base/file.h \
 	libcontainer/base/host.c libcontainer/base/host.h \
 	libcontainer/base/inroot.c libcontainer/base/inroot.h \
+	libcontainer/base/libc/sys/mount.h libcontainer/base/libc/sys/pidfd.h \
 	libcontainer/base/library.c libcontainer/base/library.h \
 	libcontainer/base/list.c libcontainer/base/list.h \
 	libcontainer/base/log.c libcontainer/base/log.h \
