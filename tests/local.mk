@@ -50,5 +50,8 @@ coverage:
 fuzz-%: tests/fuzz/%.c libcontainer.a
 	$(COMPILE) -fsanitize=fuzzer -o $@ $< $(LDADD)
 
+fuzz-toml: tests/fuzz/toml.c src/setup/toml.c src/setup/block.c libcontainer.a
+	$(COMPILE) -fsanitize=fuzzer -o $@ $(filter %.c,$^) $(LDADD)
+
 fuzz-request: tests/fuzz/request.c libserve.a libcli.a libcontainer.a
 	$(COMPILE) -fsanitize=fuzzer -o $@ $< $(SERVE_LDADD)
