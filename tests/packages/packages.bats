@@ -46,7 +46,7 @@ hardens() { REDOUBT=$1 "$CHECKOUT/tests/tools/demo"; }
 		dpkg-buildpackage --build=binary --no-sign
 	prints packages findmnt --noheadings --output SOURCE --direction backward --first-only /usr
 	quietly dpkg --install --no-triggers --path-include='*' deb/*.deb
-	ls /usr/bin/redoubt-{compat,hardened,ephemeral,untrusted} /etc/apparmor.d/redoubt-default \
+	ls /usr/bin/redoubt-{compat,hardened,persistent,ephemeral,untrusted} /etc/apparmor.d/redoubt-default \
 		/usr/bin/containerd-shim-redoubt{,-untrusted}-v2
 	prints "redoubt-serve: /usr/bin/redoubt-serve" dpkg --search /usr/bin/redoubt-serve
 	expect_in "$(dpkg --listfiles redoubt-serve)" /redoubt-serve.service

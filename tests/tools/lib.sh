@@ -68,6 +68,14 @@ static_busybox() {
 	fi
 }
 
+# with_quick_jq PATH: prints PATH with a newer jq first, where one can be had. Debian 12's
+# takes ten times as long to start, and tests start it often.
+with_quick_jq() {
+	local dir=''
+	if command -v micromamba >/dev/null; then dir=$("$TOOLS/programs" jq)/bin: || return; fi
+	echo "$dir$1"
+}
+
 # conda_packages PACKAGE... DIRECTORY: an environment from conda-forge.
 conda_packages() {
 	local dir=${*: -1}
@@ -91,7 +99,7 @@ run_mmdebstrap() {
 unpack_suite() {
 	local suite=${1%:*} packages=("${@:2:$#-2}") dir=${*: -1} options=()
 	[[ $1 != *:* ]] || options=(--architectures="${1#*:}" --skip=check/qemu)
-	run_mmdebstrap --variant=extract "${options[@]}" --include="${packages[*]}" "$suite" "$dir"
+	run_mmdebstrap --variant=extract "${options[@]}" "${packages[@]/#/--include=}" "$suite" "$dir"
 	rm -rf "$dir"/usr/share/{doc,info,locale,man}
 }
 

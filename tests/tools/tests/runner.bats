@@ -4,15 +4,16 @@
 bats_require_minimum_version 1.5.0
 TOOLS=$BATS_TEST_DIRNAME/..
 
-# A checkout whose only lane is "tools", with a bats that prints $TAP and exits with $STATUS.
+# run_mock_lane STATUS TAP [ARG...]: tests/run in a checkout whose only lane is "tools", with a
+# bats that prints TAP and exits with STATUS.
 run_mock_lane() {
 	cd "$BATS_TEST_TMPDIR" || return
 	mkdir -p bin tests/tools/tests
 	cp "$TOOLS/../run" tests
-	cp "$TOOLS"/{lib.sh,programs} tests/tools
+	cp "$TOOLS"/{lib.sh,programs,tally.awk} tests/tools
 	touch tests/tools/tests/mock.bats
 	install /dev/stdin bin/bats <<<$'#!/bin/sh\nprintf "$TAP"; exit "$STATUS"'
-	PATH=$PWD/bin:$PATH STATUS=$1 TAP=$2 tests/run --all
+	PATH=$PWD/bin:$PATH STATUS=$1 TAP=$2 tests/run "${@:3}"
 }
 
 @test "tests/run counts results, and shows a failure in full" {
@@ -29,6 +30,14 @@ run_mock_lane() {
 	[ "${lines[-1]}" = "1 passed, 2 failed, 0 skipped" ]
 	run -1 run_mock_lane 0 ''
 	[ "${lines[-1]}" = "0 passed, 1 failed, 0 skipped" ]
+}
+
+@test "tests/run --all fails if a test ran in no lane" {
+	run -1 run_mock_lane 0 '1..2\nok 1 a\nok 2 b # skip why\n' --all
+	[[ $output == *$'every lane:\ntests/tools/tests: b\n1 passed, 1 failed, 1 skipped' ]]
+	run -1 run_mock_lane 0 '1..2\nok 1 - a\nok 2 # SKIP b\n' --all
+	[[ $output == *$'every lane:\ntests/tools/tests: b\n'* ]]
+	run -0 run_mock_lane 0 '1..4\nok 1 a # skip\nok 2 a in 3s\nok 3 # SKIP b\nok 4 - b\n' --all
 }
 
 verdicts() {
@@ -63,6 +72,17 @@ verdicts() {
 	run verdicts "$TOOLS/bats-lite" sample.bats
 	[ "$(grep -cE '^(ok [0-9]+ yes|not ok [0-9]+ no):' <<<"$output")" = 13 ]
 	[ "$output" = "$(verdicts bats --tap sample.bats)" ]
+}
+
+@test "bats-lite and bats choose the same tests by their tags" {
+	cd "$BATS_TEST_TMPDIR"
+	printf '%s\n' '# bats file_tags=kernel' '@test "a" {' true '}' >1.bats
+	printf '%s\n@test "%s" {\ntrue\n}\n' '' b '# bats test_tags=slow, kernel' c '' d \
+		'# bats test_tags=kernels' e >2.bats
+	printf '%s\n' '@test "f" {' true '}' >3.bats
+	run verdicts "$TOOLS/bats-lite" --filter-tags kernel ./?.bats
+	[ "$output" = $'ok 1 a\nok 2 c' ]
+	[ "$output" = "$(verdicts bats --tap --filter-tags kernel ./?.bats)" ]
 }
 
 @test "bats-lite fails every test of a file whose setup_file fails" {
