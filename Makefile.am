@@ -50,4 +50,5 @@ include bench/local.mk
 include deploy/local.mk
 include tests/local.mk
 include tests/blackbox/local.mk
+include tests/engines/differential/local.mk
 include tests/lint.mk

@@ -67,6 +67,7 @@ static int apply_global_options(struct invocation *call, const struct global_opt
 		return fail(err,
 			    "invalid value \"%s\" for flag -rootless: expected true, false or auto",
 			    options->rootless);
+	runtime->argv = call->argv;
 	runtime->systemd_cgroup = options->systemd_cgroup;
 	call->root_was_given = options->root != NULL;
 	call->policy_flag = options->policy;

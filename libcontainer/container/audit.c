@@ -31,9 +31,9 @@ const char *container_audit_digest(const struct runtime *runtime, const struct s
 
 static bool maps_root_away(const struct container *container)
 {
-	const struct setup *setup = container->setup;
+	const struct blueprint *blueprint = container->blueprint;
 
-	return setup->uid_mappings.count || spec_namespace(&setup->spec, CLONE_NEWUSER) ||
+	return blueprint->uid_mappings.count || spec_namespace(&blueprint->spec, CLONE_NEWUSER) ||
 	       !container->runtime->host.initial_user_namespace;
 }
 
@@ -45,41 +45,41 @@ static void put_limit(struct json_writer *out, const char *key, int64_t limit)
 		json_put_raw(out, key, "null");
 }
 
-static void put_limits(struct json_writer *out, const struct setup *setup)
+static void put_limits(struct json_writer *out, const struct blueprint *blueprint)
 {
 	enum { DEFAULT_PERIOD = 100000 };
-	const struct resources *resources = &setup->spec.platform.resources;
+	const struct resources *resources = &blueprint->spec.platform.resources;
 	uint64_t period =
 		resources->cpu.period.value ? resources->cpu.period.value : DEFAULT_PERIOD;
 	uint64_t quota = resources->cpu.quota.value > 0 ? (uint64_t)resources->cpu.quota.value : 0;
 
-	put_limit(out, "scratch_bytes", (int64_t)setup->hardening.scratch_bytes);
+	put_limit(out, "scratch_bytes", (int64_t)blueprint->hardening.scratch_bytes);
 	put_limit(out, "memory_bytes", resources->memory.limit.value);
 	put_limit(out, "pids", resources->pids.limit.value);
 	put_limit(out, "millicpus", (int64_t)(quota * MILLICPUS_PER_CPU / period));
-	put_limit(out, "deadline_ms", (int64_t)setup->hardening.deadline_ms);
+	put_limit(out, "deadline_ms", (int64_t)blueprint->hardening.deadline_ms);
 }
 
 static void put_layers(struct json_writer *out, const struct container *container,
 		       const struct process *process)
 {
-	const struct setup *setup = container->setup;
-	const struct hardening *hardening = &setup->hardening;
-	bool read_only = hardening->rootfs == ROOTFS_READ_ONLY || setup->spec.root.readonly;
+	const struct blueprint *blueprint = container->blueprint;
+	const struct hardening *hardening = &blueprint->hardening;
+	bool read_only = hardening->rootfs == ROOTFS_READ_ONLY || blueprint->spec.root.readonly;
 	const char *lasting = hardening->rootfs == ROOTFS_EPHEMERAL ? "ephemeral" : "writable";
 
 	json_open_object(out, "layers");
 	json_put_string(out, "rootfs", read_only ? "read-only" : lasting);
 	json_put_bool(out, "user_namespace", maps_root_away(container));
 	json_put_string(out, "seccomp", hardening->syscalls.profile);
-	json_put_bool(out, "engine_seccomp", setup->spec.platform.seccomp);
+	json_put_bool(out, "engine_seccomp", blueprint->spec.platform.seccomp);
 	json_put_bool(out, "no_new_privs", process->no_new_privileges);
 	json_put_string(out, "apparmor",
 			process->apparmor_profile && apparmor_enabled() ? process->apparmor_profile
 									: NULL);
 	json_put_string(out, "selinux", process->selinux_label);
 	json_put_bool(out, "traffic_filter", hardening->traffic.filtered);
-	put_limits(out, setup);
+	put_limits(out, blueprint);
 	json_close_object(out);
 }
 
@@ -100,21 +100,22 @@ static void put_details(struct json_writer *out, const struct audit_details *det
 static void open_line(struct json_writer *out, const char *event, const struct container *container)
 {
 	static const struct process no_process;
-	const struct setup *setup = container->setup;
-	const struct process *process = setup->spec.process ? setup->spec.process : &no_process;
+	const struct blueprint *blueprint = container->blueprint;
+	const struct process *process =
+		blueprint->spec.process ? blueprint->spec.process : &no_process;
 
 	json_open_object(out, NULL);
 	json_put_u64(out, "version", AUDIT_FORMAT_VERSION);
 	json_put_string(out, "time", clock_timestamp(out->text.arena));
 	json_put_string(out, "event", event);
 	json_put_string(out, "id", container->id);
-	json_put_string(out, "policy", setup->policy.name);
+	json_put_string(out, "policy", blueprint->policy.name);
 	put_layers(out, container, process);
-	json_encode(out, "uid_mappings", &id_mappings_type, &setup->uid_mappings);
-	json_encode(out, "gid_mappings", &id_mappings_type, &setup->gid_mappings);
+	json_encode(out, "uid_mappings", &id_mappings_type, &blueprint->uid_mappings);
+	json_encode(out, "gid_mappings", &id_mappings_type, &blueprint->gid_mappings);
 	json_put_u64(out, "uid", process->user.uid);
 	json_encode(out, "args", &json_strings, &process->args);
-	json_put_string(out, "config_sha256", setup->config_sha256);
+	json_put_string(out, "config_sha256", blueprint->config_sha256);
 	put_details(out, container->audit ? container->audit : &no_details);
 }
 
@@ -122,19 +123,19 @@ static int append_line(struct json_writer *out, const struct container *containe
 		       struct error *err)
 {
 	json_close_object(out);
-	return audit_log_append(container->setup->audit_log, &out->text, err);
+	return audit_log_append(container->blueprint->audit_log, &out->text, err);
 }
 
 int container_audit_start(struct container *container, struct error *err)
 {
 	const struct audit_details *details = container->audit ? container->audit : &no_details;
-	const struct setup *setup = container_setup(container, err);
+	const struct blueprint *blueprint = container_blueprint(container, err);
 	AUTO_FREE struct arena arena = {0};
 	struct json_writer out = {.text.arena = &arena};
 	const char *now;
 
-	if (!setup || !setup->audit_log)
-		return setup ? 0 : -1;
+	if (!blueprint || !blueprint->audit_log)
+		return blueprint ? 0 : -1;
 	open_line(&out, "start", container);
 	if (details->code && details->log_code)
 		json_put_bytes(&out, "code", text_string(details->code), details->code->length);
@@ -183,23 +184,24 @@ static void put_ending(struct json_writer *out, const struct container *containe
 	json_put_string(out, "verdict",
 			details->verdict ? details->verdict : known_verdict(container, &usage));
 	usage_put_members(out, container->wait_status, &usage);
-	alerts = usage_alerts(out->text.arena, &usage, &container->setup->policy.audit);
+	alerts = usage_alerts(out->text.arena, &usage, &container->blueprint->policy.audit);
 	json_put_bool(out, "alert", alerts.count);
 	json_encode(out, "alerts", &json_strings, &alerts);
 }
 
 int container_audit_end(struct container *container, struct error *err)
 {
-	const struct setup *setup = container_setup(container, err);
+	const struct blueprint *blueprint = container_blueprint(container, err);
 	AUTO_FREE struct arena arena = {0};
 	struct json_writer out = {.text.arena = &arena};
 	uint64_t start_time;
 	bool started;
 
-	if (!setup || !setup->audit_log)
-		return setup ? 0 : -1;
+	if (!blueprint || !blueprint->audit_log)
+		return blueprint ? 0 : -1;
 	started = read_start_time(&arena, container, &start_time);
-	if ((!started && setup->transient) || faccessat(container->dir, ENDED_FILE, F_OK, 0) == 0)
+	if ((!started && blueprint->transient) ||
+	    faccessat(container->dir, ENDED_FILE, F_OK, 0) == 0)
 		return 0;
 	open_line(&out, "end", container);
 	json_put_bool(&out, "started", started);

@@ -21,7 +21,8 @@ struct audit_details {
 	const struct usage *usage;
 };
 
-/* The SHA-256 of a config that is not hardened yet, for its setup. NULL where no log is named. */
+/* The SHA-256 of a config that is not hardened yet, for its blueprint. NULL where no log is named.
+ */
 const char *container_audit_digest(const struct runtime *runtime, const struct spec *spec);
 
 /* Just before its program starts. A failure stops the start. */

@@ -7,8 +7,9 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/process.h"
+#include "confine/apparmor.h"
+#include "launch/binary.h"
 #include "launch/gate.h"
-#include "state/store.h"
 
 int runtime_init(struct arena *arena, struct runtime *runtime, struct error *err)
 {
@@ -17,6 +18,8 @@ int runtime_init(struct arena *arena, struct runtime *runtime, struct error *err
 
 	if (host_probe(arena, &host, err) < 0)
 		return -1;
+	if (host.privileged)
+		apparmor_leave_rootless_profile();
 	*runtime = (struct runtime){
 		.arena = arena,
 		.host = host,
@@ -25,6 +28,16 @@ int runtime_init(struct arena *arena, struct runtime *runtime, struct error *err
 	};
 	if (!host.privileged && runtime_directory && runtime_directory[0] == '/')
 		runtime->root = arena_printf(arena, "%s/redoubt", runtime_directory);
+	return 0;
+}
+
+int runtime_protect_binary(struct runtime *runtime, bool remapped, struct error *err)
+{
+	if (runtime->binary_is_safe)
+		return 0;
+	if (binary_protect(&runtime->host, remapped, runtime->argv, err) < 0)
+		return -1;
+	runtime->binary_is_safe = !remapped;
 	return 0;
 }
 
@@ -60,7 +73,7 @@ static int read_summary(struct container *container, struct error *err)
 		container->damage = arena_strdup(arena, err->text);
 	else if (err->code != ENOENT)
 		return -1;
-	if (record_read_setup(arena, container->dir, &container->summary, NULL, err) == 0)
+	if (record_read_blueprint(arena, container->dir, &container->summary, NULL, err) == 0)
 		return 0;
 	if (err->code == EBADMSG)
 		container->damage = arena_strdup(arena, err->text);
@@ -114,9 +127,13 @@ int container_open(struct runtime *runtime, const char *id, enum container_acces
 	return 0;
 }
 
-bool container_is_unknown(const struct error *err)
+int container_check_record(const struct container *container, struct error *err)
 {
-	return text_equal(err->text, STORE_UNKNOWN);
+	if (container->damage)
+		return fail(err,
+			    "the container's record is damaged (%s); \"delete --force\" removes it",
+			    container->damage);
+	return container->summary.bundle ? 0 : store_fail_unknown(err);
 }
 
 int container_list(struct runtime *runtime, struct strings *ids, struct error *err)
@@ -124,18 +141,18 @@ int container_list(struct runtime *runtime, struct strings *ids, struct error *e
 	return directory_list(runtime->arena, AT_FDCWD, runtime->root, ids, err);
 }
 
-struct setup *container_setup(struct container *container, struct error *err)
+struct blueprint *container_blueprint(struct container *container, struct error *err)
 {
 	struct arena *arena = container->runtime->arena;
 	struct summary earlier;
-	struct setup *setup;
+	struct blueprint *blueprint;
 
-	if (container->setup)
-		return container->setup;
-	setup = arena_new(arena, struct setup);
-	if (record_read_setup(arena, container->dir, &earlier, setup, err) < 0)
+	if (container->blueprint)
+		return container->blueprint;
+	blueprint = arena_new(arena, struct blueprint);
+	if (record_read_blueprint(arena, container->dir, &earlier, blueprint, err) < 0)
 		return NULL;
-	return container->setup = setup;
+	return container->blueprint = blueprint;
 }
 
 /* 1 while init lives; container->init.pidfd is then its own. */

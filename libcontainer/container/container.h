@@ -8,6 +8,7 @@
 #include "container/record.h"
 #include "launch/hooks.h"
 #include "launch/workload.h"
+#include "state/store.h"
 
 /* What holds for every container that one caller handles. */
 struct runtime {
@@ -17,10 +18,23 @@ struct runtime {
 	const char *audit_log;
 	bool systemd_cgroup;
 	bool rootless_cgroups; /* see struct cgroup_request */
+
+	/* The program's own, for runtime_protect_binary(). NULL where it cannot begin again. */
+	char **argv;
+	bool binary_is_safe; /* from every container */
 };
 
 /* With the defaults for this caller. */
 int runtime_init(struct arena *arena, struct runtime *runtime, struct error *err);
+
+/*
+ * Keeps containers, `remapped` or not, from writing the program's binary; see launch/binary.h. That
+ * may execute the program anew with runtime->argv, and is an error without them.
+ *
+ * container_create() and container_exec() call this, so all that comes before them must be safe to
+ * do twice. A program for which it is not calls this first.
+ */
+int runtime_protect_binary(struct runtime *runtime, bool remapped, struct error *err);
 
 enum container_status {
 	CONTAINER_CREATING,
@@ -38,9 +52,9 @@ struct container {
 	int dir;	/* its directory under the root */
 	bool locked;	/* against other commands that change it */
 	bool transient; /* and made by this process, which keeps the lock as its sign of life */
-	struct summary summary; /* all zeroes where no file of the record could be read */
-	const char *damage;	/* why the summary could not be read, or NULL */
-	struct setup *setup;	/* NULL until container_setup() */
+	struct summary summary;	     /* all zeroes where no file of the record could be read */
+	const char *damage;	     /* why the summary could not be read, or NULL */
+	struct blueprint *blueprint; /* NULL until container_blueprint() */
 
 	/* For the process that created it; others get only init.pidfd, from container_status(). */
 	struct workload init;
@@ -81,21 +95,30 @@ struct container_request {
 int container_create(struct runtime *runtime, const struct container_request *request,
 		     struct container *container, struct error *err);
 
-/* What container_create() would change or refuse. Makes nothing. A refusal is the error EPERM. */
+/*
+ * Plans as container_create() does, fails where that plan fails, and makes nothing. Even then it
+ * gives what the policy changed and refused. A refusal is the error EPERM.
+ */
 int container_explain(struct runtime *runtime, const struct container_request *request,
 		      struct hardening *hardening, struct changes *changes, struct error *err);
 
 /* Undoes the container_create() under way, if any: for a program that is out of memory. */
 void container_abandon(void);
 
-enum container_access { CONTAINER_READ, CONTAINER_CHANGE /* waits for the lock */ };
+enum container_access {
+	CONTAINER_READ,
+	CONTAINER_CHANGE, /* waits for the lock */
+};
 
-/* The error for an unknown id is ENOENT. A damaged record is no error: see `damage`. */
+/* The error for an unknown id is CONTAINER_UNKNOWN. A damaged record is no error: see `damage`. */
 int container_open(struct runtime *runtime, const char *id, enum container_access access,
 		   struct container *container, struct error *err);
 
-/* Whether the error says that there is no such container, rather than that a file is missing. */
-bool container_is_unknown(const struct error *err);
+/* The code of any call's error for a container that does not exist, or no longer. */
+#define CONTAINER_UNKNOWN STORE_UNKNOWN
+
+/* Fails for a damaged record, and for a directory that `create` left without any. */
+int container_check_record(const struct container *container, struct error *err);
 
 int container_lock(struct container *container, struct error *err);
 void container_unlock(struct container *container);
@@ -110,7 +133,7 @@ int container_list(struct runtime *runtime, struct strings *ids, struct error *e
 const char *container_path(const struct container *container);
 
 /* Reads the rest of the record, once. */
-struct setup *container_setup(struct container *container, struct error *err);
+struct blueprint *container_blueprint(struct container *container, struct error *err);
 
 /* An enum container_status, as it is now. */
 int container_status(struct container *container, struct error *err);
@@ -119,7 +142,10 @@ int container_status(struct container *container, struct error *err);
 struct oci_state container_oci_state(const struct container *container,
 				     enum container_status status);
 
-/* Lets a created container run its program, unlocks it, and runs the poststart hooks. */
+/*
+ * Lets a created container run its program, unlocks it, and runs the poststart hooks. Where one of
+ * them fails, the container is deleted, as the specification says.
+ */
 int container_start(struct container *container, struct error *err);
 
 struct exec_request {
@@ -130,8 +156,14 @@ struct exec_request {
 };
 
 /*
+ * The process that the container was made for, as a pattern for another. It protects the binary, so
+ * that the caller may go on to read what can be read only once.
+ */
+int container_exec_pattern(struct container *container, struct process *process, struct error *err);
+
+/*
  * Readies another process in the container, under the saved policy, and unlocks the container.
- * launch_release() then lets it run.
+ * workload_release() then lets it run, and workload_abort() ends it.
  */
 int container_exec(struct container *container, const struct exec_request *request,
 		   struct workload *workload, struct error *err);

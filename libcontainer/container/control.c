@@ -75,14 +75,16 @@ int container_update(struct container *container, struct resources *update, stru
 	int status = locked_status(container, err);
 	const struct cgroup *cgroup = &container->summary.cgroup;
 	struct cpu_resources cpu = {0};
-	const struct setup *setup;
+	const struct blueprint *blueprint;
 
 	if (status < 0 || status == CONTAINER_STOPPED)
 		return status < 0 ? -1 : fail_not_running(err);
-	setup = container_setup(container, err);
-	if (!setup ||
-	    (policy_limits_cpu(&setup->policy) && cgroup_read_cpu(arena, cgroup, &cpu, err) < 0) ||
-	    harden_update(arena, &setup->policy, &cpu, update, err) < 0)
+	blueprint = container_blueprint(container, err);
+	if (!blueprint ||
+	    (policy_limits_cpu(&blueprint->policy) &&
+	     cgroup_read_cpu(arena, cgroup, &cpu, err) < 0) ||
+	    harden_resources(arena, &blueprint->policy, &blueprint->hardening, &cpu, update, err) <
+		    0)
 		return -1;
 	return cgroup_update(arena, cgroup, update, err);
 }

@@ -52,18 +52,18 @@ static int end_init(struct container *container, int status, struct error *err)
 												: 0;
 }
 
-/* A setup that cannot be read must not keep a container from being removed. */
-static const struct setup *setup_if_needed(struct container *container)
+/* A blueprint that cannot be read must not keep a container from being removed. */
+static const struct blueprint *blueprint_if_needed(struct container *container)
 {
 	struct error err;
 
-	if (!container->summary.needs_setup)
+	if (!container->summary.needs_blueprint)
 		return NULL;
-	if (!container_setup(container, &err))
+	if (!container_blueprint(container, &err))
 		log_warning("no poststop hook is run, and no audit record written: %s", err.text);
 	else if (container_audit_end(container, &err) < 0)
 		log_warning("%s", err.text);
-	return container->setup;
+	return container->blueprint;
 }
 
 static int release(struct container *container, struct error *err)
@@ -87,7 +87,7 @@ static int release(struct container *container, struct error *err)
 int container_delete(struct container *container, bool force, struct error *err)
 {
 	struct hook_context context = {.container = -1};
-	const struct setup *setup;
+	const struct blueprint *blueprint;
 	int status;
 
 	if (lock_for_delete(container, force, err) < 0)
@@ -96,21 +96,21 @@ int container_delete(struct container *container, bool force, struct error *err)
 	if (status < 0 || (!force && check_deletable(container, status, err) < 0) ||
 	    end_init(container, status, err) < 0)
 		return -1;
-	setup = setup_if_needed(container);
+	blueprint = blueprint_if_needed(container);
 	if (release(container, err) < 0)
 		return -1;
 	container_unlock(container);
-	if (!setup)
+	if (!blueprint)
 		return 0;
 	context.state = container_oci_state(container, CONTAINER_STOPPED);
 	context.directory = container->summary.bundle;
-	return hooks_run(&setup->spec, HOOK_POSTSTOP, &context, err);
+	return hooks_run(&blueprint->spec, HOOK_POSTSTOP, &context, err);
 }
 
 static int sweep_one(struct runtime *runtime, const char *id, struct error *err)
 {
 	AUTO_CONTAINER struct container container = CONTAINER_NONE;
-	const struct setup *setup;
+	const struct blueprint *blueprint;
 	int locked;
 
 	container.runtime = runtime;
@@ -119,10 +119,10 @@ static int sweep_one(struct runtime *runtime, const char *id, struct error *err)
 	locked = container.dir < 0 ? -1 : container_try_lock(&container, err);
 	if (locked <= 0)
 		return locked;
-	setup = container_setup(&container, err);
-	if (!setup && err->code != ENOENT && err->code != EBADMSG)
+	blueprint = container_blueprint(&container, err);
+	if (!blueprint && err->code != ENOENT && err->code != EBADMSG)
 		return -1;
-	return !setup || setup->transient ? container_delete(&container, true, err) : 0;
+	return !blueprint || blueprint->transient ? container_delete(&container, true, err) : 0;
 }
 
 int container_sweep(struct runtime *runtime, struct error *err)
@@ -132,7 +132,7 @@ int container_sweep(struct runtime *runtime, struct error *err)
 	if (container_list(runtime, &ids, err) < 0)
 		return err->code == ENOENT ? 0 : -1;
 	FOR_EACH(id, &ids)
-		if (sweep_one(runtime, *id, err) < 0 && err->code != ENOENT)
+		if (sweep_one(runtime, *id, err) < 0 && err->code != CONTAINER_UNKNOWN)
 			log_warning("clear what is left of %s: %s", *id, err->text);
 	return 0;
 }

@@ -16,9 +16,11 @@ static int check_state(struct container *container, const struct exec_request *r
 	if (status == CONTAINER_PAUSED && !request->ignore_paused)
 		return fail(err,
 			    "cannot exec in a paused container (use --ignore-paused to override)");
-	if (!container_setup(container, err))
+	if (status < 0 || !container_blueprint(container, err) ||
+	    runtime_protect_binary(container->runtime, container->blueprint->hardening.remap, err) <
+		    0)
 		return -1;
-	if (status == CONTAINER_CREATED && container->setup->hardening.deadline_ms)
+	if (status == CONTAINER_CREATED && container->blueprint->hardening.deadline_ms)
 		return fail_code(
 			err, EPERM,
 			"cannot exec before the start, from which the policy's deadline counts");
@@ -48,26 +50,41 @@ static void inherit(struct process *process, const struct process *first)
 		process->user.umask = first->user.umask;
 }
 
-static struct confinement *confine(struct container *container, const struct setup *setup,
+static struct confinement *confine(struct container *container, const struct blueprint *blueprint,
 				   const struct exec_request *request, struct error *err)
 {
 	struct runtime *runtime = container->runtime;
 	const struct confine_request wanted = {
 		.id = container->id,
-		.spec = &setup->spec,
+		.spec = &blueprint->spec,
 		.process = request->process,
-		.syscalls = &setup->hardening.syscalls,
+		.syscalls = &blueprint->hardening.syscalls,
 		.is_exec = true,
-		.user_namespace =
-			setup->hardening.remap || spec_namespace(&setup->spec, CLONE_NEWUSER),
-		.new_keyring = !setup->no_new_keyring,
+		.user_namespace = blueprint->hardening.remap ||
+				  spec_namespace(&blueprint->spec, CLONE_NEWUSER),
+		.new_keyring = !blueprint->no_new_keyring,
 	};
+	struct confinement *confinement;
 
-	if (setup->spec.process)
-		inherit(request->process, setup->spec.process);
-	if (harden_process(runtime->arena, &setup->policy, &setup->spec, request->process, err) < 0)
+	if (blueprint->spec.process)
+		inherit(request->process, blueprint->spec.process);
+	if (harden_exec(runtime->arena, &blueprint->policy, &blueprint->hardening, &blueprint->spec,
+			request->process, err) < 0)
 		return NULL;
-	return confine_prepare(runtime->arena, &runtime->host, &wanted, err);
+	confinement = confine_plan(runtime->arena, &runtime->host, &wanted, err);
+	return confinement && confine_provide(confinement, err) == 0 ? confinement : NULL;
+}
+
+int container_exec_pattern(struct container *container, struct process *process, struct error *err)
+{
+	const struct blueprint *blueprint = container_blueprint(container, err);
+
+	if (!blueprint ||
+	    runtime_protect_binary(container->runtime, blueprint->hardening.remap, err) < 0)
+		return -1;
+	*process =
+		blueprint->spec.process ? *blueprint->spec.process : (struct process){.cwd = "/"};
+	return 0;
 }
 
 /*
@@ -80,21 +97,21 @@ int container_exec(struct container *container, const struct exec_request *reque
 {
 	__attribute__((cleanup(namespaces_close))) struct namespaces namespaces = NAMESPACES_NONE;
 	int status = check_state(container, request, err);
-	const struct setup *setup = status < 0 ? NULL : container->setup;
+	const struct blueprint *blueprint = status < 0 ? NULL : container->blueprint;
 	const struct confinement *confinement =
-		setup ? confine(container, setup, request, err) : NULL;
+		blueprint ? confine(container, blueprint, request, err) : NULL;
 	AUTO_CLOSE int proc = confinement ? procfs_open(err) : -1;
 	struct launch launch;
 
 	container_unlock(container);
-	if (proc < 0 ||
-	    namespaces_from_container(&setup->spec, setup->hardening.remap, container->summary.pid,
-				      container->init.pidfd, &namespaces, err) < 0)
+	if (proc < 0 || namespaces_from_container(&blueprint->spec, blueprint->hardening.remap,
+						  container->summary.pid, container->init.pidfd,
+						  &namespaces, err) < 0)
 		return -1;
 	launch = (struct launch){
 		.arena = container->runtime->arena,
 		.host = &container->runtime->host,
-		.spec = &setup->spec,
+		.spec = &blueprint->spec,
 		.process = request->process,
 		.options = &request->workload,
 		.confinement = confinement,
@@ -109,7 +126,7 @@ int container_exec(struct container *container, const struct exec_request *reque
 	if (launch_process(&launch, workload, err) < 0)
 		return -1;
 	if (launch_announce(&request->workload, workload, false, err) < 0) {
-		launch_abort(workload);
+		workload_abort(workload);
 		return -1;
 	}
 	return 0;

@@ -6,6 +6,7 @@ libcontainer_a_SOURCES += \
 	libcontainer/container/deadline.c libcontainer/container/deadline.h \
 	libcontainer/container/delete.c \
 	libcontainer/container/exec.c \
+	libcontainer/container/plan.c libcontainer/container/plan.h \
 	libcontainer/container/record.c libcontainer/container/record.h \
 	libcontainer/container/remap.c libcontainer/container/remap.h \
 	libcontainer/container/start.c \

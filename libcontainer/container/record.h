@@ -1,7 +1,8 @@
 /*
  * What is stored of a container, in its directory under --root. Both files are written once:
  *
- *     setup.json   before the first side effect: all that undoing, `exec` and `update` need
+ *     setup.json   the blueprint, before the first side effect: all that undoing, `exec` and
+ *                  `update` need
  *     state.json   when `create` has succeeded: the few facts that `state` and `kill` need
  *
  * Each holds the summary, so that either lets a container with the other damaged be removed.
@@ -13,6 +14,11 @@
 
 #define RECORD_VERSION 1
 
+/* The earlier names, until their last users have changed. */
+#define setup blueprint
+#define container_setup container_blueprint
+#define needs_setup needs_blueprint
+
 struct summary {
 	const char *bundle;
 	const char *rootfs;
@@ -23,12 +29,12 @@ struct summary {
 	int32_t pid; /* 0 until `create` has succeeded */
 	uint64_t start_time;
 	bool own_pid_namespace; /* so all its processes end with init */
-	bool needs_setup; /* hooks, a deadline or an audit log: `start` and `delete` need the setup
-			   */
-	struct changes notes; /* what only building the container found out */
+	bool needs_blueprint;	/* in `start` and `delete`: for hooks, a deadline or an audit log */
+	struct changes notes;	/* what only building the container found out */
 };
 
-struct setup {
+/* All that the container was built from. */
+struct blueprint {
 	struct spec spec; /* hardened */
 	struct policy policy;
 	struct hardening hardening;
@@ -40,15 +46,15 @@ struct setup {
 	bool transient; /* of no use once its creator has gone */
 };
 
-int record_write_setup(int dir, const struct summary *summary, const struct setup *setup,
-		       struct error *err);
+int record_write_blueprint(int dir, const struct summary *summary,
+			   const struct blueprint *blueprint, struct error *err);
 int record_write_state(int dir, const struct summary *summary, struct error *err);
 
 /* The error is EBADMSG for a damaged file, and ENOTSUP for one of a later version. */
 int record_read_state(struct arena *arena, int dir, struct summary *summary, struct error *err);
-int record_read_setup(struct arena *arena, int dir, struct summary *summary, struct setup *setup,
-		      struct error *err);
+int record_read_blueprint(struct arena *arena, int dir, struct summary *summary,
+			  struct blueprint *blueprint, struct error *err);
 
-/* What both are built on: either file's text. `setup` may be NULL. */
+/* What both are built on: either file's text. `blueprint` may be NULL. */
 int record_parse(struct arena *arena, const struct text *text, struct summary *summary,
-		 struct setup *setup, struct error *err);
+		 struct blueprint *blueprint, struct error *err);

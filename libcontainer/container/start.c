@@ -3,11 +3,12 @@
 
 #include "base/clock.h"
 #include "base/fd.h"
+#include "base/log.h"
 #include "base/process.h"
 #include "container/audit.h"
 #include "container/deadline.h"
 #include "launch/gate.h"
-#include "launch/launch.h"
+#include "policy/empty_network.h"
 
 static int check_startable(struct container *container, struct error *err)
 {
@@ -29,13 +30,16 @@ static int check_startable(struct container *container, struct error *err)
 /* The audit line comes last, since it cannot be taken back. */
 static int prepare(struct container *container, struct error *err)
 {
-	const struct setup *setup = container_setup(container, err);
+	const struct blueprint *blueprint = container_blueprint(container, err);
 	AUTO_CLOSE int watcher = -1;
 
-	if (!setup)
+	if (!blueprint)
 		return -1;
-	if (setup->hardening.deadline_ms && !setup->transient) {
-		watcher = deadline_watch(container, setup->hardening.deadline_ms, err);
+	if (blueprint->hardening.needs_empty_network &&
+	    empty_network_check(container->runtime->arena, container->summary.pid, err) < 0)
+		return -1;
+	if (blueprint->hardening.deadline_ms && !blueprint->transient) {
+		watcher = deadline_watch(container, blueprint->hardening.deadline_ms, err);
 		if (watcher < 0)
 			return -1;
 	}
@@ -46,7 +50,7 @@ static int prepare(struct container *container, struct error *err)
 	return -1;
 }
 
-/* The specification has a container stopped when its poststart hook fails. */
+/* The specification has a container destroyed when its poststart hook fails. */
 static int run_poststart_hooks(struct container *container, struct error *err)
 {
 	const struct hook_context context = {
@@ -54,29 +58,29 @@ static int run_poststart_hooks(struct container *container, struct error *err)
 		.directory = container->summary.bundle,
 		.container = -1,
 	};
-	struct error ignored;
+	struct error cleaning;
 
-	if (hooks_run(&container->setup->spec, HOOK_POSTSTART, &context, err) == 0)
+	if (hooks_run(&container->blueprint->spec, HOOK_POSTSTART, &context, err) == 0)
 		return 0;
-	if (container_signal(container, SIGKILL, true, &ignored) == 0)
-		process_await_end(container->init.pidfd, deadline_after(10 * NS_PER_SECOND));
+	if (container_delete(container, true, &cleaning) < 0 && cleaning.code != CONTAINER_UNKNOWN)
+		log_warning("%s is left for \"delete --force\": %s", container->id, cleaning.text);
 	return -1;
 }
 
 int container_start(struct container *container, struct error *err)
 {
 	bool by_creator = container->init.channel >= 0;
-	bool needs_setup;
+	bool needs_blueprint;
 
 	if (!by_creator &&
 	    (container_lock(container, err) < 0 || check_startable(container, err) < 0))
 		return -1;
-	needs_setup = container->summary.needs_setup;
-	if ((needs_setup && prepare(container, err) < 0) ||
-	    (by_creator ? launch_release(&container->init, err) : gate_open(container->dir, err)) <
-		    0)
+	needs_blueprint = container->summary.needs_blueprint;
+	if ((needs_blueprint && prepare(container, err) < 0) ||
+	    (by_creator ? workload_release(&container->init, err)
+			: gate_open(container->dir, err)) < 0)
 		return -1;
 	if (!container->transient)
 		container_unlock(container);
-	return needs_setup ? run_poststart_hooks(container, err) : 0;
+	return needs_blueprint ? run_poststart_hooks(container, err) : 0;
 }

@@ -47,7 +47,7 @@ static int open_sealed_copy(int binary)
 	return copied < 0 || fcntl(copy, F_ADD_SEALS, SEALS) < 0 ? -1 : fd_take(&copy);
 }
 
-int binary_is_exposed(const struct host *host, bool remapped, char **argv, struct error *err)
+static int is_exposed(const struct host *host, bool remapped, char **argv, struct error *err)
 {
 	AUTO_CLOSE int binary = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
 	struct stat status;
@@ -63,18 +63,21 @@ int binary_is_exposed(const struct host *host, bool remapped, char **argv, struc
 		return 1;
 
 	/* An exec by descriptor has named the process after the descriptor. */
-	prctl(PR_SET_NAME, path_name(argv[0]));
+	if (argv)
+		prctl(PR_SET_NAME, path_name(argv[0]));
 	return 0;
 }
 
 int binary_protect(const struct host *host, bool remapped, char **argv, struct error *err)
 {
-	int exposed = binary_is_exposed(host, remapped, argv, err);
+	int exposed = is_exposed(host, remapped, argv, err);
 	AUTO_CLOSE int binary = exposed > 0 ? open("/proc/self/exe", O_RDONLY | O_CLOEXEC) : -1;
 	AUTO_CLOSE int view = binary < 0 ? -1 : open_read_only_view(binary);
 
 	if (exposed <= 0)
 		return exposed;
+	if (!argv)
+		return fail_code(err, EPERM, "the container could write the runtime's binary");
 	if (view < 0 && binary >= 0)
 		view = open_sealed_copy(binary);
 	if (view >= 0 && is_protected(view))

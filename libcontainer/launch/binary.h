@@ -6,11 +6,8 @@
 
 #include "base/host.h"
 
-/* 1 where binary_protect() would execute the program anew, else 0. */
-int binary_is_exposed(const struct host *host, bool remapped, char **argv, struct error *err);
-
 /*
  * Executes the program anew from a read-only view of its binary, unless it runs from one already
- * or no container of this caller could write it. Call it before anything that cannot be repeated.
+ * or no container of this caller could write it. With `argv` NULL, having to is an error.
  */
 int binary_protect(const struct host *host, bool remapped, char **argv, struct error *err);

@@ -5,15 +5,18 @@
  *     runtime                          child
  *        |  [<-- SPAWNED(pid)]           |   from the process that joined namespaces for it
  *        |  [PROCEED -->]                |   it is in its cgroup
+ *        |  <-- BORN                     |
  *        |  [<-- WANT_SOURCE(step, fd)]  |   answered by PROCEED(fd)
- *        |  [<-- MOUNTED]                |   answered by PROCEED(pid), after the runtime's hooks
- *        |  [<-- TERMINAL(fd, name), ROOT(fd)]
+ *        |  [<-- TERMINAL(fd, name)]     |
+ *        |  <-- MOUNTED(waits)           |   if it waits: PROCEED(pid), after the runtime's hooks
+ *        |  [<-- ROOT(fd)]               |
  *        |  [<-- AGENT_LISTENER(fd), DENIAL_LISTENER(fd)]
  *        |  <-- READY                    |   confined, and one step from exec
  *        |  PROCEED(pid) -->             |   it is recorded; without this it exits
  *        |  <-- end of file, or STARTED  |   STARTED and ENDED(status) come from a reaper
  *
- * At any point the child may send LOG, NOTE or, as its last word, FAILED(errno, text).
+ * At any point the child may send LOG or, as its last word, FAILED(errno, text). phases.c has the
+ * order that the runtime insists on.
  */
 #pragma once
 
@@ -26,6 +29,7 @@ enum message_type {
 	MESSAGE_CLOSED, /* never sent: the other end has gone */
 	MESSAGE_PROCEED,
 	MESSAGE_SPAWNED,
+	MESSAGE_BORN,
 	MESSAGE_WANT_SOURCE,
 	MESSAGE_MOUNTED,
 	MESSAGE_TERMINAL,

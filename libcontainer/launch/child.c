@@ -1,25 +1,16 @@
 /* The child's set-up, in order. A step that fails ends it, and the runtime hears why. */
+#include "launch/child.h"
+
 #include <unistd.h>
 
 #include "base/fd.h"
 #include "base/log.h"
 #include "launch/program.h"
 #include "launch/reaper.h"
+#include "launch/report.h"
 #include "launch/steps.h"
 
 enum { EXEC_FAILED = 255, NOT_EXECUTABLE = 126, NOT_FOUND = 127 };
-
-int child_await(struct child *child, int from, int *fd, struct error *err)
-{
-	struct message message;
-	int type = channel_receive(from, &message, fd, err);
-
-	if (type != MESSAGE_PROCEED)
-		return type < 0 ? -1 : fail(err, "the runtime has gone");
-	if (message.value)
-		child->host_pid = message.value;
-	return 0;
-}
 
 static int schedule(struct child *child, struct error *err)
 {
@@ -74,36 +65,24 @@ static int run_start_hooks(struct child *child, struct error *err)
 }
 
 static child_step *const first_process_steps[] = {
-	take_stdio,
-	enter_cgroup,
+	report_birth,	       take_stdio,	enter_cgroup,
 	gather_rootfs, /* with the caller's ids, which reach the host's files */
-	act_as_container_root,
-	mount_rootfs,
-	run_create_hooks,
-	set_up_namespaces,
-	enter_rootfs, /* from here on, paths are the image's */
-	report_root,
-	schedule,
-	label,
+	act_as_container_root, mount_rootfs,	run_create_hooks,
+	set_up_namespaces,     enter_rootfs, /* from here on, paths are the image's */
+	report_root,	       schedule,	label,
 	enter_remap, /* from here on, the host's root is given up */
-	forbid_namespaces,
-	join_keyring,
-	adopt_terminal,
-	close_strays,
-	drop_privilege,
-	report_ready,
-	wait_at_gate,
-	run_start_hooks,
-	NULL,
+	forbid_namespaces,     join_keyring,	adopt_terminal,
+	close_strays,	       drop_privilege,	report_ready,
+	wait_at_gate,	       run_start_hooks, NULL,
 };
 
-static child_step *const later_process_steps[] =
-	{
-		take_stdio, /* it is born in the container's namespaces */
-		enter_cgroup,	schedule,      label,	       become_root,
-		enter_remap, /* from here on, the host's root is given up */
-		join_keyring,	open_terminal, adopt_terminal, close_strays,
-		drop_privilege, report_ready,  NULL,
+static child_step *const later_process_steps[] = {
+	report_birth, /* it is born in the container's namespaces */
+	take_stdio,   enter_cgroup,   schedule,
+	label,	      become_root,    enter_remap, /* from here on, the host's root is given up */
+	join_keyring, open_terminal,  adopt_terminal,
+	close_strays, drop_privilege, /* from here on, it is confined */
+	report_ready, NULL,
 };
 
 /* The program has begun as far as callers know, so this goes where its own complaints would. */

@@ -1,5 +1,7 @@
 libcontainer_a_SOURCES += \
+	libcontainer/launch/answers.c libcontainer/launch/answers.h \
 	libcontainer/launch/binary.c libcontainer/launch/binary.h \
+	libcontainer/launch/birth.c libcontainer/launch/birth.h \
 	libcontainer/launch/channel.c libcontainer/launch/channel.h \
 	libcontainer/launch/child.c libcontainer/launch/child.h \
 	libcontainer/launch/gate.c libcontainer/launch/gate.h \
@@ -7,9 +9,12 @@ libcontainer_a_SOURCES += \
 	libcontainer/launch/launch.c libcontainer/launch/launch.h \
 	libcontainer/launch/namespaces.c libcontainer/launch/namespaces.h \
 	libcontainer/launch/network.c libcontainer/launch/network.h \
+	libcontainer/launch/order.h \
+	libcontainer/launch/phases.c libcontainer/launch/phases.h \
 	libcontainer/launch/program.c libcontainer/launch/program.h \
 	libcontainer/launch/reaper.c libcontainer/launch/reaper.h \
-	libcontainer/launch/spawn.c \
+	libcontainer/launch/report.c libcontainer/launch/report.h \
+	libcontainer/launch/spawn.c libcontainer/launch/spawn.h \
 	libcontainer/launch/steps.h \
 	libcontainer/launch/steps_container.c \
 	libcontainer/launch/steps_process.c \
@@ -17,4 +22,4 @@ libcontainer_a_SOURCES += \
 	libcontainer/launch/sysctls.c libcontainer/launch/sysctls.h \
 	libcontainer/launch/workload.c libcontainer/launch/workload.h
 
-UNIT_TESTS += tests/unit/launch_channel
+UNIT_TESTS += tests/unit/launch_channel tests/unit/launch_phases

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "launch/channel.h"
-#include "launch/child.h"
+#include "launch/order.h"
 #include "rootfs/rootfs.h"
 
 struct child {
@@ -19,13 +19,13 @@ struct child {
 
 typedef int child_step(struct child *child, struct error *err);
 
-/* Waits for PROCEED, on the channel or the gate. `fd` is as for channel_receive(). */
-int child_await(struct child *child, int from, int *fd, struct error *err);
-
 /* steps_container.c: what only the first process does. */
 child_step set_up_namespaces, gather_rootfs, act_as_container_root, mount_rootfs, run_create_hooks,
 	enter_rootfs, forbid_namespaces;
 
 /* steps_process.c: what every process does. */
-child_step take_stdio, enter_cgroup, become_root, open_terminal, enter_remap, adopt_terminal,
-	close_strays, enter_working_directory, drop_privilege;
+child_step report_birth, take_stdio, enter_cgroup, become_root, open_terminal, enter_remap,
+	adopt_terminal, close_strays, enter_working_directory, drop_privilege;
+
+/* Waits for PROCEED, on the channel or the gate. `fd` is as for channel_receive(). */
+int child_await(struct child *child, int from, int *fd, struct error *err);

@@ -10,7 +10,8 @@
 #include "launch/steps.h"
 #include "launch/sysctls.h"
 
-bool launch_pauses_when_mounted(const struct spec *spec)
+/* For the runtime's hooks, and the links that it moves in. */
+static bool pauses_when_mounted(const struct spec *spec)
 {
 	const struct hooks *hooks = spec->hooks.of;
 
@@ -115,11 +116,13 @@ int run_create_hooks(struct child *child, struct error *err)
 {
 	const struct launch *launch = child->launch;
 	struct hook_context context = {.state = launch->state, .container = -1};
+	bool pauses = pauses_when_mounted(launch->spec);
 
-	if (!launch_pauses_when_mounted(launch->spec))
+	if (channel_send(child->channel, MESSAGE_MOUNTED, pauses, NULL, -1, err) < 0)
+		return -1;
+	if (!pauses)
 		return 0;
-	if (channel_send(child->channel, MESSAGE_MOUNTED, 0, NULL, -1, err) < 0 ||
-	    child_await(child, child->channel, NULL, err) < 0)
+	if (child_await(child, child->channel, NULL, err) < 0)
 		return -1;
 	if (fchdir(child->rootfs.root) < 0)
 		return fail_errno(err, "enter the rootfs");

@@ -13,10 +13,30 @@
 #include "launch/steps.h"
 #include "launch/streams.h"
 
+int child_await(struct child *child, int from, int *fd, struct error *err)
+{
+	struct message message;
+	int type = channel_receive(from, &message, fd, err);
+
+	if (type != MESSAGE_PROCEED)
+		return type < 0 ? -1 : fail(err, "the runtime has gone");
+	if (message.value)
+		child->host_pid = message.value;
+	return 0;
+}
+
 /* A change of credentials can undo this, so each is followed by it. */
 static int hide(struct error *err)
 {
 	return prctl(PR_SET_DUMPABLE, 0) < 0 ? fail_errno(err, "become non-dumpable") : 0;
+}
+
+int report_birth(struct child *child, struct error *err)
+{
+	if ((child->indirect || child->entry->needs_adoption) &&
+	    child_await(child, child->channel, NULL, err) < 0)
+		return -1;
+	return channel_send(child->channel, MESSAGE_BORN, 0, NULL, -1, err);
 }
 
 int take_stdio(struct child *child, struct error *err)
@@ -41,9 +61,6 @@ int enter_cgroup(struct child *child, struct error *err)
 {
 	const struct launch *launch = child->launch;
 
-	if ((child->indirect || child->entry->needs_adoption) &&
-	    child_await(child, child->channel, NULL, err) < 0)
-		return -1;
 	if (cgroup_entry_join(child->entry, err) < 0 ||
 	    namespaces_finish(launch->namespaces, launch->spec, launch->proc, err) < 0 ||
 	    hide(err) < 0)

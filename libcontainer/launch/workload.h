@@ -5,6 +5,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "base/error.h"
+
 struct workload_options {
 	const int *stdio;	    /* three descriptors; NULL passes on the caller's own */
 	uint32_t extra_fds;	    /* how many from 3 up are passed on too */
@@ -35,6 +37,12 @@ struct workload {
 
 #define WORKLOAD_NONE                                                                              \
 	((struct workload){.pidfd = -1, .terminal = -1, .denials = -1, .root = -1, .channel = -1})
+
+/* Lets a process that is ready exec, and waits until it has. */
+int workload_release(struct workload *workload, struct error *err);
+
+/* Kills and reaps it, if it is there. */
+void workload_abort(struct workload *workload);
 
 /* Waits for it to end and reaps it. Returns the program's wait status, or -1 with errno. */
 int workload_wait(struct workload *workload);

@@ -202,7 +202,8 @@ static void judge(struct watch *watch)
 		strings_add(job->arena, &usage->limits_hit, "output");
 	if (result->verdict == VERDICT_TIMEOUT || result->verdict == VERDICT_CPU)
 		strings_add(job->arena, &usage->limits_hit, verdict_name(result->verdict));
-	result->alert = usage_alerts(job->arena, usage, &job->container.setup->policy.audit).count;
+	result->alert =
+		usage_alerts(job->arena, usage, &job->container.blueprint->policy.audit).count;
 	if (watch->killed)
 		return;
 	if (job->streams.overflowed)

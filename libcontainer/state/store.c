@@ -18,9 +18,9 @@ static bool is_containers(const struct stat *status)
 	return (status->st_mode & (S_IFMT | S_ISVTX | S_IWGRP | S_IWOTH)) == (S_IFDIR | S_ISVTX);
 }
 
-static int fail_unknown(struct error *err)
+int store_fail_unknown(struct error *err)
 {
-	return fail_code(err, ENOENT, STORE_UNKNOWN);
+	return fail_code(err, STORE_UNKNOWN, "container does not exist");
 }
 
 static int fail_in_use(struct error *err)
@@ -42,7 +42,7 @@ int store_check_unused(const char *root, const char *id, struct error *err)
 {
 	AUTO_CLOSE int dir = store_open(root, id, err);
 
-	return dir >= 0 ? fail_in_use(err) : err->code == ENOENT ? 0 : -1;
+	return dir >= 0 ? fail_in_use(err) : err->code == STORE_UNKNOWN ? 0 : -1;
 }
 
 static int fail_taken(int parent, const char *root, const char *id, struct error *err)
@@ -71,7 +71,7 @@ int store_claim(const char *root, const char *id, struct error *err)
 		dir = store_open(root, id, err);
 		if (dir >= 0 && store_lock(dir, true, err) == 0)
 			return fd_take(&dir);
-		if (err->code != ENOENT) {
+		if (err->code != STORE_UNKNOWN) {
 			unlinkat(parent, id, AT_REMOVEDIR);
 			break;
 		}
@@ -90,12 +90,12 @@ int store_open(const char *root, const char *id, struct error *err)
 		return -1;
 	dir = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	if (dir < 0 || fstat(dir, &status) < 0)
-		return errno == ENOENT || errno == ENOTDIR ? fail_unknown(err)
+		return errno == ENOENT || errno == ENOTDIR ? store_fail_unknown(err)
 							   : fail_errno(err, "open %s", path);
 
 	/* Whatever else lies under a mistaken --root is never read, run or removed. */
 	if (!is_containers(&status))
-		return fail_unknown(err);
+		return store_fail_unknown(err);
 	if (status.st_uid != geteuid())
 		return fail_code(err, EACCES, "%s belongs to another user", path);
 	return fd_take(&dir);
@@ -108,7 +108,7 @@ int store_lock(int dir, bool wait, struct error *err)
 	if (TEMP_FAILURE_RETRY(flock(dir, LOCK_EX | (wait ? 0 : LOCK_NB))) < 0 ||
 	    fstat(dir, &status) < 0)
 		return fail_errno(err, "lock the container");
-	return status.st_nlink ? 0 : fail_unknown(err);
+	return status.st_nlink ? 0 : store_fail_unknown(err);
 }
 
 void store_unlock(int dir)

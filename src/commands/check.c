@@ -1,11 +1,13 @@
 /* Which layers this host can give. Each is tried alone, on a container that is thrown away. */
 #include <inttypes.h>
 #include <signal.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/file.h"
+#include "base/number.h"
 #include "base/process.h"
 #include "commands/command.h"
 #include "sandbox/job_state.h"
@@ -43,17 +45,20 @@ static const struct layer {
 	const char *name;
 	const char *policy; /* has this layer, and only what that needs */
 	const char *fix;
+	const char *oldest_kernel, *kernel_feature; /* or NULL */
 } layers[LAYERS] = {
 	[LAYER_CONTAINER] = {"container", "{}",
-			     "use Linux 5.12 or later with cgroups mounted, as root or with "
-			     "unprivileged user namespaces"},
+			     "run as root, or with unprivileged user namespaces, where cgroups are "
+			     "mounted and writable; inside a container, that takes --privileged",
+			     "5.12", "mount_setattr(), which sets a mount's flags by descriptor"},
 	[LAYER_ROOTFS] = {"rootfs",
 			  "{\"rootfs\": \"read-only\", \"scratch\": {\"size\": \"1m\", \"paths\": "
 			  "[\"/tmp\"]}}",
 			  "load the kernel's overlay module"},
 	[LAYER_REMAP] = {"remap", "{\"remap\": true, \"rootfs\": \"read-only\"}",
 			 "raise the sysctl user.max_user_namespaces, and leave ids free in the "
-			 "redoubt lines of /etc/subuid and /etc/subgid"},
+			 "redoubt lines of /etc/subuid and /etc/subgid",
+			 "5.19", "overlays on idmapped layers"},
 	[LAYER_PIDS] = {"pids", "{\"pids\": {\"max\": 64}}", CONTROLLER_FIX("pids")},
 	[LAYER_MEMORY] = {"memory", "{\"memory\": {\"max\": \"64m\", \"no_swap\": true}}",
 			  CONTROLLER_FIX("memory")},
@@ -177,6 +182,31 @@ static int try_policy(struct runtime *runtime, struct policy policy, bool sleeps
 	return code < 0 ? -1 : 0;
 }
 
+/* Only of a layer that has failed, since distributions bring features back to older kernels. */
+static void blame_kernel(struct arena *arena, const struct layer *layer, struct finding *finding)
+{
+	struct utsname system;
+
+	if (!layer->oldest_kernel || uname(&system) < 0 ||
+	    strverscmp(system.release, layer->oldest_kernel) >= 0)
+		return;
+	finding->problem = arena_printf(arena, "Linux %s is too old for %s (%s)", system.release,
+					layer->kernel_feature, finding->problem);
+	finding->fix = arena_printf(arena, "use Linux %s or later", layer->oldest_kernel);
+}
+
+/* As Ubuntu's has, since 24.04. */
+static bool apparmor_restricts_user_namespaces(struct runtime *runtime)
+{
+	struct text value = {.arena = runtime->arena};
+	struct error absent;
+
+	return runtime->host.uid != 0 &&
+	       file_read(AT_FDCWD, "/proc/sys/kernel/apparmor_restrict_unprivileged_userns", KIB,
+			 &value, &absent) == 0 &&
+	       text_equal(text_string(&value), "1\n");
+}
+
 static struct finding try_layer(struct runtime *runtime, const struct policy *chosen,
 				enum layer_id id)
 {
@@ -191,10 +221,16 @@ static struct finding try_layer(struct runtime *runtime, const struct policy *ch
 	if (finding.available)
 		return finding;
 	/* The refusal of a policy that the user never chose would only confuse. */
-	finding.problem = id == LAYER_APPARMOR && text_after(gap.text, "policy ")
+	finding.problem = id == LAYER_APPARMOR && gap.code == EPERM
 				  ? "it is off, or this user cannot load a profile"
 				  : arena_strdup(runtime->arena, gap.text);
 	finding.fix = layer->fix;
+	if (id == LAYER_CONTAINER && apparmor_restricts_user_namespaces(runtime))
+		finding.fix = "have AppArmor allow redoubt a user namespace: ln -s "
+			      "/usr/share/redoubt/apparmor/redoubt /etc/apparmor.d/ && "
+			      "apparmor_parser -r /etc/apparmor.d/redoubt";
+	if (gap.code != EPERM && gap.code != EROFS)
+		blame_kernel(runtime->arena, layer, &finding);
 	return finding;
 }
 
@@ -234,9 +270,10 @@ static int run(struct invocation *call, struct error *err)
 
 		*list_add(call->arena, &report.layers) = finding;
 		report.met &= finding.available || !finding.required;
+
+		/* The others would all fail for its reason, and name the wrong fix. */
 		if (id == LAYER_CONTAINER && !finding.available)
-			break; /* the others would all fail for its reason, and name the wrong fix
-				*/
+			break;
 	}
 	if (report.met && try_policy(&call->runtime, policy, false, err) < 0) {
 		report.met = false;

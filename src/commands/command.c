@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/path.h"
-#include "state/store.h"
 
 int invocation_policy(struct invocation *call, struct policy *policy, struct error *err)
 {
@@ -22,11 +21,7 @@ int invocation_container(struct invocation *call, enum container_access access,
 {
 	if (container_open(&call->runtime, call->args.items[0], access, container, err) < 0)
 		return -1;
-	if (container->damage)
-		return fail(err,
-			    "the container's record is damaged (%s); \"delete --force\" removes it",
-			    container->damage);
-	return container->summary.bundle ? 0 : fail_code(err, ENOENT, STORE_UNKNOWN);
+	return container_check_record(container, err);
 }
 
 const char *invocation_path(struct invocation *call, const char *path, struct error *err)

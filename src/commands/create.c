@@ -1,5 +1,4 @@
 /* `create`, `start`, and `run`, which is both in one process. */
-#include <sched.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -10,7 +9,6 @@
 #include "commands/handover.h"
 #include "foreground/foreground.h"
 #include "foreground/notify.h"
-#include "launch/binary.h"
 
 struct options {
 	const char *bundle;
@@ -58,23 +56,6 @@ static void pass_service_environment(struct arena *arena, struct container_reque
 		strings_add(arena, env, arena_printf(arena, "LISTEN_FDNAMES=%s", names));
 }
 
-static int protect_binary(struct invocation *call, const struct container_request *request,
-			  struct error *err)
-{
-	bool remapped = request->policy->remap && !spec_namespace(request->spec, CLONE_NEWUSER);
-	int exposed = binary_is_exposed(&call->runtime.host, remapped, call->argv, err);
-	struct hardening hardening = {0};
-	struct changes changes = {0};
-
-	if (exposed <= 0)
-		return exposed;
-
-	/* The view has no path, so a bind of the binary's directory must be judged before it. */
-	if (container_explain(&call->runtime, request, &hardening, &changes, err) < 0)
-		return -1;
-	return binary_protect(&call->runtime.host, remapped, call->argv, err);
-}
-
 static int read_request(struct invocation *call, bool detached, struct container_request *request,
 			struct error *err)
 {
@@ -91,8 +72,7 @@ static int read_request(struct invocation *call, bool detached, struct container
 		.no_new_keyring = options->no_new_keyring,
 	};
 	if (!request->bundle || invocation_policy(call, request->policy, err) < 0 ||
-	    spec_load(call->arena, request->bundle, request->spec, err) < 0 ||
-	    protect_binary(call, request, err) < 0)
+	    spec_load(call->arena, request->bundle, request->spec, err) < 0)
 		return -1;
 	process = request->spec->process;
 	if (process)
@@ -159,7 +139,8 @@ static int run(struct invocation *call, struct error *err)
 		return status;
 
 	/* Another command may have deleted it. */
-	if (container_delete(&container, true, &cleaning) == 0 || container_is_unknown(&cleaning))
+	if (container_delete(&container, true, &cleaning) == 0 ||
+	    cleaning.code == CONTAINER_UNKNOWN)
 		return status;
 	if (status < 0)
 		log_warning("%s is left for \"delete --force\": %s", container.id, cleaning.text);

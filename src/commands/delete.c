@@ -15,7 +15,7 @@ static int run(struct invocation *call, struct error *err)
 		    0 &&
 	    container_delete(&container, *force, err) == 0)
 		return 0;
-	return *force && container_is_unknown(err) ? 0 : -1;
+	return *force && err->code == CONTAINER_UNKNOWN ? 0 : -1;
 }
 
 const struct command delete_command = {

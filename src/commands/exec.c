@@ -5,8 +5,6 @@
 #include "base/process.h"
 #include "commands/handover.h"
 #include "foreground/foreground.h"
-#include "launch/binary.h"
-#include "launch/launch.h"
 
 struct options {
 	struct workload_options workload;
@@ -81,15 +79,13 @@ static void add_capabilities(struct arena *arena, const struct strings *names,
 	}
 }
 
-static int process_from_flags(struct invocation *call, const struct spec *spec,
-			      struct process *process, struct error *err)
+static int apply_flags(struct invocation *call, struct process *process, struct error *err)
 {
 	const struct options *options = call->options;
 	size_t first = 1 + (call->args.count > 1 && text_equal(call->args.items[1], "--"));
 
 	if (call->args.count <= first)
 		return fail(err, "exec args cannot be empty");
-	*process = spec->process ? *spec->process : (struct process){.cwd = "/"};
 	process->args = (struct strings){call->args.items + first, call->args.count - first, 0};
 	process->terminal = options->tty;
 	process->no_new_privileges |= options->no_new_privs;
@@ -107,13 +103,14 @@ static int process_from_flags(struct invocation *call, const struct spec *spec,
 	return process_validate(process, err);
 }
 
-static int read_process(struct invocation *call, const struct spec *spec, struct process *process,
-			struct error *err)
+/* A file replaces the pattern in *process, and flags change it. */
+static int read_process(struct invocation *call, struct process *process, struct error *err)
 {
 	const char *path = ((const struct options *)call->options)->process;
 
 	if (!path || !*path)
-		return process_from_flags(call, spec, process, err);
+		return apply_flags(call, process, err);
+	*process = (struct process){0};
 	if (json_decode_file(call->arena, AT_FDCWD, path, &process_type, process, err) < 0)
 		return -1;
 	return process_validate(process, err) < 0 ? fail_context(err, "%s", path) : 0;
@@ -141,13 +138,11 @@ static int run(struct invocation *call, struct error *err)
 	struct exec_request request = {&process, options->workload, options->cgroups,
 				       options->ignore_paused};
 	struct workload workload = WORKLOAD_NONE;
-	const struct setup *setup;
 	int status = 0;
 
 	if (invocation_container(call, CONTAINER_CHANGE, &container, err) < 0 ||
-	    !(setup = container_setup(&container, err)) ||
-	    binary_protect(&call->runtime.host, setup->hardening.remap, call->argv, err) < 0 ||
-	    read_process(call, &setup->spec, &process, err) < 0 ||
+	    container_exec_pattern(&container, &process, err) < 0 ||
+	    read_process(call, &process, err) < 0 ||
 	    handover_check(&request.workload, process.terminal, options->detach, err) < 0)
 		return -1;
 	if (!options->detach && foreground_prepare(call->arena, &foreground, process.terminal,
@@ -158,12 +153,12 @@ static int run(struct invocation *call, struct error *err)
 
 	/* Its terminal is connected before it runs, so that its first words see the right size. */
 	if ((!options->detach && foreground_attach(&foreground, &workload, err) < 0) ||
-	    launch_release(&workload, err) < 0)
+	    workload_release(&workload, err) < 0)
 		status = -1;
 	else if (!options->detach)
 		status = attend(&foreground, &workload, err);
 	if (status < 0)
-		launch_abort(&workload);
+		workload_abort(&workload);
 	workload_close(&workload);
 	return status;
 }

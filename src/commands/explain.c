@@ -1,5 +1,6 @@
 /* What a policy does to a bundle, or did to a container. */
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "commands/command.h"
 
@@ -22,6 +23,7 @@ struct report {
 	const char *id; /* NULL for a bundle */
 	const char *policy;
 	bool allowed;
+	const char *error; /* why it cannot run, where that is no refusal of the policy's */
 	struct hardening layers;
 	struct id_mappings uid_mappings, gid_mappings;
 	struct changes changes;
@@ -32,6 +34,7 @@ static const struct json_field report_fields[] = {
 	JSON_FIELD(struct report, id, "id", json_string),
 	JSON_FIELD(struct report, policy, "policy", json_string),
 	JSON_FIELD(struct report, allowed, "allowed", json_bool, JSON_ALWAYS),
+	JSON_FIELD(struct report, error, "error", json_string),
 	JSON_FIELD(struct report, layers, "layers", hardening_type, JSON_ALWAYS),
 	JSON_FIELD(struct report, uid_mappings, "uid_mappings", id_mappings_type),
 	JSON_FIELD(struct report, gid_mappings, "gid_mappings", id_mappings_type),
@@ -47,7 +50,7 @@ static int explain_bundle(struct invocation *call, struct report *report, struct
 	struct policy policy;
 	struct spec spec = {0};
 	struct container_request request = {
-		.id = "explain",
+		.id = arena_printf(call->arena, "explain-%d", getpid()),
 		.bundle = invocation_path(call, options->bundle, err),
 		.spec = &spec,
 		.policy = &policy,
@@ -62,26 +65,27 @@ static int explain_bundle(struct invocation *call, struct report *report, struct
 	FOR_EACH(change, &report->changes)
 		if (change->refused)
 			return 0;
-	return report->allowed ? 0 : -1;
+	report->error = report->allowed ? NULL : err->text;
+	return 0;
 }
 
 static int explain_container(struct invocation *call, struct report *report, struct error *err)
 {
 	AUTO_CONTAINER struct container container = CONTAINER_NONE;
-	const struct setup *setup;
+	const struct blueprint *blueprint;
 
 	if (invocation_container(call, CONTAINER_READ, &container, err) < 0)
 		return -1;
-	setup = container_setup(&container, err);
-	if (!setup)
+	blueprint = container_blueprint(&container, err);
+	if (!blueprint)
 		return -1;
 	report->id = container.id;
-	report->policy = setup->policy.name;
+	report->policy = blueprint->policy.name;
 	report->allowed = true;
-	report->layers = setup->hardening;
-	report->uid_mappings = setup->uid_mappings;
-	report->gid_mappings = setup->gid_mappings;
-	report->changes = setup->changes;
+	report->layers = blueprint->hardening;
+	report->uid_mappings = blueprint->uid_mappings;
+	report->gid_mappings = blueprint->gid_mappings;
+	report->changes = blueprint->changes;
 	FOR_EACH(note, &container.summary.notes)
 		*list_add(call->arena, &report->changes) = *note;
 	return 0;
@@ -109,10 +113,16 @@ static void print_changes(struct arena *arena, const struct changes *changes, bo
 
 static void print_report(struct arena *arena, const struct report *report)
 {
-	printf("The policy %s %s.\n", text_printable(arena, report->policy),
-	       !report->allowed	       ? "refuses this config"
-	       : report->changes.count ? "allows this config"
-				       : "changes nothing in this config");
+	const char *policy = text_printable(arena, report->policy);
+
+	if (report->error)
+		printf("This config cannot run under the policy %s: %s\n", policy,
+		       text_printable(arena, report->error));
+	else if (!report->allowed)
+		printf("The policy %s refuses this config.\n", policy);
+	else
+		printf("The policy %s %s this config.\n", policy,
+		       report->changes.count ? "allows" : "changes nothing in");
 	print_mappings("uids", &report->uid_mappings);
 	print_mappings("gids", &report->gid_mappings);
 	print_changes(arena, &report->changes, true);

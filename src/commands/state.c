@@ -101,7 +101,7 @@ static void add_row(struct invocation *call, const char *id, struct rows *rows)
 
 	if (container_open(&call->runtime, id, CONTAINER_READ, &container, &err) < 0 ||
 	    describe(&container, &row, &err) < 0) {
-		if (err.code != ENOENT)
+		if (err.code != CONTAINER_UNKNOWN)
 			log_warning("load container %s: %s", id, err.text);
 		return;
 	}

@@ -60,3 +60,25 @@ on_host_after() {
 		expect_in "$output" "apparmor   MISSING"
 	fi
 }
+
+# Both the kernel's version and what it lacks are injected.
+@test "check says which layer an old kernel lacks, and why" {
+	local old=(setarch --uname-2.6) runtime=("${RT[@]}")
+	local without=(strace --follow-forks --output /dev/null --seccomp-bpf --trace mount_setattr)
+	export ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0
+	RT=("${old[@]}" "${without[@]}" --inject mount_setattr:error=ENOSYS "${runtime[@]}")
+	rt_fails 1 "" check
+	expect_in "$output" "container  MISSING" "is too old for mount_setattr()" "fix: use Linux 5.12 or later"
+	RT=("${without[@]}" --inject mount_setattr:error=ENOSYS "${runtime[@]}")
+	rt_fails 1 "" check
+	expect_not_in "$output" "Linux"
+	RT=("${old[@]}" "${runtime[@]}")
+	rt check
+	expect_not_in "$output" "Linux"
+}
+
+@test "check protects the binary from its trials, as every caller does" {
+	capture strace --output calls --trace execveat "${RT[@]}" check
+	expect_in "$output" "This host meets"
+	expect "$(grep -c 'execveat.* = 0$' calls)" 1
+}

@@ -63,3 +63,36 @@ load helpers
 	echo '{' >config.json
 	rt_fails 1 config.json explain
 }
+
+@test "explain gives the answer of run" {
+	local filter reason
+	while next_policy; do
+		for filter in 'tmpfs("/proc/sys"; "")' 'bind("missing"; "/mnt"; "bind")' '.root.path = "missing"' \
+			'namespace("ipc"; "/proc/self/ns/uts")' '.linux.cgroupsPath = "/"' \
+			'.process.selinuxLabel = "no such label"'; do
+			config "$filter"
+			rt_fails 1 "" explain --format json
+			expect_json "$output" '.allowed == false'
+			reason=$(jq -r '.error // first(.changes[] | select(.refused).text)' <<<"$output")
+			rt_fails 1 "$reason" run "$ID"
+		done
+	done
+	config 'tmpfs("/proc/sys"; "")'
+	rt_fails 1 "" explain
+	expect_match "${lines[0]}" '^This config cannot run under the policy hardened: mounts.* inside /proc$'
+}
+
+# bats test_tags=kernel
+@test "explain and a create that is refused in its plan change nothing on the host" {
+	local watched=(strace --follow-forks --output calls --successful-only --trace '%file,%process')
+	next_policy hardened
+	# No other test has this filter, so it is not in the cache.
+	config 'seccomp([{names: ["acct"], action: "SCMP_ACT_ERRNO", errnoRet: 77}])'
+	capture "${watched[@]}" "${RT[@]}" explain
+	expect_in "$output" "allows this config"
+	expect "$(grep -E 'O_CREAT|mkdir|rename|link(at)?\(|apparmor_parser' calls | grep -v readlink)" ''
+	config 'bind("missing"; "/mnt"; "bind")'
+	capture "${watched[@]}" "${RT[@]}" create "$ID"
+	expect_in "$stderr" "no such file"
+	expect "$(grep -E 'O_CREAT|mkdir|rename' calls)" ''
+}

@@ -74,6 +74,15 @@ load helpers
 	done
 }
 
+@test "a poststart hook that fails in start takes the container away" {
+	config --arg out "$WORK/shared" 'hook("poststart"; "exit 3") | hook("poststop"; "echo ran >>\($out)/last")'
+	rt create "$ID"
+	rt_fails 1 "error running poststart hook #0" start "$ID"
+	expect_file shared/last ran
+	rt_fails 1 "does not exist" state "$ID"
+	expect_nothing_left
+}
+
 @test "a hook that is missing or outlasts its timeout is an error, and is ended" {
 	local hook
 	config --arg out "$WORK/shared" 'hook("createRuntime"; "echo $$ >\($out)/pid; exec sleep 1000")

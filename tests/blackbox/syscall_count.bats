@@ -16,6 +16,7 @@ expect_calls() {
 	((count > 0 && count <= ceiling)) || fail "$count calls, and the ceiling is $ceiling" "$(<calls)"
 }
 
+# bats test_tags=kernel
 @test "a hardened start with Docker's profile and limits makes few system calls" {
 	! grep -q __asan_init "$REDOUBT" || skip "the sanitizers make calls of their own"
 	use_policy hardened

@@ -6,11 +6,11 @@ FUZZ_TARGET
 {
 	const struct text file = {.arena = arena, .data = text, .length = size};
 	struct summary summary;
-	struct setup setup;
+	struct blueprint blueprint;
 
 	if (record_parse(arena, &file, &summary, NULL, err) < 0)
 		return;
 	assert(summary.bundle && summary.pid >= 0);
-	if (record_parse(arena, &file, &summary, &setup, err) == 0)
-		assert_round_trip(arena, &hardening_type, &setup.hardening);
+	if (record_parse(arena, &file, &summary, &blueprint, err) == 0)
+		assert_round_trip(arena, &hardening_type, &blueprint.hardening);
 }

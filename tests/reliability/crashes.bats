@@ -23,7 +23,7 @@ killed_in() {
 
 # kill_everywhere SAMPLES ACTION COMMAND
 kill_everywhere() {
-	size hardened "${POLICIES:-compat hardened ephemeral untrusted}"
+	size hardened "${POLICIES:-compat persistent hardened ephemeral untrusted}"
 	local policies
 	read -r -a policies <<<"$SIZE"
 	while next_policy "${policies[@]}"; do

@@ -12,26 +12,26 @@
 static void assert_frozen_container(struct arena *arena, int dir, struct error *err)
 {
 	struct summary summary = {0};
-	struct setup setup = {0};
+	struct blueprint blueprint = {0};
 
-	assert_succeeds(record_read_setup(arena, dir, &summary, &setup, err));
+	assert_succeeds(record_read_blueprint(arena, dir, &summary, &blueprint, err));
 	assert_int_equal(summary.pid, 0);
-	assert_int_equal(setup.spec.process->user.uid, 65534);
-	assert_string_equal(setup.spec.hooks.of[HOOK_POSTSTOP].items[0].path, "/bin/true");
-	assert_int_equal(setup.policy.pids.max, 64);
-	assert_true(setup.policy.non_root && setup.policy.capabilities.restricted);
-	assert_true(setup.hardening.remap && setup.hardening.forbid_namespaces);
-	assert_int_equal(setup.hardening.deadline_ms, 10000);
-	assert_int_equal(setup.hardening.traffic.allow.count, 1);
-	assert_string_equal(setup.hardening.syscalls.profile, "untrusted");
-	assert_int_equal(setup.uid_mappings.items[0].host_id, 0x70000000);
+	assert_int_equal(blueprint.spec.process->user.uid, 65534);
+	assert_string_equal(blueprint.spec.hooks.of[HOOK_POSTSTOP].items[0].path, "/bin/true");
+	assert_int_equal(blueprint.policy.pids.max, 64);
+	assert_true(blueprint.policy.non_root && blueprint.policy.capabilities.restricted);
+	assert_true(blueprint.hardening.remap && blueprint.hardening.forbid_namespaces);
+	assert_int_equal(blueprint.hardening.deadline_ms, 10000);
+	assert_int_equal(blueprint.hardening.traffic.allow.count, 1);
+	assert_string_equal(blueprint.hardening.syscalls.profile, "untrusted");
+	assert_int_equal(blueprint.uid_mappings.items[0].host_id, 0x70000000);
 
 	assert_succeeds(record_read_state(arena, dir, &summary, err));
 	assert_string_equal(summary.bundle, "/run/bundle");
 	assert_string_equal(pairs_get(&summary.annotations, "owner"), "team");
 	assert_int_equal(summary.pid, 37);
 	assert_int_equal(summary.start_time, 519660);
-	assert_true(summary.own_pid_namespace && summary.needs_setup);
+	assert_true(summary.own_pid_namespace && summary.needs_blueprint);
 	assert_int_equal(summary.cgroup.layout, CGROUP_HYBRID);
 	assert_string_equal(summary.cgroup.directories.items[1].path, "/sys/fs/cgroup/pids/frozen");
 	assert_true(cgroup_is_owned(&summary.cgroup));
@@ -42,11 +42,11 @@ TEST(version_1_is_read_and_written_again)
 	AUTO_SCRATCH struct scratch scratch = scratch_make(arena);
 	AUTO_CLOSE int frozen = open(VERSION_1, O_PATH | O_CLOEXEC);
 	struct summary summary;
-	struct setup setup;
+	struct blueprint blueprint;
 
 	assert_frozen_container(arena, frozen, err);
-	assert_succeeds(record_read_setup(arena, frozen, &summary, &setup, err));
-	assert_succeeds(record_write_setup(scratch.dir, &summary, &setup, err));
+	assert_succeeds(record_read_blueprint(arena, frozen, &summary, &blueprint, err));
+	assert_succeeds(record_write_blueprint(scratch.dir, &summary, &blueprint, err));
 	assert_succeeds(record_read_state(arena, frozen, &summary, err));
 	assert_succeeds(record_write_state(scratch.dir, &summary, err));
 	assert_frozen_container(arena, scratch.dir, err);

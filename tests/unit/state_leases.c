@@ -109,7 +109,8 @@ TEST(an_id_is_claimed_once_and_stays_below_the_root)
 	assert_int_equal(err->code, EWOULDBLOCK);
 	assert_succeeds(store_remove(root.path, "a", first, err));
 	store_unlock(first);
-	assert_fails_with(store_lock(second, true, err), STORE_UNKNOWN);
+	assert_fails_with(store_lock(second, true, err), "container does not exist");
+	assert_int_equal(err->code, STORE_UNKNOWN);
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
 		assert_fails_with(store_check_unused(root.path, bad[i], err),
 				  "invalid container ID");

@@ -1,0 +1,31 @@
+/* What to launch: all that the runtime has decided, which both sides of a launch read. */
+#pragma once
+
+#include "confine/confine.h"
+#include "launch/hooks.h"
+#include "launch/namespaces.h"
+#include "launch/workload.h"
+#include "rootfs/plan.h"
+
+struct launch {
+	struct arena *arena;
+	const struct host *host;
+	const struct spec *spec;
+	const struct process *process; /* with no arguments, it exits where it would exec */
+	const struct workload_options *options;
+	const struct confinement *confinement;
+	const struct namespaces *namespaces;
+	const struct cgroup *cgroup;
+	const struct strings *subgroups; /* for exec */
+	struct oci_state state;		 /* for exec, with init's pid */
+	int proc;			 /* from procfs_open() */
+	int container_dir;		 /* whose lock the child must not keep */
+
+	/* For the first process only; else NULL, false and -1. */
+	const struct rootfs_plan *rootfs;
+	const struct cgroup_request *cgroup_request;
+	const struct id_maps *remap;
+	bool forbid_namespaces;
+	int gate;	       /* see gate.h; -1 where workload_release() starts the program */
+	struct changes *notes; /* gets what building the container finds out */
+};
