@@ -45,6 +45,10 @@ class Planner:
         chosen = self.choose(IDS)
         return chosen % 1000 if chosen > 65535 and "large-ids" in self.left_out else chosen
 
+    def mode(self, modes):
+        chosen = self.choose(modes)
+        return f"0{int(chosen, 8) & 0o1777:o}" if "set-id" in self.left_out else chosen
+
     def word(self):
         self.serial += 1
         return f"n{self.serial}"
@@ -92,20 +96,20 @@ class Planner:
 
     def makers(self):
         """For each kind of operation, its weight and what makes some below a directory."""
-        old, new, word, choose = self.old, self.new, self.word, self.choose
+        old, new, word, mode, choose = self.old, self.new, self.word, self.mode, self.choose
         return {
-            "create": (5, lambda top: [("write", new(top, FILE), choose(MODES), word())]),
+            "create": (5, lambda top: [("write", new(top, FILE), mode(MODES), word())]),
             "overwrite": (2, lambda top: [("write", old(top, FILE), "0644", word())]),
             "append": (4, lambda top: [("append", old(top, FILE), word())]),
             "hole": (1, lambda top: [("write-at", new(top, FILE), MIB, word())]),
             "truncate": (1, lambda top: [("truncate", old(top, FILE), choose((0, 3, MIB)))]),
-            "mkdir": (3, lambda top: [("mkdir", new(top, DIRECTORY), choose(DIRECTORY_MODES))]),
+            "mkdir": (3, lambda top: [("mkdir", new(top, DIRECTORY), mode(DIRECTORY_MODES))]),
             "fifo": (1, lambda top: [("mknod", new(top, FIFO), "010644")]),
             "socket": (1, lambda top: [("mknod", new(top, FIFO), "0140755")]),
             "device": (1, lambda top: [("mknod", new(top, DEVICE), "020666")]),
-            "chmod": (3, lambda top: [("chmod", old(top, FILE, FIFO), choose(MODES))]),
+            "chmod": (3, lambda top: [("chmod", old(top, FILE, FIFO), mode(MODES))]),
             "chmod-directory": (2, lambda top: [
-                ("chmod", old(top, DIRECTORY), choose(DIRECTORY_MODES))]),
+                ("chmod", old(top, DIRECTORY), mode(DIRECTORY_MODES))]),
             "chown": (4, lambda top: [("chown", old(top), self.id(), self.id())]),
             "touch": (2, lambda top: [("touch", old(top), self.random.randrange(image.RECENT))]),
             "setxattr": (2, lambda top: [

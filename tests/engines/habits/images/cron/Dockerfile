@@ -1,0 +1,5 @@
+FROM localhost/debian:test
+COPY entrypoint /entrypoint
+RUN useradd --create-home worker
+ENTRYPOINT ["/entrypoint"]
+CMD ["cron", "-f"]
