@@ -10,7 +10,11 @@
 
 static int remove_one(const char *path, struct error *err)
 {
-	return rmdir(path) == 0 || control_is_gone(errno) ? 0 : fail_errno(err, "rmdir %s", path);
+	/* A read-only mount refuses before it looks whether there is anything to remove. */
+	if (rmdir(path) == 0 || control_is_gone(errno) ||
+	    (errno == EROFS && access(path, F_OK) < 0 && errno == ENOENT))
+		return 0;
+	return fail_errno(err, "rmdir %s", path);
 }
 
 /*
