@@ -10,6 +10,7 @@ libcontainer_a_SOURCES += \
 	libcontainer/base/file.c libcontainer/base/file.h \
 	libcontainer/base/host.c libcontainer/base/host.h \
 	libcontainer/base/inroot.c libcontainer/base/inroot.h \
+	libcontainer/base/libc/sched.h \
 	libcontainer/base/libc/sys/mount.h libcontainer/base/libc/sys/pidfd.h \
 	libcontainer/base/library.c libcontainer/base/library.h \
 	libcontainer/base/list.c libcontainer/base/list.h \
