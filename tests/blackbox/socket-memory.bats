@@ -13,8 +13,10 @@ expect_bounded() { ((output > 0 && output <= 64)) || fail "$output MiB held unde
 	while next_policy; do
 		add_hoard
 		config 'limits({memory: {limit: 33554432, swap: 33554432}})'
-		run_script 'exec hoard'
-		expect_bounded
+		main 'exec hoard'
+		capture "${RT[@]}" run "$ID"
+		# On v2 the buffers can leave no memory for the process, which is then killed.
+		{ have v2 && [ "$status" = 137 ]; } || expect_bounded
 	done
 }
 
