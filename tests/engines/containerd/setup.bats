@@ -7,11 +7,12 @@ CRI='plugins."io.containerd.grpc.v1.cri"'
 
 setup() { cd "$BATS_TEST_TMPDIR" || return; }
 
-# Prints each runtime's program and cgroup driver, and the sandbox's image.
+# Prints each runtime's program and cgroup driver, and the sandbox's image. Only containerd 2
+# shows the default of runc's driver.
 effective() {
 	containerd --config config.toml config dump |
-		sed -n 's/.*\.runtimes\.\([a-z-]*\)\]$/\1/p; s/^ *\(SystemdCgroup\|sandbox_image\) = //p' |
-		grep -v '^".*pause' | xargs
+		sed -n 's/.*\.runtimes\.\([a-z-]*\)\]$/\1/p; s/^ *\(SystemdCgroup\|sandbox_image\|sandbox\) = //p' |
+		grep -v pause | xargs | sed 's/runc false$/runc/'
 }
 
 # with_driver BOOLEAN: how effective() shows our runtimes.
@@ -37,7 +38,20 @@ with_driver() { printf "redoubt%s $1 " "" -compat -ephemeral -hardened -persiste
 }
 
 @test "setup: version 1 of the format" {
+	local before
 	printf '%s\n' '[plugins.cri]' 'sandbox_image = "mine"' >config.toml
+	# containerd 2.0 to 2.2 ignore this table.
+	before=$(effective 2>/dev/null)
 	"$REDOUBT" setup containerd --config config.toml
-	prints "mine $(with_driver false)runc" effective
+	expect "$(effective 2>/dev/null)" "${before%runc}$(with_driver false)runc"
+}
+
+@test "setup: a file without a version gets its handlers, in the table that this containerd reads" {
+	local table=${CRI//\"/}
+	[[ $(containerd --version) != *' '?(v)2.* ]] || table=plugins.io.containerd.cri.v1.runtime
+	echo 'oom_score = -999' >config.toml
+	"$REDOUBT" setup containerd --config config.toml
+	containerd --config config.toml config dump | tr -d "'\"" >dump
+	grep -F "[$table.containerd.runtimes.redoubt-untrusted.options]" dump
+	grep -F "[$table.containerd.runtimes.runc]" dump
 }
