@@ -214,7 +214,8 @@ static void plan_blocks(struct engine_setup *setup, const struct config *config,
 		if (file == target && *lines) {
 			after = block_replace(setup->arena, file, lines);
 			if (file == config->items && file->document.count == 0)
-				after = arena_printf(setup->arena, NEW_FILE "%s", after);
+				after = arena_printf(setup->arena, NEW_FILE "%s",
+						     after + utf8_bom_length(after, strlen(after)));
 		} else if (file->has_block) {
 			after = block_replace(setup->arena, file, NULL);
 			if (text_equal(after, NEW_FILE))

@@ -60,7 +60,7 @@ static int read_code_point(struct parser *in, size_t digits, struct text *out)
 	if (strspn(in->at, DIGITS "abcdefABCDEF") < digits)
 		return fail(in->err, "a bad escape");
 	code = strtoul(arena_copy(in->arena, in->at, digits), NULL, 16);
-	if (code == 0 || code > 0x10ffff)
+	if (code == 0 || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
 		return fail(in->err, "a bad escape");
 	in->at += digits;
 	last = (size_t)(code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
@@ -315,6 +315,11 @@ int toml_parse(struct arena *arena, const char *text, struct toml *document, str
 		*document = in.document;
 		return 0;
 	}
+	/* These two cannot be seen in an editor. */
+	if (text_after(in.at, "\xc2\xa0"))
+		error_set(err, EINVAL, "a no-break space stands outside a string");
+	else if (in.at[0] == '\r' && in.at[1] != '\n')
+		error_set(err, EINVAL, "a line ends with CR alone; save the file with LF");
 	for (; text < in.at; text++)
 		line += *text == '\n';
 	return fail_context(err, "line %zu", line);

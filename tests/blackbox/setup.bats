@@ -95,6 +95,8 @@ round_trip() {
 		expect_in "$output" 'BinaryName = "/bin/redoubt"'
 	done <<-END
 		version = 2\\n[plugins|config.toml: line 2
+		version = 2\\room_score = 1|line 1: a line ends with CR alone
+		version =\\xc2\\xa02|line 1: a no-break space
 		version = 9|version is not one from 1 to 4
 		[$CRI]|needs "version = 2"
 		[plugins.cri.containerd.runtimes.kata]|containerd 2.0 to 2.2 ignore the runtimes
@@ -142,6 +144,14 @@ round_trip() {
 	put $TOML <<<'oom_score = -999'
 	round_trip containerd $TOML
 	expect_in "$WRITTEN" "[plugins.cri.containerd.runtimes.redoubt]" "[$CRI3.runtimes.redoubt]"
+}
+
+@test "setup: an empty containerd file with a byte order mark stays valid" {
+	new_system
+	printf '\xef\xbb\xbf' | put $TOML
+	set_up containerd
+	set_up containerd
+	expect_in "$output" "Nothing to change."
 }
 
 @test "setup: containerd's files must agree on a version before 3" {

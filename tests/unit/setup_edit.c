@@ -105,14 +105,29 @@ TEST(a_block_is_replaced_where_it_stands)
 			"\r\n[new]\r\n# END redoubt\r\n[z]");
 }
 
+TEST(a_block_may_follow_a_byte_order_mark)
+{
+	struct marked_file file = {.text = "\xef\xbb\xbf# BEGIN redoubt\n[old]\n# END redoubt\n"};
+
+	assert_succeeds(block_find(arena, &file, err));
+	assert_string_equal(block_replace(arena, &file, NULL), "\xef\xbb\xbf");
+}
+
 TEST(a_block_that_cannot_go_cleanly_is_an_error)
 {
-	struct marked_file open = {.text = "# BEGIN redoubt\n[old]\n[theirs]\n"};
-	struct marked_file extended = {
-		.text = "[a]\n# BEGIN redoubt\n[old]\n# END redoubt\nk = 1\n"};
+	static const struct pair files[] = {
+		{"# BEGIN redoubt\n[old]\n[theirs]\n", "are not one pair"},
+		{"# BEGIN redoubt\n[theirs]\n# BEGIN redoubt\n# END redoubt\n", "are not one pair"},
+		{"# BEGIN redoubt\n# END redoubt\n# END redoubt\n", "are not one pair"},
+		{"[a]\n# BEGIN redoubt\n[old]\n# END redoubt\nk = 1\n", "k follows"},
+		{"a = '''\n# BEGIN redoubt\ntheirs\n# END redoubt\n'''\n", "inside a value"},
+		{"a = [\n# BEGIN redoubt\n1,\n# END redoubt\n]\n", "inside a value"},
+	};
 
-	assert_fails_with(block_find(arena, &open, err), "are not one pair");
-	assert_fails_with(block_find(arena, &extended, err), "k follows");
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
+		assert_fails_with(
+			block_find(arena, &(struct marked_file){.text = files[i].key}, err),
+			files[i].value);
 }
 
 RUN_TESTS(cmocka_unit_test(toml_keys_have_one_spelling),
@@ -121,4 +136,5 @@ RUN_TESTS(cmocka_unit_test(toml_keys_have_one_spelling),
 	  cmocka_unit_test(json_additions_follow_the_layout_and_can_be_undone),
 	  cmocka_unit_test(json_members_are_found_however_they_are_spelled),
 	  cmocka_unit_test(a_block_is_replaced_where_it_stands),
+	  cmocka_unit_test(a_block_may_follow_a_byte_order_mark),
 	  cmocka_unit_test(a_block_that_cannot_go_cleanly_is_an_error))
