@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# tests/run and bats-lite never take a failure for a pass.
+# tests/run, unless-passed and bats-lite never take a failure for a pass.
 
 bats_require_minimum_version 1.5.0
 TOOLS=$BATS_TEST_DIRNAME/..
@@ -38,6 +38,21 @@ run_mock_lane() {
 	run -1 run_mock_lane 0 '1..2\nok 1 - a\nok 2 # SKIP b\n' --all
 	[[ $output == *$'every lane:\ntests/tools/tests: b\n'* ]]
 	run -0 run_mock_lane 0 '1..4\nok 1 a # skip\nok 2 a in 3s\nok 3 # SKIP b\nok 4 - b\n' --all
+}
+
+@test "unless-passed repeats a check that failed, or whose input or arguments changed" {
+	cd "$BATS_TEST_TMPDIR"
+	check() { REDOUBT_CACHE=cache "$TOOLS/unless-passed" input -- grep "$1" input; }
+	echo good >input
+	[ "$(check good)" = good ]
+	run -0 check good
+	[ "$output" = "" ]
+	run -1 check other
+	echo bad >input
+	run -1 check good
+	run -1 check good
+	rm input
+	run ! check good
 }
 
 verdicts() {
