@@ -1,12 +1,15 @@
 #include "confine/config_filter.h"
 
 #include <sys/mman.h>
+#include <sys/time.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/number.h"
+#include "base/process.h"
 #include "confine/syscall_table.h"
 
 #define ARGUMENTS 6
@@ -93,14 +96,25 @@ static int add_rule(scmp_filter_ctx context, const struct filter_rule *rule, uin
 	return result;
 }
 
-static int add_rules(scmp_filter_ctx context, const struct filter_profile *profile,
-		     uint32_t default_verdict, struct error *err)
+static size_t count_rules(const struct filter_profile *profile)
 {
 	size_t count = 0;
 
 	FOR_EACH(rule, &profile->syscalls)
 		count += rule->names.count * (rule->args.count ? rule->args.count : 1);
-	if (count > MAX_RULES)
+	return count;
+}
+
+/* Several times what the slowest profile of that size needs. */
+static int cpu_seconds_for(const struct filter_profile *profile)
+{
+	return 2 + (int)(count_rules(profile) / 64);
+}
+
+static int add_rules(scmp_filter_ctx context, const struct filter_profile *profile,
+		     uint32_t default_verdict, struct error *err)
+{
+	if (count_rules(profile) > MAX_RULES)
 		return fail_code(err, E2BIG, "syscalls: more than %d names and conditions",
 				 MAX_RULES);
 	FOR_EACH(rule, &profile->syscalls) {
@@ -121,22 +135,6 @@ static int add_rules(scmp_filter_ctx context, const struct filter_profile *profi
 	return 0;
 }
 
-static int export_program(struct arena *arena, scmp_filter_ctx context, struct bpf_program *program,
-			  struct error *err)
-{
-	AUTO_CLOSE int fd = memfd_create("filter", MFD_CLOEXEC);
-	struct text bytes = {.arena = arena};
-
-	if (fd < 0 || (errno = -libseccomp.seccomp_export_bpf(context, fd)) ||
-	    lseek(fd, 0, SEEK_SET) < 0)
-		return fail_errno(err, "generate the filter");
-	if (file_read_fd(fd, MIB, &bytes, err) < 0)
-		return fail_context(err, "generate the filter");
-	program->length = bytes.length / sizeof(*program->code);
-	program->code = arena_copy(arena, bytes.data, bytes.length);
-	return 0;
-}
-
 static int add_architectures(scmp_filter_ctx context, const struct ids *architectures,
 			     struct error *err)
 {
@@ -148,6 +146,54 @@ static int add_architectures(scmp_filter_ctx context, const struct ids *architec
 				named_value_name(filter_architecture_names, (int)*architecture));
 	}
 	return 0;
+}
+
+static int generate(const struct filter_profile *profile, const struct ids *architectures, int out,
+		    struct error *err)
+{
+	uint32_t verdict = filter_verdict(profile->default_action, profile->default_errno_ret);
+	const struct itimerval limit = {.it_value.tv_sec = cpu_seconds_for(profile)};
+	scmp_filter_ctx context = libseccomp.seccomp_init(verdict);
+
+	if (!context)
+		return fail(err, "defaultAction: libseccomp refuses it, or its errno");
+	if (process_reset_signals(err) < 0)
+		return -1;
+	if (setitimer(ITIMER_VIRTUAL, &limit, NULL) < 0)
+		return fail_errno(err, "limit libseccomp's time");
+	if (add_architectures(context, architectures, err) < 0 ||
+	    add_rules(context, profile, verdict, err) < 0)
+		return -1;
+	errno = -libseccomp.seccomp_export_bpf(context, out);
+	return errno ? fail_errno(err, "generate the filter") : 0;
+}
+
+/* In a child, since libseccomp 2.5 never ends on some rules that overlap. */
+static int run_libseccomp(const struct filter_profile *profile, const struct ids *architectures,
+			  struct text *program, struct error *err)
+{
+	AUTO_CLOSE int out = memfd_create("filter", MFD_CLOEXEC);
+	pid_t child = out < 0 ? -1 : fork();
+	int status;
+
+	if (child == 0) {
+		if (generate(profile, architectures, out, err) == 0)
+			_exit(0);
+		_exit(pwrite(out, err, sizeof(*err), 0) < 0 ? 2 : 1);
+	}
+	if (child < 0 || (status = process_reap(child)) < 0 || lseek(out, 0, SEEK_SET) < 0)
+		return fail_errno(err, "generate the filter");
+	if (status == 0)
+		return file_read_fd(out, MIB, program, err);
+	if (process_exit_code(status) == 1 && read(out, err, sizeof(*err)) == sizeof(*err))
+		return -1;
+	if (WIFSIGNALED(status) && WTERMSIG(status) == SIGVTALRM)
+		return fail_code(
+			err, ETIME,
+			"libseccomp cannot compile it in %d s; look for rules for one call "
+			"whose conditions overlap",
+			cpu_seconds_for(profile));
+	return fail(err, "libseccomp ended with status %d", process_exit_code(status));
 }
 
 static void find_newest_call(struct arena *arena, struct config_filter *filter,
@@ -173,20 +219,12 @@ struct config_filter *config_filter_compile(struct arena *arena,
 {
 	struct config_filter *filter = arena_new(arena, struct config_filter);
 	int action = profile->default_action;
-	uint32_t verdict = filter_verdict(action, profile->default_errno_ret);
-	scmp_filter_ctx context = libseccomp.seccomp_init(verdict);
-	bool failed;
+	struct text bytes = {.arena = arena};
 
-	if (!context) {
-		error_set(err, EINVAL, "defaultAction: libseccomp refuses it, or its errno");
+	if (run_libseccomp(profile, architectures, &bytes, err) < 0)
 		return NULL;
-	}
-	failed = add_architectures(context, architectures, err) < 0 ||
-		 add_rules(context, profile, verdict, err) < 0 ||
-		 export_program(arena, context, &filter->program, err) < 0;
-	libseccomp.seccomp_release(context);
-	if (failed)
-		return NULL;
+	filter->program.length = bytes.length / sizeof(*filter->program.code);
+	filter->program.code = arena_copy(arena, text_string(&bytes), bytes.length);
 	filter->readings = arena_array(arena, filter->program.length, sizeof(*filter->readings));
 	if (action != FILTER_ALLOW && action != FILTER_LOG && action != FILTER_TRACE)
 		FOR_EACH(architecture, architectures)

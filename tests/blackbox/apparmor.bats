@@ -19,6 +19,7 @@ unload() {
 	expect "$stderr" ""
 }
 
+# bats test_tags=kernel
 @test "hardened loads redoubt-default on need, and enforces it on init and exec" {
 	require vm
 	unload redoubt-default
@@ -32,6 +33,7 @@ unload() {
 	wait_until gone "$PID"
 }
 
+# bats test_tags=kernel
 @test "the profile alone refuses mounts, host controls, packet sockets and outsiders" {
 	require vm
 	local profile verdict
@@ -53,6 +55,7 @@ unload() {
 	done
 }
 
+# bats test_tags=kernel
 @test "members of a pod signal and inspect each other" {
 	require vm
 	next_policy hardened
@@ -64,6 +67,7 @@ unload() {
 	wait_until has_text "$LOG" "got USR1"
 }
 
+# bats test_tags=kernel
 @test "a custom profile is kept, and one that is not loaded is an error" {
 	require vm
 	apparmor_parser --replace --skip-cache <<<'profile custom { file, signal, deny /etc/group r, }'
@@ -75,4 +79,55 @@ unload() {
 		rt_fails 1 'AppArmor profile "absent"' run "$ID"
 	done
 	unload custom
+}
+
+# Linux 6.7 has Ubuntu's switch. Before it, the config names the stack that the switch would make.
+# bats test_tags=kernel
+@test "processes signal each other where the kernel stacks the profile with unconfined" {
+	require vm
+	local switch=/proc/sys/kernel/apparmor_restrict_unprivileged_unconfined
+	next_policy hardened
+	run_script true
+	if [ -e $switch ]; then
+		echo 1 >$switch
+		defer eval "echo 0 >$switch"
+		config userns
+	else
+		config 'userns | .process.apparmorProfile = "redoubt-default//&unconfined"'
+	fi
+	main 'exec probe idle'
+	launch
+	exec_script 'cat /proc/1/attr/current; kill -USR1 1; readlink /proc/1/exe'
+	expect_lines "redoubt-default//&unconfined (enforce)" /bin/probe
+	wait_until has_text "$LOG" "got USR1"
+}
+
+# The guest's parser is older than the rule "userns", so that and the ABI's line are left out.
+# bats test_tags=kernel
+@test "under the profile for rootless use, root still signals an engine's container" {
+	require vm
+	cp "$REDOUBT" redoubt
+	RT[0]=$WORK/redoubt
+	sed -e '/^abi\|^  userns,$/d' -e "s|/usr/{,local/}bin|$WORK|" \
+		"$BATS_TEST_DIRNAME/../../deploy/apparmor/redoubt" >profiles
+	echo 'profile engine { file, signal (receive) peer=unconfined, }' >>profiles
+	apparmor_parser --replace --skip-cache profiles
+	defer unload redoubt
+	defer unload engine
+	config '.process.apparmorProfile = "engine"'
+	launch
+	rt kill "$ID" USR1
+	wait_until has_text "$LOG" "got USR1"
+}
+
+# bats test_tags=kernel
+@test "explain loads no profile, and knows of one that is missing" {
+	require vm
+	unload redoubt-default
+	next_policy hardened
+	rt explain
+	expect_not_in "$(<$POLICY_FILES/profiles)" redoubt-default
+	config '.process.apparmorProfile = "absent"'
+	capture "${RT[@]}" explain
+	expect_in "$output$stderr" 'AppArmor profile "absent": it is not loaded'
 }

@@ -347,7 +347,7 @@ TEST(a_filter_that_is_too_long_is_refused)
 	struct bpf_program program;
 
 	assert_succeeds(libseccomp_load(err));
-	for (unsigned number = 0; number < 240; number++) {
+	for (unsigned number = 0; number < 180; number++) {
 		struct filter_rule *rule = list_add(arena, &profile.syscalls);
 		const char *name = syscall_name(arena, 0, number);
 

@@ -159,10 +159,15 @@ static bool check_seed(unsigned seed)
 {
 	AUTO_FREE struct arena arena = {0};
 	struct filter_profile profile = random_profile(&arena, seed);
-	struct bpf_program theirs = exported(&arena, &profile), ours = {0};
+	struct bpf_program theirs, ours = {0};
 	struct error err = {0};
 
 	filter_compile(&arena, &profile, &(struct syscall_policy){0}, false, &ours, &err);
+	if (err.code == ETIME) {
+		assert_contains(err.text, "libseccomp cannot compile it in 2 s");
+		return false;
+	}
+	theirs = exported(&arena, &profile);
 	if (!ours.length != !theirs.length)
 		print_error("seed %u: only one of the two compiles: %s\n", seed, err.text);
 	assert_int_equal(!ours.length, !theirs.length);
@@ -186,4 +191,14 @@ TEST(overlapping_rules_decide_as_in_libseccomps_program)
 	assert_true(taken > count / 2);
 }
 
-RUN_TESTS(cmocka_unit_test(overlapping_rules_decide_as_in_libseccomps_program))
+/* libseccomp 2.5.4 goes round for ever on this one. A version that ends must be agreed with. */
+TEST(a_profile_that_libseccomp_cannot_finish_is_an_error)
+{
+	assert_succeeds(libseccomp_load(err));
+	alarm(120);
+	print_message("libseccomp %s it\n", check_seed(307) ? "takes" : "does not take");
+	alarm(0);
+}
+
+RUN_TESTS(cmocka_unit_test(overlapping_rules_decide_as_in_libseccomps_program),
+	  cmocka_unit_test(a_profile_that_libseccomp_cannot_finish_is_an_error))
