@@ -73,14 +73,6 @@ int confine_provide(const struct confinement *confinement, struct error *err)
 	return confinement->loads_apparmor_profile ? apparmor_load_default(err) : 0;
 }
 
-struct confinement *confine_prepare(struct arena *arena, struct host *host,
-				    const struct confine_request *request, struct error *err)
-{
-	struct confinement *confinement = confine_plan(arena, host, request, err);
-
-	return confinement && confine_provide(confinement, err) == 0 ? confinement : NULL;
-}
-
 bool confine_needs_listener(const struct confinement *confinement)
 {
 	return confinement->filter.listened_to;

@@ -34,10 +34,6 @@ struct confinement *confine_plan(struct arena *arena, const struct host *host,
 /* What the plan needs done on the host: loads our AppArmor profile, and caches a new filter. */
 int confine_provide(const struct confinement *confinement, struct error *err);
 
-/* Both of the above. */
-struct confinement *confine_prepare(struct arena *arena, struct host *host,
-				    const struct confine_request *request, struct error *err);
-
 /* Whether the filter needs a listener of ours, for whatever reason. */
 bool confine_needs_listener(const struct confinement *confinement);
 
