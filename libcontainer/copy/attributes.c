@@ -43,8 +43,15 @@ int attributes_set_times(int fd, const struct stat *source, struct error *err)
 	return 0;
 }
 
-static int list_extended(struct arena *arena, int fd, bool with_privileges, struct strings *names,
-			 struct error *err)
+static bool is_kept(const struct copy *copy, const char *name)
+{
+	if (text_after(name, "trusted.overlay.") || text_after(name, "user.overlay."))
+		return copy->style == COPY_LAYER;
+	return copy->style != COPY_PLAIN || !text_equal(name, "security.capability");
+}
+
+static int list_extended(struct arena *arena, const struct copy *copy, int fd,
+			 struct strings *names, struct error *err)
 {
 	ssize_t size = flistxattr(fd, NULL, 0);
 	char *list = size > 0 ? arena_array(arena, (size_t)size + 1, 1) : NULL;
@@ -54,13 +61,13 @@ static int list_extended(struct arena *arena, int fd, bool with_privileges, stru
 	if (size < 0 && errno != ENOTSUP)
 		return fail_errno(err, "list the extended attributes");
 	for (const char *name = list; name && name < list + size; name += strlen(name) + 1)
-		if (!text_after(name, "trusted.overlay.") && !text_after(name, "user.overlay.") &&
-		    (with_privileges || !text_equal(name, "security.capability")))
+		if (is_kept(copy, name))
 			strings_add(arena, names, name);
 	return 0;
 }
 
-static int mirror_one(int from, int to, const char *name, struct error *err)
+static int mirror_one(const struct copy *copy, int from, int to, const char *name,
+		      struct error *err)
 {
 	AUTO_FREE struct arena arena = {0};
 	char *wanted = arena_array(&arena, 2, XATTR_SIZE_MAX);
@@ -69,6 +76,8 @@ static int mirror_one(int from, int to, const char *name, struct error *err)
 
 	if (size < 0)
 		return fail_errno(err, "read the attribute %s", name);
+	if (copy->map_attribute)
+		size = (ssize_t)copy->map_attribute(copy->context, name, wanted, (size_t)size);
 	if (fgetxattr(to, name, present, XATTR_SIZE_MAX) == size &&
 	    memcmp(wanted, present, (size_t)size) == 0)
 		return 0;
@@ -77,14 +86,14 @@ static int mirror_one(int from, int to, const char *name, struct error *err)
 	return 0;
 }
 
-int attributes_mirror_extended(int from, int to, bool with_privileges, struct error *err)
+int attributes_mirror_extended(const struct copy *copy, int from, int to, struct error *err)
 {
 	AUTO_FREE struct arena arena = {0};
 	struct strings wanted = {0};
 	struct strings present = {0};
 
-	if (list_extended(&arena, from, with_privileges, &wanted, err) < 0 ||
-	    list_extended(&arena, to, with_privileges, &present, err) < 0)
+	if (list_extended(&arena, copy, from, &wanted, err) < 0 ||
+	    list_extended(&arena, copy, to, &present, err) < 0)
 		return -1;
 
 	/* SELinux labels every file, and lets nobody take a label away. */
@@ -93,7 +102,7 @@ int attributes_mirror_extended(int from, int to, bool with_privileges, struct er
 		    fremovexattr(to, *name) < 0)
 			return fail_errno(err, "remove the attribute %s", *name);
 	FOR_EACH(name, &wanted)
-		if (mirror_one(from, to, *name, err) < 0)
+		if (mirror_one(copy, from, to, *name, err) < 0)
 			return -1;
 	return 0;
 }

@@ -10,10 +10,10 @@ int attributes_set_access(int fd, struct owner owner, const mode_t *mode, struct
 int attributes_set_times(int fd, const struct stat *source, struct error *err);
 
 /*
- * Makes the extended attributes of `to` equal to those of `from`, but for overlayfs's own and those
- * that its file system cannot hold. File capabilities pass only `with_privileges`.
+ * Makes the extended attributes of `to` equal to those of `from`, as far as the style keeps them
+ * and its file system can hold them. A plain copy keeps no file capability.
  */
-int attributes_mirror_extended(int from, int to, bool with_privileges, struct error *err);
+int attributes_mirror_extended(const struct copy *copy, int from, int to, struct error *err);
 
 static inline bool is_same_mtime(const struct stat *a, const struct stat *b)
 {

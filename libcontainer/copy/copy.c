@@ -42,7 +42,7 @@ static int list_names(struct walk *walk, int from, int to, struct strings *names
 
 	if (directory_list(&walk->arena, from, ".", &sources, err) < 0)
 		return -1;
-	if (walk->copy->style != COPY_MIRROR) {
+	if (!copy_mirrors(walk->copy)) {
 		*names = sources;
 		return 0;
 	}
@@ -127,7 +127,7 @@ static int visit(struct walk *walk, const char *name, struct error *err)
 	    below_look(walk->to, name, &entry.old, err) < 0)
 		return err->code == EXDEV && copy->skips_mounts ? 0 : -1;
 	if (!entry.source.st_mode)
-		return copy->style == COPY_MIRROR ? copy_remove(walk->to, name, err) : 0;
+		return copy_mirrors(copy) ? copy_remove(walk->to, name, err) : 0;
 	entry.owner = copy_owner_for(copy, &entry.source);
 	return S_ISDIR(entry.source.st_mode) ? descend(walk, &entry, err)
 					     : leaf_copy(walk, &entry, err);
@@ -147,9 +147,9 @@ static int finish_directory(struct walk *walk, struct error *err)
 	to = below_open(walk->to, ".", O_RDONLY | O_DIRECTORY, err);
 	if (to < 0)
 		return -1;
-	if (copy->style == COPY_MIRROR) {
+	if (copy_mirrors(copy)) {
 		from = below_open(walk->from, ".", O_RDONLY | O_DIRECTORY, err);
-		if (from < 0 || attributes_mirror_extended(from, to, true, err) < 0)
+		if (from < 0 || attributes_mirror_extended(copy, from, to, err) < 0)
 			return -1;
 	}
 	if (attributes_set_access(to, copy_owner_for(copy, source),
@@ -212,8 +212,7 @@ static int copy_directory(struct copy *copy, int source, int target, bool with_t
 
 int copy_contents(struct copy *copy, int from, int to, struct error *err)
 {
-	return copy_directory(copy, from, to, copy->style == COPY_MIRROR && !is_skipped(copy, "."),
-			      err);
+	return copy_directory(copy, from, to, copy_mirrors(copy) && !is_skipped(copy, "."), err);
 }
 
 int copy_as(struct copy *copy, int from, int dir, const char *name, struct error *err)

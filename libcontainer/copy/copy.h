@@ -10,6 +10,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <sys/stat.h>
 
@@ -42,6 +43,12 @@ enum copy_style {
 	 * An entry of equal kind, size, owner, mode and modification time is not touched.
 	 */
 	COPY_MIRROR,
+
+	/*
+	 * A mirror of an overlay's layer, whiteouts and overlayfs's attributes too, on the same
+	 * mount. A file that is large, or has several names, is linked rather than copied.
+	 */
+	COPY_LAYER,
 };
 
 /* In the hooks, which may be NULL, `path` is relative to the top, as in "a/b". */
@@ -61,10 +68,18 @@ struct copy {
 
 	/* Turns the source's owner into the destination's, where owners are kept. */
 	struct owner (*map_owner)(void *context, struct owner source);
+
+	/* The same for the ids in an extended attribute, in place. Returns the new size. */
+	size_t (*map_attribute)(void *context, const char *name, void *value, size_t size);
 	void *context;
 
 	uint64_t bytes; /* copied so far */
 };
+
+static inline bool copy_mirrors(const struct copy *copy)
+{
+	return copy->style == COPY_MIRROR || copy->style == COPY_LAYER;
+}
 
 /*
  * Copies what is in the directory `from` into the directory `to`. Either may be an O_PATH

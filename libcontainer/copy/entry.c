@@ -25,8 +25,7 @@ static const char *describe_kind(mode_t mode)
 
 int entry_check_kind(const struct copy *copy, const struct copy_entry *entry, struct error *err)
 {
-	if (copy->style == COPY_MIRROR || !entry->old.st_mode ||
-	    is_same_kind(&entry->old, &entry->source))
+	if (copy_mirrors(copy) || !entry->old.st_mode || is_same_kind(&entry->old, &entry->source))
 		return 0;
 	return fail_code(err, EEXIST, "%s is in the way of %s", describe_kind(entry->old.st_mode),
 			 describe_kind(entry->source.st_mode));
@@ -58,13 +57,14 @@ static int conclude(const struct copy_entry *entry, const struct draft *draft, i
 }
 
 /* The new data is a stranger's, so it inherits no privilege. The attributes hold any ACL. */
-static int inherit_access(const struct copy_entry *entry, int file, struct error *err)
+static int inherit_access(const struct copy *copy, const struct copy_entry *entry, int file,
+			  struct error *err)
 {
 	const struct owner owner = {entry->old.st_uid, entry->old.st_gid};
 	const mode_t mode = entry->old.st_mode & 0777;
 	AUTO_CLOSE int old = below_open_readable(entry->dir, entry->name, err);
 
-	if (old < 0 || attributes_mirror_extended(old, file, false, err) < 0 ||
+	if (old < 0 || attributes_mirror_extended(copy, old, file, err) < 0 ||
 	    attributes_set_access(file, owner, &mode, err) < 0)
 		return fail_context(err, "keep the old file's owner and mode");
 	return 0;
@@ -78,9 +78,9 @@ static int fill_file(struct copy *copy, const struct copy_entry *entry, int from
 	bool inherits = copy->style == COPY_PLAIN && entry->old.st_mode;
 
 	if (data_copy(copy, from, &entry->source, file, err) < 0 ||
-	    (inherits ? inherit_access(entry, file, err)
+	    (inherits ? inherit_access(copy, entry, file, err)
 		      : attributes_set_access(file, entry->owner, mode, err)) < 0 ||
-	    (copy->style == COPY_MIRROR && attributes_mirror_extended(from, file, true, err) < 0))
+	    (copy_mirrors(copy) && attributes_mirror_extended(copy, from, file, err) < 0))
 		return -1;
 	return attributes_set_times(file, &entry->source, err);
 }

@@ -9,6 +9,8 @@
 #include "copy/attributes.h"
 #include "copy/below.h"
 
+enum { LARGEST_COPY_IN_LAYER = 1 << 20 };
+
 /* A file, and where the first of its names lies in the destination. */
 struct known_inode {
 	dev_t device;
@@ -132,7 +134,7 @@ static bool is_mirrored_already(const struct walk *walk, const struct copy_entry
 	const struct stat *old = &entry->old;
 	const struct copy *copy = walk->copy;
 
-	if (copy->style != COPY_MIRROR || old->st_mode != source->st_mode ||
+	if (!copy_mirrors(copy) || old->st_mode != source->st_mode ||
 	    old->st_size != source->st_size || old->st_uid != entry->owner.uid ||
 	    old->st_gid != entry->owner.gid || !is_same_mtime(old, source))
 		return false;
@@ -167,6 +169,14 @@ static bool cannot_link(const struct error *err)
 	return err->code == EPERM || err->code == EMLINK || err->code == ENOTSUP;
 }
 
+/* A link shows in the file's count of names, which is worth a small copy to avoid. */
+static bool is_shared_with_source(const struct copy *copy, const struct stat *source)
+{
+	return copy->style == COPY_LAYER &&
+	       (S_ISCHR(source->st_mode) || S_ISBLK(source->st_mode) || source->st_nlink > 1 ||
+		source->st_size > LARGEST_COPY_IN_LAYER);
+}
+
 int leaf_copy(struct walk *walk, struct copy_entry *entry, struct error *err)
 {
 	AUTO_FREE struct arena arena = {0};
@@ -177,8 +187,10 @@ int leaf_copy(struct walk *walk, struct copy_entry *entry, struct error *err)
 
 	if (S_ISLNK(mode) && !target)
 		return fail_errno(err, "read the link");
+	if (is_shared_with_source(walk->copy, &entry->source))
+		return entry_put_hard_link(entry, walk->from, entry->name, err);
 	if (is_left_out(walk, mode, target))
-		return style == COPY_MIRROR ? copy_remove(entry->dir, entry->name, err) : 0;
+		return copy_mirrors(walk->copy) ? copy_remove(entry->dir, entry->name, err) : 0;
 	if (entry_check_kind(walk->copy, entry, err) < 0)
 		return -1;
 
