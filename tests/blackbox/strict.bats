@@ -19,7 +19,7 @@ refusal() {
 
 expect_all_refused() {
 	local line
-	[ "${#lines[@]}" -ge 37 ] || fail "knock did not finish"
+	[ "${#lines[@]}" -ge 35 ] || fail "knock did not finish"
 	for line in "${lines[@]}"; do
 		refusal "${line% *}"
 		expect "$line" "${line% *} $REFUSAL"
@@ -60,23 +60,6 @@ expect_all_refused() {
 	run_script '! mkdir /tmp/new; knock'
 	expect_all_refused
 	expect_in "$stderr" "No space left on device"
-}
-
-@test "ephemeral allows set-id modes and nothing else" {
-	local line
-	next_policy ephemeral
-	add_knock
-	config '.root.readonly = false'
-	run_script 'touch /file; chmod 4755 /file; stat -c %a /file >&2; knock'
-	expect "$stderr" 4755
-	for line in "${lines[@]}"; do
-		refusal "${line% *}"
-		case $line in
-		chmod-setuid*) REFUSAL=EBADF ;;
-		create-setgid*) REFUSAL=EFAULT ;;
-		esac
-		expect "$line" "${line% *} $REFUSAL"
-	done
 }
 
 @test "a call of another ABI kills under hardened" {

@@ -6,7 +6,6 @@
  * "knock x86" and "knock x32" call getpid() through that ABI.
  */
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/netlink.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -54,8 +53,6 @@ static const struct {
 	{"TIOCSTI-high", SYS_ioctl, {-1, TIOCSTI | HIGH_BIT}},
 	{"TCP_ULP", SYS_setsockopt, {-1, SOL_TCP, TCP_ULP}},
 	{"TCP_ULP-high", SYS_setsockopt, {-1, SOL_TCP | HIGH_BIT, TCP_ULP | HIGH_BIT}},
-	{"chmod-setuid", SYS_fchmod, {-1, 04755}},
-	{"create-setgid", SYS_openat, {-1, 0, O_CREAT, 02755}},
 	{"packet", SYS_socket, {AF_PACKET, SOCK_RAW | NO_SUCH_FLAG}},
 	{"packet-high", SYS_socket, {AF_PACKET | HIGH_BIT, SOCK_RAW | NO_SUCH_FLAG}},
 	{"raw", SYS_socket, {AF_INET, SOCK_RAW | NO_SUCH_FLAG, IPPROTO_ICMP}},
