@@ -37,6 +37,7 @@ class Planner:
         self.left_out = left_out
         self.kinds = {entry.path: entry.kind or FILE for entry in image.entries()}
         self.serial = 0
+        self.sown = []
 
     def choose(self, choices):
         return self.random.choice(choices)
@@ -133,6 +134,30 @@ class Planner:
                 made.append(Operation(user, name, tuple(words)))
         return made
 
+    def sow(self, top):
+        """Makes what is easily spoiled when files move from one layer to another."""
+        directory = f"{top}/{self.word()}"
+        self.sown.append(directory)
+        return [Operation(0, name, tuple(words)) for name, *words in (
+            ("mkdir", directory, "0777"),
+            ("write-at", f"{directory}/sparse", MIB, self.word()),
+            ("link", f"{directory}/sparse", f"{directory}/twin"),
+            ("setxattr", f"{directory}/twin", "user.kind", self.word()),
+        )]
+
+    def reap(self):
+        """Uses what was sown or copied in before the engine's last commands."""
+        sown, self.sown = self.sown, []
+        return [operation for directory in sown for operation in (
+            Operation(0, "append", (f"{directory}/twin", self.word())),
+            Operation(1000, "write", (f"{directory}/new", "0644", self.word())),
+            Operation(0, "move", (directory, f"{directory}-moved")),
+        )]
+
+    def batch(self, count):
+        sowing = ZONES["scratch"][:1] + ZONES["root"][:1]
+        return [*self.reap(), *self.operations(count), *sum(map(self.sow, sowing), [])]
+
     def parcel(self, zone):
         """The arguments of a copy in: over a file, to a new name, and a whole directory."""
         top = self.choose(ZONES[zone])
@@ -141,10 +166,11 @@ class Planner:
             Entry(self.old(top, FILE), FILE, 0o644, data=self.word()),
             Entry(f"{top}/{self.word()}", FILE, 0o600, data=self.word()),
             Entry(directory, DIRECTORY, 0o775, 1000, 50),
-            Entry(f"{directory}/file", FILE, 0o640, 1000, 1000, self.word()),
-            Entry(f"{directory}/link", SYMLINK, 0o777, data="file"),
+            Entry(f"{directory}/twin", FILE, 0o640, 1000, 1000, self.word()),
+            Entry(f"{directory}/link", SYMLINK, 0o777, data="twin"),
         ]
-        self.kinds.update({entry.path: entry.kind for entry in members})
+        self.kinds[members[1].path] = FILE
+        self.sown.append(directory)
         return top, [entry._replace(path=relpath(entry.path, top)) for entry in members]
 
 
@@ -160,7 +186,7 @@ def steps(seed, left_out=()):
 
     def work_then_copy_in(zones, *between):
         """The container reads what will be replaced, and looks for what will be new."""
-        operations = planner.operations(70)
+        operations = planner.batch(60)
         parcels = [planner.parcel(zone) for zone in zones]
         looks = [Operation(0, "look", (f"{top}/{entry.path}",))
                  for top, members in parcels for entry in members]
@@ -188,6 +214,6 @@ def steps(seed, left_out=()):
     scenes = [running, paused, stopped, restarted, killed]
     planner.random.shuffle(scenes)
     made = step("start") + sum((scene() for scene in scenes), [])
-    made += step("execute", LIST, *planner.operations(30), LIST)
+    made += step("execute", LIST, *planner.reap(), LIST)
     builder = Planner(planner.random.random(), left_out)
     return made + step("build", *builder.operations(60, [p for p in PLACES if p != VOLUME]))

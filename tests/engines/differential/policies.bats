@@ -30,3 +30,9 @@ compare() {
 @test "compat gives runc's results" {
 	compare compat
 }
+
+@test "a policy that loses writes cannot pass for one that keeps them" {
+	[ -z "${REDOUBT_VM:-}" ] || skip "this tests the test, which needs no other kernel"
+	run -1 compare ephemeral --judge-as persistent --keep-going
+	expect_in "$output" "persistent: absent"
+}
