@@ -15,7 +15,7 @@ struct step {
 	bool up;
 };
 
-struct walk {
+struct descent {
 	struct arena *arena;
 	LIST_OF(struct step); /* a stack */
 	cgroup_visitor *visit;
@@ -23,7 +23,7 @@ struct walk {
 	bool prunes;
 };
 
-static int add_children(struct walk *walk, int dir, struct error *err)
+static int add_children(struct descent *walk, int dir, struct error *err)
 {
 	_Alignas(struct dirent64) char buffer[8192];
 	ssize_t size;
@@ -43,7 +43,7 @@ static int add_children(struct walk *walk, int dir, struct error *err)
 	return size < 0 ? fail_errno(err, "list a cgroup") : 0;
 }
 
-static int go_down(struct walk *walk, int *dir, const char *name, struct error *err)
+static int go_down(struct descent *walk, int *dir, const char *name, struct error *err)
 {
 	int child = openat(*dir, name, OPEN_FLAGS);
 
@@ -58,7 +58,7 @@ static int go_down(struct walk *walk, int *dir, const char *name, struct error *
 }
 
 /* No cgroup can be moved to another parent, so ".." is the way that we came. */
-static int go_up(const struct walk *walk, int *dir, const char *name, struct error *err)
+static int go_up(const struct descent *walk, int *dir, const char *name, struct error *err)
 {
 	fd_replace(dir, openat(*dir, "..", OPEN_FLAGS));
 	if (*dir < 0)
@@ -68,7 +68,7 @@ static int go_up(const struct walk *walk, int *dir, const char *name, struct err
 	return 0;
 }
 
-static int walk_from(const char *top, struct walk walk, struct error *err)
+static int walk_from(const char *top, struct descent walk, struct error *err)
 {
 	AUTO_FREE struct arena arena = {0};
 	AUTO_CLOSE int dir = AT_FDCWD;
@@ -88,10 +88,10 @@ static int walk_from(const char *top, struct walk walk, struct error *err)
 
 int descendants_visit(const char *top, cgroup_visitor *visit, void *data, struct error *err)
 {
-	return walk_from(top, (struct walk){.visit = visit, .data = data}, err);
+	return walk_from(top, (struct descent){.visit = visit, .data = data}, err);
 }
 
 int descendants_remove(const char *top, struct error *err)
 {
-	return walk_from(top, (struct walk){.prunes = true}, err);
+	return walk_from(top, (struct descent){.prunes = true}, err);
 }

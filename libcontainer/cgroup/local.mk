@@ -14,23 +14,23 @@ libcontainer_a_SOURCES += \
 	libcontainer/cgroup/devices.c \
 	libcontainer/cgroup/devices.h \
 	libcontainer/cgroup/directories.h \
-	libcontainer/cgroup/entry.c \
+	libcontainer/cgroup/directories_make.c \
+	libcontainer/cgroup/directories_remove.c \
 	libcontainer/cgroup/freezer.c \
 	libcontainer/cgroup/freezer.h \
 	libcontainer/cgroup/hierarchy.c \
 	libcontainer/cgroup/hierarchy.h \
+	libcontainer/cgroup/joining.c \
 	libcontainer/cgroup/limits.c \
 	libcontainer/cgroup/limits.h \
 	libcontainer/cgroup/limits_v1.c \
 	libcontainer/cgroup/limits_v2.c \
 	libcontainer/cgroup/limits_versions.h \
-	libcontainer/cgroup/make.c \
 	libcontainer/cgroup/members.c \
 	libcontainer/cgroup/members.h \
 	libcontainer/cgroup/plan.c \
 	libcontainer/cgroup/rdt.c \
 	libcontainer/cgroup/rdt.h \
-	libcontainer/cgroup/remove.c \
 	libcontainer/cgroup/saved.c \
 	libcontainer/cgroup/settings.c \
 	libcontainer/cgroup/settings.h \

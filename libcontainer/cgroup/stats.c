@@ -7,7 +7,7 @@
 #include "base/number.h"
 #include "cgroup/control.h"
 
-struct report {
+struct stats_report {
 	struct arena *arena;
 	struct json_writer *out;
 	const struct cgroup *cgroup;
@@ -15,7 +15,7 @@ struct report {
 };
 
 /* A file whose name begins with its controller's; "" where the host has none such. */
-static const char *read_text(const struct report *report, const char *file)
+static const char *read_text(const struct stats_report *report, const char *file)
 {
 	const char *controller = arena_copy(report->arena, file, strcspn(file, "."));
 	const struct cgroup_directory *directory = cgroup_directory(report->cgroup, controller);
@@ -32,14 +32,14 @@ static uint64_t number_in(const char *text, const char *key)
 	return control_parse_number(text, key, &number) ? number : 0;
 }
 
-static uint64_t read_number(const struct report *report, const char *prefix, const char *suffix,
-			    const char *key)
+static uint64_t read_number(const struct stats_report *report, const char *prefix,
+			    const char *suffix, const char *key)
 {
 	return number_in(read_text(report, arena_printf(report->arena, "%s.%s", prefix, suffix)),
 			 key);
 }
 
-static void put_unless_zero(const struct report *report, const char *key, uint64_t value)
+static void put_unless_zero(const struct stats_report *report, const char *key, uint64_t value)
 {
 	if (value)
 		json_put_u64(report->out, key, value);
@@ -55,7 +55,7 @@ static bool is_decimal(const char *text)
 }
 
 /* Lines such as "some avg10=0.00 avg60=0.00 avg300=0.00 total=0". */
-static void put_pressure(const struct report *report, const char *file)
+static void put_pressure(const struct stats_report *report, const char *file)
 {
 	struct strings lines =
 		text_split(report->arena, report->v2 ? read_text(report, file) : "", "\n");
@@ -78,7 +78,7 @@ static void put_pressure(const struct report *report, const char *file)
 	json_close_object(report->out);
 }
 
-static void put_per_cpu(const struct report *report, const char *key, const char *file)
+static void put_per_cpu(const struct stats_report *report, const char *key, const char *file)
 {
 	struct strings numbers = text_split(report->arena, read_text(report, file), " ");
 
@@ -90,7 +90,7 @@ static void put_per_cpu(const struct report *report, const char *key, const char
 	json_close_array(report->out);
 }
 
-static void put_cpu_usage_v1(const struct report *report)
+static void put_cpu_usage_v1(const struct stats_report *report)
 {
 	uint64_t tick = NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
 	const char *ticks = read_text(report, "cpuacct.stat");
@@ -103,7 +103,7 @@ static void put_cpu_usage_v1(const struct report *report)
 	json_put_u64(report->out, "user", number_in(ticks, "user") * tick);
 }
 
-static void put_cpu(const struct report *report)
+static void put_cpu(const struct stats_report *report)
 {
 	const char *stat = read_text(report, "cpu.stat");
 
@@ -126,7 +126,7 @@ static void put_cpu(const struct report *report)
 	put_pressure(report, "cpu.pressure");
 }
 
-static void put_members(const struct report *report, const char *key, const char *file)
+static void put_members(const struct stats_report *report, const char *key, const char *file)
 {
 	enum { BITS = 8192, WORD_BITS = 8 * sizeof(long) };
 	unsigned long mask[BITS / WORD_BITS] = {0};
@@ -141,7 +141,7 @@ static void put_members(const struct report *report, const char *key, const char
 	json_close_array(report->out);
 }
 
-static void put_cpuset(const struct report *report)
+static void put_cpuset(const struct stats_report *report)
 {
 	static const char *const switches[] = {
 		"cpu_exclusive",   "mem_hardwall",	 "mem_exclusive",
@@ -160,7 +160,7 @@ struct counter {
 	uint64_t limit, usage, peak, failures;
 };
 
-static struct counter read_counter(const struct report *report, const char *prefix)
+static struct counter read_counter(const struct stats_report *report, const char *prefix)
 {
 	bool v2 = report->v2;
 
@@ -173,7 +173,7 @@ static struct counter read_counter(const struct report *report, const char *pref
 	};
 }
 
-static void put_counter(const struct report *report, const char *key, struct counter counter,
+static void put_counter(const struct stats_report *report, const char *key, struct counter counter,
 			bool with_limit)
 {
 	json_open_object(report->out, key);
@@ -185,7 +185,7 @@ static void put_counter(const struct report *report, const char *key, struct cou
 	json_close_object(report->out);
 }
 
-static void put_memory(const struct report *report)
+static void put_memory(const struct stats_report *report)
 {
 	const char *stat = read_text(report, "memory.stat");
 	struct strings words = text_split(report->arena, stat, " \n");
@@ -211,7 +211,7 @@ static void put_memory(const struct report *report)
 	put_pressure(report, "memory.pressure");
 }
 
-static void put_pids(const struct report *report)
+static void put_pids(const struct stats_report *report)
 {
 	uint64_t limit = read_number(report, "pids", "max", NULL);
 
@@ -220,7 +220,7 @@ static void put_pids(const struct report *report)
 }
 
 /* `words` begins with the device's two numbers. */
-static void put_io_entry(const struct report *report, const struct strings *words,
+static void put_io_entry(const struct stats_report *report, const struct strings *words,
 			 const char *operation, const char *value)
 {
 	json_open_object(report->out, NULL);
@@ -232,7 +232,7 @@ static void put_io_entry(const struct report *report, const struct strings *word
 }
 
 /* v1 has lines of "8:0 Read 5", and v2 of "8:0 rbytes=5 wbytes=6", in which `unit` is "bytes". */
-static void put_io_list(const struct report *report, const char *key, const char *v1_file,
+static void put_io_list(const struct stats_report *report, const char *key, const char *v1_file,
 			const char *unit)
 {
 	struct strings lines = text_split(
@@ -259,7 +259,7 @@ static void put_io_list(const struct report *report, const char *key, const char
 		json_close_array(report->out);
 }
 
-static void put_block_io(const struct report *report)
+static void put_block_io(const struct stats_report *report)
 {
 	put_io_list(report, "ioServiceBytesRecursive", "blkio.throttle.io_service_bytes_recursive",
 		    "bytes");
@@ -267,7 +267,7 @@ static void put_block_io(const struct report *report)
 	put_pressure(report, "io.pressure");
 }
 
-static struct strings names_in(const struct report *report, const char *directory)
+static struct strings names_in(const struct stats_report *report, const char *directory)
 {
 	struct strings names = {0};
 	struct error ignored;
@@ -278,7 +278,7 @@ static struct strings names_in(const struct report *report, const char *director
 }
 
 /* Reservations count from the mapping on, so they are preferred where the kernel has them. */
-static void put_hugetlb(const struct report *report)
+static void put_hugetlb(const struct stats_report *report)
 {
 	const struct cgroup_directory *directory = cgroup_directory(report->cgroup, "hugetlb");
 	struct strings files = names_in(report, directory ? directory->path : NULL);
@@ -302,7 +302,8 @@ static void put_hugetlb(const struct report *report)
 }
 
 /* One object for each cache domain. `files` ends with NULL. */
-static void put_rdt_domains(const struct report *report, const char *key, const char *const *files)
+static void put_rdt_domains(const struct stats_report *report, const char *key,
+			    const char *const *files)
 {
 	const struct rdt_groups *groups = &report->cgroup->rdt;
 	const char *data =
@@ -327,7 +328,7 @@ static void put_rdt_domains(const struct report *report, const char *key, const 
 	json_close_array(report->out);
 }
 
-static void put_rdt(const struct report *report)
+static void put_rdt(const struct stats_report *report)
 {
 	const char *group = report->cgroup->rdt.control;
 	struct strings lines;
@@ -353,14 +354,14 @@ void cgroup_put_stats(struct json_writer *out, const char *key, const struct cgr
 {
 	static const struct {
 		const char *key;
-		void (*put)(const struct report *report);
+		void (*put)(const struct stats_report *report);
 	} sections[] = {
 		{"cpu", put_cpu},	{"cpuset", put_cpuset},	 {"memory", put_memory},
 		{"pids", put_pids},	{"blkio", put_block_io}, {"hugetlb", put_hugetlb},
 		{"intel_rdt", put_rdt},
 	};
 	AUTO_FREE struct arena arena = {0};
-	const struct report report = {&arena, out, cgroup, cgroup->layout == CGROUP_V2};
+	const struct stats_report report = {&arena, out, cgroup, cgroup->layout == CGROUP_V2};
 
 	json_open_object(out, key);
 	for (size_t i = 0; i < ARRAY_SIZE(sections); i++) {

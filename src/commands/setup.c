@@ -7,7 +7,7 @@
 #include "commands/command.h"
 #include "setup/setup.h"
 
-struct options {
+struct setup_options {
 	bool dry_run;
 	bool remove;
 	const char *config;
@@ -15,7 +15,7 @@ struct options {
 	const char *sysroot;
 };
 
-#define AT(member) offsetof(struct options, member)
+#define AT(member) offsetof(struct setup_options, member)
 
 static const struct flag flags[] = {
 	{"dry-run", 'n', FLAG_SWITCH, AT(dry_run), NULL, "show the changes, and make none"},
@@ -41,7 +41,7 @@ static const struct engine *find_engine(const char *name)
 /* The file of the caller's own rootless engine, or NULL where the system's is meant. */
 static const char *user_config(struct invocation *call, const struct engine *engine)
 {
-	const struct options *options = call->options;
+	const struct setup_options *options = call->options;
 	const char *directory = getenv("XDG_CONFIG_HOME");
 	const char *home = getenv("HOME");
 
@@ -55,7 +55,7 @@ static const char *user_config(struct invocation *call, const struct engine *eng
 /* A path of the command line. Below another root there is no working directory. */
 static const char *given_path(struct invocation *call, const char *path, struct error *err)
 {
-	const struct options *options = call->options;
+	const struct setup_options *options = call->options;
 
 	return options->sysroot ? path_absolute(call->arena, "/", path)
 				: invocation_path(call, path, err);
@@ -63,7 +63,7 @@ static const char *given_path(struct invocation *call, const char *path, struct 
 
 static const char *find_bindir(struct invocation *call, struct error *err)
 {
-	const struct options *options = call->options;
+	const struct setup_options *options = call->options;
 	const char *self;
 
 	if (options->bindir)
@@ -77,7 +77,7 @@ static const char *find_bindir(struct invocation *call, struct error *err)
 static int prepare(struct invocation *call, const struct engine *engine, struct engine_setup *setup,
 		   struct error *err)
 {
-	const struct options *options = call->options;
+	const struct setup_options *options = call->options;
 	const char *bindir = find_bindir(call, err);
 
 	setup->config = options->config ? given_path(call, options->config, err)
@@ -117,7 +117,7 @@ static int make_change(struct engine_setup *setup, const struct file_change *cha
 static void print_outcome(struct invocation *call, const struct engine *engine,
 			  const struct engine_setup *setup)
 {
-	const struct options *options = call->options;
+	const struct setup_options *options = call->options;
 
 	FOR_EACH(note, &setup->notes)
 		puts(text_printable(call->arena, *note));
@@ -132,7 +132,7 @@ static void print_outcome(struct invocation *call, const struct engine *engine,
 
 static int run(struct invocation *call, struct error *err)
 {
-	const struct options *options = call->options;
+	const struct setup_options *options = call->options;
 	const struct engine *engine = find_engine(call->args.items[0]);
 	const char *sysroot = options->sysroot ?: "/";
 	AUTO_CLOSE int root = open(sysroot, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -168,7 +168,7 @@ const struct command setup_command = {
 	.arguments = "docker|containerd|podman|crio",
 	.summary = "register redoubt and its policies with an engine",
 	.flags = flags,
-	.options_size = sizeof(struct options),
+	.options_size = sizeof(struct setup_options),
 	.least_args = 1,
 	.most_args = 1,
 	.run = run,
