@@ -114,8 +114,8 @@ int apparmor_check(const char *profile, struct error *err)
 {
 	struct error ignored;
 
-	/* Without the library, the child finds out. */
-	if (text_equal(profile, "unconfined") ||
+	/* The kernel knows a stack, "a//&b", only while it is in use. The child finds out. */
+	if (text_equal(profile, "unconfined") || strchr(profile, '&') ||
 	    library_load("libapparmor.so.1", symbols, &ignored) < 0 || is_loaded(profile) ||
 	    errno != ENOENT || access(APPARMOR_FS "/.access", F_OK) < 0)
 		return 0;
