@@ -16,7 +16,7 @@ endif
 if SANITIZERS
 AM_CFLAGS += -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 else
-AM_CPPFLAGS += -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3
+AM_CPPFLAGS += -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=$(FORTIFY_LEVEL)
 endif
 
 noinst_LIBRARIES = libcontainer.a
