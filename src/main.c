@@ -99,13 +99,16 @@ static int run_command(struct invocation *call, const struct command *command,
 	if (command->failure_status && !command->usage_is_plain_failure)
 		failure_status = command->failure_status;
 	call->options = arena_array(call->arena, 1, command->options_size);
-	if (flags_parse(call->arena, command->flags, command->order, words, call->options, &line,
-			err) < 0)
-		return -1;
-	if (line.wants_help) {
+	status = flags_parse(call->arena, command->flags, command->order, words, call->options,
+			     &line, err);
+	if (status == 0 && line.wants_help) {
 		help_print_command(call->program, command);
 		return 0;
 	}
+	if (!command->run)
+		return fail(err, "%s is not supported by redoubt", command->name);
+	if (status < 0)
+		return -1;
 	call->args = line.args;
 	if (check_argument_count(call, command, err) < 0 ||
 	    apply_global_options(call, options, err) < 0)
@@ -148,8 +151,6 @@ static int run_program(struct invocation *call, struct error *err)
 		failure_status = EXIT_UNKNOWN_COMMAND;
 		return fail(err, "No help topic for '%s'", line.args.items[is_help]);
 	}
-	if (!command->run)
-		return fail(err, "%s is not supported by redoubt", command->name);
 	return run_command(call, command, &options, is_help ? ask_for_help : line.args.items + 1,
 			   err);
 }

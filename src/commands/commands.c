@@ -5,9 +5,9 @@ extern const struct command create_command, start_command, run_command, exec_com
 	events_command, delete_command, spec_command, features_command, setup_command,
 	sandbox_command, explain_command, check_command;
 
-/* Podman takes a successful "checkpoint --help" for support, so these have no help either. */
-static const struct command checkpoint_command = {.name = "checkpoint"};
-static const struct command restore_command = {.name = "restore"};
+/* Without `run`: they have help, as under runc, and any other call is refused. */
+static const struct command checkpoint_command = {.name = "checkpoint", .summary = "not supported"};
+static const struct command restore_command = {.name = "restore", .summary = "not supported"};
 
 /* clang-format off */
 const struct command *const commands[] = {

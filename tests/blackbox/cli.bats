@@ -26,8 +26,9 @@ load helpers
 	expect_in "$output" --bundle --detach --keep --console-socket
 }
 
-@test "checkpoint and restore fail, even for --help, which Podman takes for support" {
-	rt_fails 1 checkpoint checkpoint --help
+@test "checkpoint and restore fail, and their help says so" {
+	rt checkpoint --help
+	expect_in "$output" "checkpoint - not supported"
 	rt_fails 1 checkpoint checkpoint "$ID"
 	rt_fails 1 restore restore "$ID"
 }
