@@ -41,6 +41,7 @@ include libcontainer/cgroup/local.mk
 include libcontainer/rootfs/local.mk
 include libcontainer/confine/local.mk
 include libcontainer/launch/local.mk
+include libcontainer/keeper/local.mk
 include libcontainer/container/local.mk
 include libcontainer/sandbox/local.mk
 include src/local.mk

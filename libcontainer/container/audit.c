@@ -12,7 +12,8 @@
 #include "confine/apparmor.h"
 #include "state/audit_log.h"
 
-/* The two lines come from different processes, which leave word in the container's directory. */
+/* The first and last lines come from different processes, which leave word in the container's
+ * directory. */
 #define STARTED_FILE "audit-started" /* holds the monotonic time */
 #define ENDED_FILE "audit-ended"
 
@@ -96,14 +97,15 @@ static void put_details(struct json_writer *out, const struct audit_details *det
 				sha256_hex(out->text.arena, code->data, code->length));
 }
 
-/* Both lines say what ran and under what, so that either is of use after a rotation. */
-static void open_line(struct json_writer *out, const char *event, const struct container *container)
+/* Every line says what ran and under what, so that each is of use after a rotation. */
+static void open_line(struct json_writer *out, const char *event, const struct container *container,
+		      const struct process *process)
 {
 	static const struct process no_process;
 	const struct blueprint *blueprint = container->blueprint;
-	const struct process *process =
-		blueprint->spec.process ? blueprint->spec.process : &no_process;
 
+	if (!process)
+		process = blueprint->spec.process ? blueprint->spec.process : &no_process;
 	json_open_object(out, NULL);
 	json_put_u64(out, "version", AUDIT_FORMAT_VERSION);
 	json_put_string(out, "time", clock_timestamp(out->text.arena));
@@ -123,7 +125,10 @@ static int append_line(struct json_writer *out, const struct container *containe
 		       struct error *err)
 {
 	json_close_object(out);
-	return audit_log_append(container->blueprint->audit_log, &out->text, err);
+	if (audit_log_append(container->blueprint->audit_log, &out->text, err) == 0)
+		return 0;
+	err->code = CONTAINER_UNLOGGED;
+	return -1;
 }
 
 int container_audit_start(struct container *container, struct error *err)
@@ -136,7 +141,7 @@ int container_audit_start(struct container *container, struct error *err)
 
 	if (!blueprint || !blueprint->audit_log)
 		return blueprint ? 0 : -1;
-	open_line(&out, "start", container);
+	open_line(&out, "start", container, NULL);
 	if (details->code && details->log_code)
 		json_put_bytes(&out, "code", text_string(details->code), details->code->length);
 
@@ -150,6 +155,55 @@ int container_audit_start(struct container *container, struct error *err)
 	return -1;
 }
 
+static int add_line(struct container *container, const char *event, const struct process *process,
+		    struct error *err)
+{
+	AUTO_FREE struct arena arena = {0};
+	struct json_writer out = {.text.arena = &arena};
+
+	open_line(&out, event, container, process);
+	return append_line(&out, container, err);
+}
+
+int container_audit_exec(struct container *container, const struct process *process,
+			 struct error *err)
+{
+	return container->blueprint->audit_log ? add_line(container, "exec", process, err) : 0;
+}
+
+/* The creator of a transient container sets its limits before the start, whose line has them. */
+static bool logs_updates(const struct container *container)
+{
+	return container->blueprint->audit_log && !container->transient;
+}
+
+int container_audit_check(struct container *container, struct error *err)
+{
+	return logs_updates(container) ? audit_log_check(container->blueprint->audit_log, err) : 0;
+}
+
+#define TAKE_OVER(limit)                                                                           \
+	known->limit = update->limit.set && update->limit.value ? update->limit : known->limit
+
+int container_audit_update(struct container *container, const struct resources *update,
+			   struct error *err)
+{
+	struct resources *known = &container->blueprint->spec.platform.resources;
+	struct summary summary = container->summary;
+
+	if (!logs_updates(container))
+		return 0;
+	TAKE_OVER(memory.limit);
+	TAKE_OVER(pids.limit);
+	TAKE_OVER(cpu.quota);
+	TAKE_OVER(cpu.period);
+	summary.pid = 0; /* as when it was first written */
+	if (record_write_blueprint(container->dir, &summary, container->blueprint, err) < 0 ||
+	    add_line(container, "update", NULL, err) < 0)
+		return fail_context(err, "the limits have changed, but that is not logged");
+	return 0;
+}
+
 static bool read_start_time(struct arena *arena, const struct container *container, uint64_t *time)
 {
 	struct text text = {.arena = arena};
@@ -159,11 +213,20 @@ static bool read_start_time(struct arena *arena, const struct container *contain
 	       parse_u64(text_string(&text), time);
 }
 
+static bool lost_its_keeper(const struct container *container)
+{
+	return container->tally && container->summary.pid && !container->tally->ended;
+}
+
 /* Under an engine it is the engine that reaps the program, and we learn nothing of its status. */
 static const char *known_verdict(const struct container *container, const struct usage *usage)
 {
 	int status = (int)container->wait_status.value;
 
+	if (container->tally && container->tally->timed_out)
+		return "timeout";
+	if (lost_its_keeper(container) && container->blueprint->hardening.deadline_ms)
+		return "signaled";
 	if (!container->wait_status.set)
 		return NULL;
 	if (usage_ran_out_of_memory(usage, status))
@@ -180,7 +243,8 @@ static void put_ending(struct json_writer *out, const struct container *containe
 	if (details->usage)
 		usage = *details->usage;
 	else
-		usage_read(out->text.arena, &container->summary.cgroup, &usage);
+		usage_read(out->text.arena, &container->summary.cgroup, container->tally, &usage);
+	json_put_bool(out, "keeper_lost", lost_its_keeper(container));
 	json_put_string(out, "verdict",
 			details->verdict ? details->verdict : known_verdict(container, &usage));
 	usage_put_members(out, container->wait_status, &usage);
@@ -203,7 +267,7 @@ int container_audit_end(struct container *container, struct error *err)
 	if ((!started && blueprint->transient) ||
 	    faccessat(container->dir, ENDED_FILE, F_OK, 0) == 0)
 		return 0;
-	open_line(&out, "end", container);
+	open_line(&out, "end", container, NULL);
 	json_put_bool(&out, "started", started);
 	put_ending(&out, container, started ? (clock_now() - start_time) / NS_PER_MS : 0);
 	if (append_line(&out, container, err) < 0)

@@ -1,6 +1,6 @@
 /*
- * A container's two lines in the audit log; docs/audit.md has their fields. Nothing here does any
- * work where no log is named.
+ * A container's lines in the audit log; docs/audit.md has their fields. Nothing here does any
+ * work where no log is named. A line that the log does not take is the error CONTAINER_UNLOGGED.
  */
 #pragma once
 
@@ -27,6 +27,17 @@ const char *container_audit_digest(const struct runtime *runtime, const struct s
 
 /* Just before its program starts. A failure stops the start. */
 int container_audit_start(struct container *container, struct error *err);
+
+/* Just before a later process runs. A failure stops it. */
+int container_audit_exec(struct container *container, const struct process *process,
+			 struct error *err);
+
+/* Before a change that can be logged only once it is made: whether the log would take a line. */
+int container_audit_check(struct container *container, struct error *err);
+
+/* After the limits have changed. Later lines have the new ones too. */
+int container_audit_update(struct container *container, const struct resources *update,
+			   struct error *err);
 
 /*
  * Once its processes have ended, before its cgroup goes; also where it never started. A second

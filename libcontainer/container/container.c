@@ -58,6 +58,7 @@ void container_close(struct container *container)
 {
 	container_unlock(container);
 	fd_close(&container->dir);
+	keeper_close(&container->keeper);
 	workload_close(&container->init);
 }
 

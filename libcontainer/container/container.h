@@ -6,6 +6,7 @@
 #pragma once
 
 #include "container/record.h"
+#include "keeper/keeper.h"
 #include "launch/hooks.h"
 #include "launch/workload.h"
 #include "state/store.h"
@@ -56,13 +57,16 @@ struct container {
 	const char *damage;	     /* why the summary could not be read, or NULL */
 	struct blueprint *blueprint; /* NULL until container_blueprint() */
 
+	struct keeper keeper;
+	const struct tally *tally; /* NULL until container_tally() has found one */
+
 	/* For the process that created it; others get only init.pidfd, from container_status(). */
 	struct workload init;
 	struct optional_u32 wait_status;
 	struct audit_details *audit; /* see container/audit.h; may be NULL */
 };
 
-#define CONTAINER_NONE ((struct container){.dir = -1, .init = WORKLOAD_NONE})
+#define CONTAINER_NONE ((struct container){.dir = -1, .keeper = KEEPER_NONE, .init = WORKLOAD_NONE})
 
 /* Lets go of the handle; the container stays. */
 void container_close(struct container *container);
@@ -83,7 +87,8 @@ struct container_request {
 	/* This process calls container_start() itself; no other can. It stays locked until then. */
 	bool started_by_caller;
 
-	/* The caller enforces the deadline and deletes the container; see container_sweep(). */
+	/* The caller deletes the container, and keeps the lock until then; see container_sweep().
+	 */
 	bool transient;
 };
 
@@ -142,9 +147,13 @@ int container_status(struct container *container, struct error *err);
 struct oci_state container_oci_state(const struct container *container,
 				     enum container_status status);
 
+/* The code of an error that only says that the audit log took no line. */
+#define CONTAINER_UNLOGGED ECOMM
+
 /*
- * Lets a created container run its program, unlocks it, and runs the poststart hooks. Where one of
- * them fails, the container is deleted, as the specification says.
+ * Lets a created container run its program, unlocks it, and runs the poststart hooks. The deadline
+ * counts from after the audit line. A created container that cannot start is left stopped, and one
+ * whose hook fails is deleted, as the specification says.
  */
 int container_start(struct container *container, struct error *err);
 
@@ -179,6 +188,12 @@ int container_update(struct container *container, struct resources *update, stru
 
 /* For its creator: reaps init, and returns the program's wait status. */
 int container_wait(struct container *container, struct error *err);
+
+/*
+ * What its keeper saw, once init has ended; its creator calls container_wait() first. NULL where it
+ * had none, or that cannot be read.
+ */
+const struct tally *container_tally(struct container *container);
 
 /*
  * Removes every trace of it, and runs the poststop hooks. Without `force`, a running or paused

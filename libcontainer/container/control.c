@@ -2,7 +2,7 @@
 #include <signal.h>
 
 #include "base/process.h"
-#include "container/container.h"
+#include "container/audit.h"
 
 static int fail_not_running(struct error *err)
 {
@@ -86,5 +86,8 @@ int container_update(struct container *container, struct resources *update, stru
 	    harden_resources(arena, &blueprint->policy, &blueprint->hardening, &cpu, update, err) <
 		    0)
 		return -1;
-	return cgroup_update(arena, cgroup, update, err);
+	if (container_audit_check(container, err) < 0 ||
+	    cgroup_update(arena, cgroup, update, err) < 0)
+		return -1;
+	return container_audit_update(container, update, err);
 }

@@ -6,6 +6,7 @@
 #include "base/fd.h"
 #include "base/log.h"
 #include "base/process.h"
+#include "container/keeping.h"
 #include "container/plan.h"
 #include "launch/gate.h"
 #include "launch/launch.h"
@@ -71,28 +72,28 @@ static void make_room_for_sources(const struct rootfs_plan *rootfs)
 	}
 }
 
-static int build(struct container *container, struct plan *plan, struct error *err)
+static int launch_init(struct container *container, struct plan *plan, const struct id_maps *maps,
+		       struct error *err)
 {
-	struct runtime *runtime = container->runtime;
 	const struct container_request *request = plan->request;
 	const struct hardening *hardening = &container->blueprint->hardening;
+	struct workload_options options = request->workload;
+	struct runtime *runtime = container->runtime;
 	struct summary *summary = &container->summary;
 	AUTO_CLOSE int gate = -1;
+	const int *enclosure;
 	struct launch launch;
-	struct id_maps maps;
 
-	make_room_for_sources(&plan->rootfs);
-	if (confine_provide(plan->confinement, err) < 0 ||
-	    record_and_lease(container, plan, &maps, err) < 0 ||
-	    cgroup_create(runtime->arena, &summary->cgroup, &plan->cgroup, err) < 0 ||
+	if (keeping_begin(container, plan->confinement, &enclosure, err) < 0 ||
 	    (!request->started_by_caller && (gate = gate_make(container->dir, err)) < 0))
 		return -1;
+	options.report_root |= confine_judges_set_id(plan->confinement);
 	launch = (struct launch){
 		.arena = runtime->arena,
 		.host = &runtime->host,
 		.spec = request->spec,
 		.process = plan->process,
-		.options = &request->workload,
+		.options = &options,
 		.confinement = plan->confinement,
 		.namespaces = &plan->namespaces,
 		.cgroup = &summary->cgroup,
@@ -101,12 +102,27 @@ static int build(struct container *container, struct plan *plan, struct error *e
 		.container_dir = container->dir,
 		.rootfs = &plan->rootfs,
 		.cgroup_request = &plan->cgroup,
-		.remap = hardening->remap ? &maps : NULL,
+		.remap = hardening->remap ? maps : NULL,
+		.enclosure = enclosure,
 		.forbid_namespaces = hardening->forbid_namespaces,
 		.gate = gate,
 		.notes = &summary->notes,
 	};
 	return launch_process(&launch, &container->init, err);
+}
+
+static int build(struct container *container, struct plan *plan, struct error *err)
+{
+	struct arena *arena = container->runtime->arena;
+	struct id_maps maps;
+
+	make_room_for_sources(&plan->rootfs);
+	if (confine_provide(plan->confinement, err) < 0 ||
+	    record_and_lease(container, plan, &maps, err) < 0 ||
+	    cgroup_create(arena, &container->summary.cgroup, &plan->cgroup, err) < 0 ||
+	    launch_init(container, plan, &maps, err) < 0)
+		return -1;
+	return keeping_hand_over(container, plan->confinement, err);
 }
 
 static int commit(struct container *container, const struct container_request *request,

@@ -59,6 +59,11 @@ static const struct blueprint *blueprint_if_needed(struct container *container)
 
 	if (!container->summary.needs_blueprint)
 		return NULL;
+
+	/* Another command's `update` may have changed the limits that the last line gives. */
+	if (container->blueprint && container->blueprint->audit_log && !container->transient)
+		record_read_blueprint(container->runtime->arena, container->dir,
+				      &(struct summary){0}, container->blueprint, &err);
 	if (!container_blueprint(container, &err))
 		log_warning("no poststop hook is run, and no audit record written: %s", err.text);
 	else if (container_audit_end(container, &err) < 0)
@@ -96,6 +101,7 @@ int container_delete(struct container *container, bool force, struct error *err)
 	if (status < 0 || (!force && check_deletable(container, status, err) < 0) ||
 	    end_init(container, status, err) < 0)
 		return -1;
+	container_tally(container);
 	blueprint = blueprint_if_needed(container);
 	if (release(container, err) < 0)
 		return -1;

@@ -3,7 +3,8 @@
 
 #include "base/fd.h"
 #include "base/procfs.h"
-#include "container/container.h"
+#include "container/audit.h"
+#include "container/keeping.h"
 #include "launch/launch.h"
 
 static int check_state(struct container *container, const struct exec_request *request,
@@ -75,6 +76,17 @@ static struct confinement *confine(struct container *container, const struct blu
 	return confinement && confine_provide(confinement, err) == 0 ? confinement : NULL;
 }
 
+static int admit(struct container *container, const struct exec_request *request,
+		 struct workload *workload, struct error *err)
+{
+	if (keeping_admit(container, workload, err) == 0 &&
+	    container_audit_exec(container, request->process, err) == 0 &&
+	    launch_announce(&request->workload, workload, false, err) == 0)
+		return 0;
+	workload_abort(workload);
+	return -1;
+}
+
 int container_exec_pattern(struct container *container, struct process *process, struct error *err)
 {
 	const struct blueprint *blueprint = container_blueprint(container, err);
@@ -125,9 +137,5 @@ int container_exec(struct container *container, const struct exec_request *reque
 	};
 	if (launch_process(&launch, workload, err) < 0)
 		return -1;
-	if (launch_announce(&request->workload, workload, false, err) < 0) {
-		workload_abort(workload);
-		return -1;
-	}
-	return 0;
+	return admit(container, request, workload, err);
 }

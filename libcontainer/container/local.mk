@@ -3,9 +3,9 @@ libcontainer_a_SOURCES += \
 	libcontainer/container/container.c libcontainer/container/container.h \
 	libcontainer/container/control.c \
 	libcontainer/container/create.c \
-	libcontainer/container/deadline.c libcontainer/container/deadline.h \
 	libcontainer/container/delete.c \
 	libcontainer/container/exec.c \
+	libcontainer/container/keeping.c libcontainer/container/keeping.h \
 	libcontainer/container/plan.c libcontainer/container/plan.h \
 	libcontainer/container/record.c libcontainer/container/record.h \
 	libcontainer/container/remap.c libcontainer/container/remap.h \

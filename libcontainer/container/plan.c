@@ -10,6 +10,7 @@
 #include "base/procfs.h"
 #include "confine/selinux.h"
 #include "container/audit.h"
+#include "container/keeping.h"
 
 void plan_close(struct plan *plan)
 {
@@ -175,8 +176,9 @@ static int plan_confinement(struct container *container, struct plan *plan, stru
 	return plan->confinement ? 0 : -1;
 }
 
-static void fill_record(struct container *container, const struct container_request *request)
+static void fill_record(struct container *container, const struct plan *plan)
 {
+	const struct container_request *request = plan->request;
 	struct blueprint *blueprint = container->blueprint;
 	struct summary *summary = &container->summary;
 	const struct spec *spec = request->spec;
@@ -195,7 +197,8 @@ static void fill_record(struct container *container, const struct container_requ
 	summary->policy = request->policy->name;
 	summary->annotations = spec->annotations;
 	summary->own_pid_namespace = pids && !pids->path;
-	summary->needs_blueprint = blueprint->audit_log || blueprint->hardening.deadline_ms ||
+	summary->needs_blueprint = blueprint->audit_log ||
+				   keeping_is_needed(&blueprint->hardening, plan->confinement) ||
 				   blueprint->hardening.needs_empty_network ||
 				   spec->hooks.of[HOOK_POSTSTART].count ||
 				   spec->hooks.of[HOOK_POSTSTOP].count;
@@ -212,6 +215,6 @@ int plan_make(struct container *container, struct plan *plan, struct error *err)
 	for (size_t i = 0; i < ARRAY_SIZE(stages); i++)
 		if (stages[i](container, plan, err) < 0)
 			return -1;
-	fill_record(container, plan->request);
+	fill_record(container, plan);
 	return 0;
 }

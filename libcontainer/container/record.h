@@ -1,8 +1,8 @@
 /*
- * What is stored of a container, in its directory under --root. Both files are written once:
+ * What is stored of a container, in its directory under --root. Both files are replaced whole:
  *
  *     setup.json   the blueprint, before the first side effect: all that undoing, `exec` and
- *                  `update` need
+ *                  `update` need. Where there is an audit log, `update` puts its limits in.
  *     state.json   when `create` has succeeded: the few facts that `state` and `kill` need
  *
  * Each holds the summary, so that either lets a container with the other damaged be removed.
@@ -29,7 +29,7 @@ struct summary {
 	int32_t pid; /* 0 until `create` has succeeded */
 	uint64_t start_time;
 	bool own_pid_namespace; /* so all its processes end with init */
-	bool needs_blueprint;	/* in `start` and `delete`: for hooks, a deadline or an audit log */
+	bool needs_blueprint;	/* in `start` and `delete`: for hooks, a keeper or an audit log */
 	struct changes notes;	/* what only building the container found out */
 };
 

@@ -2,11 +2,10 @@
 #include <signal.h>
 
 #include "base/clock.h"
-#include "base/fd.h"
 #include "base/log.h"
 #include "base/process.h"
 #include "container/audit.h"
-#include "container/deadline.h"
+#include "container/keeping.h"
 #include "launch/gate.h"
 #include "policy/empty_network.h"
 
@@ -27,26 +26,34 @@ static int check_startable(struct container *container, struct error *err)
 	}
 }
 
-/* The audit line comes last, since it cannot be taken back. */
+/* The clock starts after the audit line, so that a slow log takes none of the container's time. */
 static int prepare(struct container *container, struct error *err)
 {
 	const struct blueprint *blueprint = container_blueprint(container, err);
-	AUTO_CLOSE int watcher = -1;
 
 	if (!blueprint)
 		return -1;
 	if (blueprint->hardening.needs_empty_network &&
 	    empty_network_check(container->runtime->arena, container->summary.pid, err) < 0)
 		return -1;
-	if (blueprint->hardening.deadline_ms && !blueprint->transient) {
-		watcher = deadline_watch(container, blueprint->hardening.deadline_ms, err);
-		if (watcher < 0)
-			return -1;
-	}
-	if (container_audit_start(container, err) == 0)
-		return 0;
-	if (watcher >= 0)
-		pidfd_send_signal(watcher, SIGKILL, NULL, 0);
+	return container_audit_start(container, err) < 0 ? -1 : keeping_start(container, err);
+}
+
+static int let_go(struct container *container, struct error *err)
+{
+	if (container->init.channel >= 0)
+		return workload_release(&container->init, err);
+	return gate_open(container->dir, err);
+}
+
+/* An engine gives up on a container that did not start, and clears away only one that has stopped.
+ */
+static int fail_and_stop(struct container *container)
+{
+	struct error ignored;
+
+	if (container_signal(container, SIGKILL, false, &ignored) == 0)
+		process_await_end(container->init.pidfd, deadline_after(10 * NS_PER_SECOND));
 	return -1;
 }
 
@@ -70,17 +77,14 @@ static int run_poststart_hooks(struct container *container, struct error *err)
 int container_start(struct container *container, struct error *err)
 {
 	bool by_creator = container->init.channel >= 0;
-	bool needs_blueprint;
 
 	if (!by_creator &&
 	    (container_lock(container, err) < 0 || check_startable(container, err) < 0))
 		return -1;
-	needs_blueprint = container->summary.needs_blueprint;
-	if ((needs_blueprint && prepare(container, err) < 0) ||
-	    (by_creator ? workload_release(&container->init, err)
-			: gate_open(container->dir, err)) < 0)
-		return -1;
+	if ((container->summary.needs_blueprint && prepare(container, err) < 0) ||
+	    let_go(container, err) < 0)
+		return fail_and_stop(container);
 	if (!container->transient)
 		container_unlock(container);
-	return needs_blueprint ? run_poststart_hooks(container, err) : 0;
+	return container->summary.needs_blueprint ? run_poststart_hooks(container, err) : 0;
 }

@@ -1,11 +1,13 @@
 #include "container/usage.h"
 
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/clock.h"
 #include "cgroup/usage.h"
 
-void usage_read(struct arena *arena, const struct cgroup *cgroup, struct usage *usage)
+void usage_read(struct arena *arena, const struct cgroup *cgroup, const struct tally *tally,
+		struct usage *usage)
 {
 	struct cgroup_usage counted = {0};
 
@@ -17,6 +19,28 @@ void usage_read(struct arena *arena, const struct cgroup *cgroup, struct usage *
 		strings_add(arena, &usage->limits_hit, "memory");
 	if (counted.pids_denied.value)
 		strings_add(arena, &usage->limits_hit, "pids");
+	if (tally && tally->timed_out)
+		strings_add(arena, &usage->limits_hit, "timeout");
+	if (tally && tally->started && tally->ended)
+		usage->wall_ms = (tally->ended - tally->started) / NS_PER_MS;
+}
+
+/* The C library tries clone3 for every thread, and V8 pkey_alloc at every start. Both do without.
+ */
+static bool is_routine(const struct denial *call)
+{
+	return call->fallback && (call->number == SYS_clone3 || call->number == SYS_pkey_alloc);
+}
+
+void usage_add_denials(struct arena *arena, const struct denials *denials, struct usage *usage)
+{
+	struct denials telling = {0};
+
+	for (size_t i = 0; i < denials->count; i++)
+		if (!is_routine(&denials->calls[i]))
+			telling.calls[telling.count++] = denials->calls[i];
+	usage->denied_calls = (struct optional_u64){denials->total, true};
+	usage->denied_syscalls = denials_names(arena, &telling, true);
 }
 
 bool usage_ran_out_of_memory(const struct usage *usage, int wait_status)

@@ -3,7 +3,9 @@
 #include <sys/socket.h>
 
 #include "base/fd.h"
+#include "base/file.h"
 #include "base/log.h"
+#include "base/number.h"
 #include "base/socket.h"
 #include "launch/network.h"
 #include "rootfs/rootfs.h"
@@ -30,6 +32,31 @@ static int on_log(struct exchange *exchange, struct error *err)
 							       : LOG_LEVEL_WARNING,
 		    "%s", exchange->message.text);
 	return 0;
+}
+
+/* Where it comes as a pidfd, puts our own number for the process in place of the sender's. */
+static int on_spawned(struct exchange *exchange, struct error *err)
+{
+	struct arena *arena = exchange->launch->arena;
+	struct text info = {.arena = arena};
+	struct strings lines;
+	uint32_t pid;
+
+	if (exchange->fd < 0)
+		return 0;
+	if (file_read(exchange->launch->proc, arena_printf(arena, "self/fdinfo/%d", exchange->fd),
+		      4 * KIB, &info, err) < 0)
+		return -1;
+	lines = text_lines(arena, text_string(&info));
+	FOR_EACH(line, &lines) {
+		const char *number = text_after(*line, "Pid:\t");
+
+		if (number && parse_u32(number, &pid) && pid && pid <= INT32_MAX) {
+			exchange->message.value = (int32_t)pid;
+			return 0;
+		}
+	}
+	return fail(err, "the container's process has no pid");
 }
 
 static int on_note(struct exchange *exchange, struct error *err)
@@ -128,6 +155,7 @@ int answer(struct exchange *exchange, struct error *err)
 {
 	static int (*const handlers[MESSAGE_TYPES])(struct exchange *, struct error *) = {
 		[MESSAGE_LOG] = on_log,
+		[MESSAGE_SPAWNED] = on_spawned,
 		[MESSAGE_NOTE] = on_note,
 		[MESSAGE_WANT_SOURCE] = on_want_source,
 		[MESSAGE_TERMINAL] = on_terminal,

@@ -3,7 +3,7 @@
  * SEQPACKET socket. Steps in brackets happen only where the config needs them.
  *
  *     runtime                          child
- *        |  [<-- SPAWNED(pid)]           |   from the process that joined namespaces for it
+ *        |  [<-- SPAWNED(pid or pidfd)]  |   from the process that joined namespaces for it
  *        |  [PROCEED -->]                |   it is in its cgroup
  *        |  <-- BORN                     |
  *        |  [<-- WANT_SOURCE(step, fd)]  |   answered by PROCEED(fd)

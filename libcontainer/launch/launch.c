@@ -140,7 +140,6 @@ int launch_process(const struct launch *launch, struct workload *workload, struc
 	enum phase phase;
 
 	*workload = WORKLOAD_NONE;
-	workload->confinement = launch->confinement;
 	if (give_birth(launch, workload, &phase, err) < 0 ||
 	    serve_until(launch, workload, &phase, MESSAGE_READY, err) < 0 ||
 	    settle_ids(launch, workload->pid, err) < 0) {

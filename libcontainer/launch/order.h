@@ -26,6 +26,7 @@ struct launch {
 	const struct cgroup_request *cgroup_request;
 	const struct id_maps *remap;
 	bool forbid_namespaces;
-	int gate;	       /* see gate.h; -1 where workload_release() starts the program */
+	const int *enclosure; /* a pidfd: the container's pid namespace is made in that process's */
+	int gate;	      /* see gate.h; -1 where workload_release() starts the program */
 	struct changes *notes; /* gets what building the container finds out */
 };

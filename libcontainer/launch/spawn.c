@@ -2,9 +2,12 @@
 
 #include <grp.h>
 #include <sched.h>
+#include <signal.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "base/fd.h"
+#include "base/process.h"
 #include "launch/birth.h"
 #include "launch/channel.h"
 #include "launch/child.h"
@@ -38,6 +41,7 @@ static _Noreturn void join_and_clone(const struct launch *launch, struct cgroup_
 				     int channel)
 {
 	bool meets_others = launch->namespaces->join_count > 0;
+	int pidfd = -1;
 	struct error err;
 	pid_t pid;
 
@@ -57,9 +61,36 @@ static _Noreturn void join_and_clone(const struct launch *launch, struct cgroup_
 	pid = clone_child(launch, entry, CLONE_PARENT, &err);
 	if (pid == 0)
 		child_run(launch, entry, channel, true);
-	if (pid < 0 || channel_send(channel, MESSAGE_SPAWNED, pid, NULL, -1, &err) < 0)
+	if (pid < 0)
+		child_fail(&err);
+
+	/* In an enclosure, our number for it means nothing to the runtime. */
+	if (launch->enclosure && (pidfd = pidfd_open(pid, 0)) < 0) {
+		error_set_errno(&err, "open the container's process");
+		child_fail(&err);
+	}
+	if (channel_send(channel, MESSAGE_SPAWNED, pid, NULL, pidfd, &err) < 0)
 		child_fail(&err);
 	_exit(0);
+}
+
+/* Only a process that is in a pid namespace can make another in it. */
+static pid_t fork_joiner(const struct launch *launch, struct error *err)
+{
+	AUTO_CLOSE int self = launch->enclosure ? pidfd_open(getpid(), 0) : -1;
+	pid_t pid;
+
+	if (launch->enclosure && (self < 0 || setns(*launch->enclosure, CLONE_NEWPID) < 0))
+		return fail_errno(err, "enter the pid namespace of the container's keeper");
+	pid = fork();
+	if (pid < 0)
+		error_set_errno(err, "fork");
+	if (pid == 0 || self < 0 || setns(self, CLONE_NEWPID) == 0)
+		return pid;
+	error_set_errno(err, "leave the pid namespace of the container's keeper");
+	if (pid > 0 && kill(pid, SIGKILL) == 0)
+		process_reap(pid);
+	return -1;
 }
 
 pid_t child_spawn(const struct launch *launch, struct cgroup_entry *entry, const int channel[2],
@@ -68,11 +99,9 @@ pid_t child_spawn(const struct launch *launch, struct cgroup_entry *entry, const
 	const struct namespaces *namespaces = launch->namespaces;
 	pid_t pid;
 
-	*indirect = namespaces->join_count || namespaces->root >= 0 ||
+	*indirect = launch->enclosure || namespaces->join_count || namespaces->root >= 0 ||
 		    (namespaces->user >= 0 && !namespaces->user_comes_last);
-	pid = *indirect ? fork() : clone_child(launch, entry, 0, err);
-	if (pid < 0 && *indirect)
-		return fail_errno(err, "fork");
+	pid = *indirect ? fork_joiner(launch, err) : clone_child(launch, entry, 0, err);
 	if (pid != 0)
 		return pid;
 	leave_runtime(launch, channel);

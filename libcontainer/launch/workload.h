@@ -15,7 +15,7 @@ struct workload_options {
 	const char *pid_file;
 	bool dies_with_caller;
 	bool report_root;
-	bool report_denials; /* see confine/denials.h */
+	bool report_denials; /* the keeper counts the calls that the filter refuses */
 
 	/*
 	 * Pid 1 stays behind to reap orphans and pass signals on, and the program runs as an
@@ -29,10 +29,9 @@ struct workload {
 	pid_t pid; /* the caller's child */
 	int pidfd;
 	int terminal; /* the master */
-	int denials;  /* the listener for report_denials */
+	int denials;  /* the filter's listener, until the keeper has it */
 	int root;     /* the container's "/", for report_root */
 	int channel;  /* launch's own */
-	const struct confinement *confinement;
 };
 
 #define WORKLOAD_NONE                                                                              \

@@ -1,7 +1,7 @@
-/* A job while it runs: one loop that keeps its limits and carries its streams, and the verdict. */
+/* A job while it runs: one loop that carries its streams and keeps its limits on output and CPU
+ * time, and the verdict. Its deadline and its denied calls are the keeper's. */
 #include <signal.h>
 #include <sys/signalfd.h>
-#include <sys/syscall.h>
 #include <sys/sysinfo.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -10,23 +10,20 @@
 #include "base/log.h"
 #include "base/process.h"
 #include "cgroup/usage.h"
-#include "confine/denials.h"
 #include "sandbox/job_state.h"
 
 #define LEAST_CPU_CHECK_GAP (2 * NS_PER_MS)
 
 /* In the poll set, after the streams. */
-enum { EVENT_CANCEL = STREAM_COUNT, EVENT_SIGNAL, EVENT_DENIAL, EVENT_END, EVENT_COUNT };
+enum { EVENT_CANCEL = STREAM_COUNT, EVENT_SIGNAL, EVENT_END, EVENT_COUNT };
 
 struct watch {
 	struct job *job;
 	struct job_result *result;
 	struct pollfd events[EVENT_COUNT];
-	uint64_t deadline;
 	uint64_t cpu_check;  /* the earliest moment at which the CPU time can be used up */
 	uint64_t cpu_before; /* what building the container took */
 	uint64_t cpu_count;
-	struct denials denials;
 	unsigned interrupts;
 	bool killed;
 	bool scratch_was_full;
@@ -54,7 +51,7 @@ static int kill_job(struct watch *watch, enum verdict verdict, struct error *err
 		return fail_errno(err, "kill the job");
 	watch->killed = true;
 	watch->result->verdict = verdict;
-	watch->deadline = watch->cpu_check = NO_DEADLINE;
+	watch->cpu_check = NO_DEADLINE;
 	if (job->limits.millicpus &&
 	    cgroup_update(job->arena, &job->container.summary.cgroup, &unthrottled, &harmless) < 0)
 		log_debug("lift the CPU quota: %s", harmless.text);
@@ -79,13 +76,9 @@ static int check_cpu_time(struct watch *watch, struct error *err)
 
 static int keep_limits(struct watch *watch, struct error *err)
 {
-	uint64_t now = clock_now();
-
 	if (watch->job->streams.overflowed)
 		return kill_job(watch, VERDICT_OUTPUT, err);
-	if (now >= watch->deadline)
-		return kill_job(watch, VERDICT_TIMEOUT, err);
-	return now >= watch->cpu_check ? check_cpu_time(watch, err) : 0;
+	return clock_now() >= watch->cpu_check ? check_cpu_time(watch, err) : 0;
 }
 
 static int pass_on_signal(struct watch *watch, struct error *err)
@@ -113,13 +106,6 @@ static int handle_events(struct watch *watch, struct error *err)
 		return -1;
 	if (events[EVENT_SIGNAL].revents && pass_on_signal(watch, err) < 0)
 		return -1;
-	if (events[EVENT_DENIAL].revents & POLLIN) {
-		if (denials_answer(job->container.init.confinement, events[EVENT_DENIAL].fd,
-				   &watch->denials, err) < 0)
-			return -1;
-	} else if (events[EVENT_DENIAL].revents) {
-		events[EVENT_DENIAL].fd = -1;
-	}
 	if (!events[EVENT_CANCEL].revents)
 		return 0;
 	events[EVENT_CANCEL].fd = -1;
@@ -130,11 +116,8 @@ static int handle_events(struct watch *watch, struct error *err)
 static int await_end(struct watch *watch, struct error *err)
 {
 	for (;;) {
-		uint64_t next =
-			watch->deadline < watch->cpu_check ? watch->deadline : watch->cpu_check;
-
 		streams_want(&watch->job->streams, watch->events);
-		if (poll_until(watch->events, EVENT_COUNT, next) < 0)
+		if (poll_until(watch->events, EVENT_COUNT, watch->cpu_check) < 0)
 			return fail_errno(err, "poll");
 
 		/* The kernel keeps no count of ENOSPC, and a program may tidy up before it ends. */
@@ -168,45 +151,30 @@ static int pass_on_leftovers(struct watch *watch, struct error *err)
 	return 0;
 }
 
-/* The C library tries clone3 for every thread, and V8 pkey_alloc at every start. Both do without.
- */
-static bool is_routine(const struct denial *call)
-{
-	return call->fallback && (call->number == SYS_clone3 || call->number == SYS_pkey_alloc);
-}
-
-static struct strings name_denials(struct arena *arena, struct denials *denials)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < denials->count; i++)
-		if (!is_routine(&denials->calls[i]))
-			denials->calls[kept++] = denials->calls[i];
-	denials->count = kept;
-	return denials_names(arena, denials, true);
-}
-
 static void judge(struct watch *watch)
 {
 	struct job_result *result = watch->result;
 	struct usage *usage = &result->usage;
 	struct job *job = watch->job;
+	const struct tally *tally = job->container.tally;
 
-	usage_read(job->arena, &job->container.summary.cgroup, usage);
+	usage_read(job->arena, &job->container.summary.cgroup, tally, usage);
 	usage->output_bytes = (struct optional_u64){job->streams.output_bytes, true};
-	usage->denied_calls = (struct optional_u64){watch->denials.total, true};
-	usage->denied_syscalls = name_denials(job->arena, &watch->denials);
+	if (tally)
+		usage_add_denials(job->arena, &tally->denials, usage);
 	if (watch->scratch_was_full)
 		strings_add(job->arena, &usage->limits_hit, "scratch");
 	if (job->streams.overflowed)
 		strings_add(job->arena, &usage->limits_hit, "output");
-	if (result->verdict == VERDICT_TIMEOUT || result->verdict == VERDICT_CPU)
+	if (result->verdict == VERDICT_CPU)
 		strings_add(job->arena, &usage->limits_hit, verdict_name(result->verdict));
 	result->alert =
 		usage_alerts(job->arena, usage, &job->container.blueprint->policy.audit).count;
 	if (watch->killed)
 		return;
-	if (job->streams.overflowed)
+	if (tally && tally->timed_out)
+		result->verdict = VERDICT_TIMEOUT;
+	else if (job->streams.overflowed)
 		result->verdict = VERDICT_OUTPUT;
 	else if (usage_ran_out_of_memory(usage, result->wait_status))
 		result->verdict = VERDICT_MEMORY;
@@ -247,17 +215,16 @@ int job_run(struct job *job, const struct job_run_options *options, struct job_r
 		job->audit.code = arena_copy(job->arena, options->code, sizeof(*options->code));
 	if (begin_watch(job, options, &watch, err) < 0)
 		return -1;
-	start = clock_now();
-	watch.deadline = deadline_after(nanoseconds(job->limits.wall_ms));
 	if (container_start(&job->container, err) < 0)
 		return -1;
-	watch.events[EVENT_DENIAL] = (struct pollfd){job->container.init.denials, POLLIN};
+	start = clock_now();
 	if (await_end(&watch, err) < 0) {
 		pidfd_send_signal(job_pidfd(job), SIGKILL, NULL, 0);
 		return -1;
 	}
 	job->result.usage.wall_ms = (clock_now() - start) / NS_PER_MS;
 	job->result.wait_status = container_wait(&job->container, err);
+	container_tally(&job->container);
 	if (job->result.wait_status < 0 || pass_on_leftovers(&watch, err) < 0)
 		return -1;
 	job_remove_mount_points(job);

@@ -97,3 +97,46 @@ expect_log() {
 	job 0 true
 	expect_log 'map(.event) == ["start", "end"]' '.[1].verdict == null'
 }
+
+@test "audit: update and exec are recorded, and later lines have the new limits" {
+	config '.linux.resources.pids.limit = 77'
+	spawn out "${RT[@]}" --audit-log audit.log run "$ID"
+	wait_until has_text out ready
+	rt update --pids-limit 40 --memory 128m --cpu-quota 25000 --cpu-period 50000 "$ID"
+	rt_fails 1 "" update --pids-limit 50 --cpu-quota 1 "$ID"
+	rt exec --user 7 --env TOKEN=hunter2 "$ID" echo $'two\nlines'
+	rt kill "$ID"
+	await_job 42
+	expect_log 'map(.event) == ["start", "update", "exec", "end"]' '.[0].layers.pids == 77' \
+		'.[1:] | all(.layers | .pids == 40 and .memory_bytes == 134217728 and .millicpus == 500)' \
+		'.[2] | .uid == 7 and .args == ["echo", "two\nlines"]' '.[3].args == .[0].args'
+	! has_text audit.log hunter2 || fail "the environment was logged"
+}
+
+@test "audit: on a full disk a start leaves the container stopped, and exec and update do nothing" {
+	mkdir small
+	host_mount -t tmpfs -o size=4k tmpfs "$WORK/small"
+	RT+=(--audit-log small/log)
+	config '.linux.resources.pids.limit = 77'
+	launch "$ID-early"
+	head -c $((4096 - $(stat -c %s small/log))) /dev/zero >>small/log
+	rt_fails 255 "no space left" exec "$ID-early" echo ran
+	expect_lines
+	rt_fails 1 "no space left" update --pids-limit 40 "$ID-early"
+	expect_limits pids.max=77
+	rt create "$ID"
+	rt_fails 1 "no space left" start "$ID"
+	expect_state stopped
+	rt delete "$ID"
+}
+
+@test "audit: a lock on the log delays a job a little, takes none of its time, and loses no line" {
+	local holder
+	exec {holder}>>audit.log
+	flock "$holder"
+	job 0 --audit-log audit.log --timeout "$(have vm && echo 5 || echo 0.9)" echo ran
+	exec {holder}>&-
+	expect_lines ran
+	expect_result '.verdict == "exited"'
+	expect_log 'map(.event) == ["start", "end"]'
+}

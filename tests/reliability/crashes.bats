@@ -88,6 +88,35 @@ killed_cpu_update() {
 	kill_everywhere 15 kill run
 }
 
+@test "each command is killed where the container has a keeper and an audit log" {
+	local command
+	next_policy untrusted
+	RT+=(--audit-log "$WORK/audit.log")
+	note_host
+	sweep 15 killed_in kill create
+	sweep 15 killed_in kill-caller create
+	for command in start exec update delete; do
+		sweep 6 killed_in kill "$command"
+	done
+}
+
+# start_killed N: whether or not that start got through, the program has its deadline.
+start_killed() {
+	must create --pid-file pid "$ID"
+	disturbed "$1" kill start "$ID"
+	attempt "${RT[@]}" start "$ID"
+	slurp PID pid
+	poll gone "$PID" || fail "$WHEN: the container outlived its deadline"
+	must delete "$ID"
+	expect_clean_host "$WHEN"
+}
+
+@test "the deadline holds wherever start is killed" {
+	own_policy '{"extends": "untrusted", "deadline": "100ms"}'
+	note_host
+	sweep 12 start_killed
+}
+
 # Without a pid namespace, nothing but the cgroup knows of the workload's children.
 @test "delete is killed where the container has no pid namespace" {
 	config 'without_namespace("pid")'

@@ -60,31 +60,24 @@ fail_each_call() {
 	done
 }
 
-@test "a container does not start unless its deadline's watcher is ready" {
+@test "a container is not made unless its keeper is ready" {
 	local fault
 	use_policy untrusted
 	note_host
-	must --audit-log audit.log create "$ID"
-	for fault in {signalfd4,setsid,chdir,close_range}:error=EIO setsid:signal=KILL; do
-		attempt strace --follow-forks -o /dev/null -e "inject=$fault" "${RT[@]}" start "$ID"
-		expect_match "$fault: $status $stderr" ": 1 .*start the deadline's watcher: "
-		expect_state created
+	for fault in {signalfd4,setsid,close_range,capset,listen}:error=EIO setsid:signal=KILL; do
+		attempt strace --follow-forks -o /dev/null -e "inject=$fault" "${RT[@]}" create "$ID"
+		expect_match "$fault: $status $stderr" ": 1 .*create failed: "
+		expect_clean_host "$fault"
 	done
-	must start "$ID"
-	must delete --force "$ID"
-	expect_clean_host "a watcher that failed"
-	expect "$(jq -r .event audit.log)" $'start\nend'
 }
 
-@test "a start that cannot be logged leaves no watcher to cut a later one short" {
+@test "a container does not start unless its keeper can set its alarm" {
 	use_policy untrusted
-	must --audit-log audit.log create "$ID"
+	main 'echo ran'
 	note_host
-	mkdir audit.log
-	rt_fails 1 "audit log" start "$ID"
-	expect_clean_host "an audit log that failed"
-	rmdir audit.log
-	must start "$ID"
+	attempt strace --follow-forks -o /dev/null -e inject=timer_create:error=EAGAIN "${RT[@]}" run "$ID"
+	expect_match "$status $output $stderr" "^1  .*keeper: set a timer"
+	expect_clean_host "an alarm that failed"
 }
 
 @test "the check from inside notices a missing layer" {

@@ -128,7 +128,7 @@ expect_whole_or_refused() {
 	[[ $LAYERS == "$output"* ]] ||
 		fail "$1: status $status, and other layers" "$stderr" "$(diff <(echo "$LAYERS") - <<<"$output" | head)"
 	[[ $status != 0 || $output != "$LAYERS" ]] || return 0
-	# The watcher of a deadline has no stderr. When it cannot wait, it ends the container.
+	# The keeper has no stderr. When it cannot wait, it ends the container.
 	[[ $POLICY != untrusted || $status != 137 || $WHEN != *" ("@(ppoll|poll)") "* ]] || return 0
 	[[ -n $stderr && $status == @(0|1|141|255) ]] || fail "$1: status $status, and no clear error" "$stderr"
 }

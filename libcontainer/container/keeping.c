@@ -1,0 +1,127 @@
+#include "container/keeping.h"
+
+#include <signal.h>
+
+#include "base/fd.h"
+#include "base/log.h"
+
+bool keeping_is_needed(const struct hardening *hardening, const struct confinement *confinement)
+{
+	return hardening->deadline_ms || confine_needs_listener(confinement);
+}
+
+static struct charge charge_of(const struct container *container)
+{
+	return (struct charge){
+		.path = container_path(container),
+		.dir = container->dir,
+		.cgroup = &container->summary.cgroup,
+		.spec = &container->blueprint->spec,
+		.hardening = &container->blueprint->hardening,
+		.own_pid_namespace = container->summary.own_pid_namespace,
+	};
+}
+
+int keeping_begin(struct container *container, const struct confinement *confinement,
+		  const int **enclosure, struct error *err)
+{
+	const struct hardening *hardening = &container->blueprint->hardening;
+	struct charge charge;
+
+	*enclosure = NULL;
+	if (!keeping_is_needed(hardening, confinement))
+		return 0;
+	charge = charge_of(container);
+	charge.confinement = confinement;
+
+	/* Only the host's root can come back from another pid namespace to its own. */
+	charge.encloses = hardening->deadline_ms && charge.own_pid_namespace &&
+			  container->runtime->host.privileged;
+	if (charge.encloses)
+		*enclosure = &container->keeper.pidfd;
+	return keeper_spawn(&charge, &container->keeper, err);
+}
+
+int keeping_hand_over(struct container *container, const struct confinement *confinement,
+		      struct error *err)
+{
+	struct workload *init = &container->init;
+	AUTO_CLOSE int listener = fd_take(&init->denials);
+
+	if (container->keeper.connection < 0)
+		return 0;
+	if (keeper_adopt(&container->keeper, init->pidfd,
+			 confine_judges_set_id(confinement) ? init->root : -1, err) < 0)
+		return -1;
+	return listener < 0 ? 0 : keeper_listen(&container->keeper, listener, err);
+}
+
+static int connect_keeper(struct container *container, struct error *err)
+{
+	return keeper_connect(&container->keeper, container->dir, container_path(container), err);
+}
+
+/* A container that release 0.1.0 created has none yet, and is too late to be enclosed. */
+static int appoint_late(struct container *container, struct error *err)
+{
+	struct charge charge = charge_of(container);
+
+	if (keeper_spawn(&charge, &container->keeper, err) < 0)
+		return -1;
+	return keeper_adopt(&container->keeper, container->init.pidfd, -1, err);
+}
+
+int keeping_start(struct container *container, struct error *err)
+{
+	uint64_t deadline_ms = container->blueprint->hardening.deadline_ms;
+	int connected;
+
+	if (!deadline_ms && container->keeper.connection < 0)
+		return 0;
+	connected = connect_keeper(container, err);
+	if (connected < 0 || (!connected && appoint_late(container, err) < 0))
+		return -1;
+	return keeper_start(&container->keeper, deadline_ms, err);
+}
+
+int keeping_admit(struct container *container, struct workload *workload, struct error *err)
+{
+	bool has_deadline = container->blueprint->hardening.deadline_ms;
+	AUTO_CLOSE int listener = fd_take(&workload->denials);
+	struct error ignored;
+	int result;
+
+	if (!has_deadline && listener < 0)
+		return 0;
+	result = connect_keeper(container, err);
+	if (result > 0 && listener >= 0)
+		result = keeper_listen(&container->keeper, listener, err);
+	if (result >= 0 || err->code != ESRCH)
+		return result < 0 ? -1 : 0;
+	if (has_deadline) {
+		container_signal(container, SIGKILL, true, &ignored);
+		return fail_context(err, "cannot exec where no deadline holds");
+	}
+
+	/* Without a listener, the kernel refuses all that the keeper would have been asked. */
+	log_debug("%s", err->text);
+	return 0;
+}
+
+const struct tally *container_tally(struct container *container)
+{
+	struct tally tally;
+	struct error err;
+	int found;
+
+	if (container->tally)
+		return container->tally;
+	found = keeper_await_end(&container->keeper, container->dir, container_path(container),
+				 &tally, &err);
+	keeper_reap(&container->keeper);
+	if (found < 0)
+		log_warning("how the container ended is not known: %s", err.text);
+	if (found > 0)
+		container->tally = arena_copy(container->runtime->arena, &tally, sizeof(tally));
+	return container->tally;
+}

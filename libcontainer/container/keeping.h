@@ -1,0 +1,24 @@
+/* Which containers get a keeper, and what each command tells it. For this folder alone. */
+#pragma once
+
+#include "container/container.h"
+
+/* Only those with a deadline, or a filter that asks a listener, pay for one. */
+bool keeping_is_needed(const struct hardening *hardening, const struct confinement *confinement);
+
+/*
+ * Before the launch: spawns the keeper, if one is needed. *enclosure is then as in struct launch.
+ */
+int keeping_begin(struct container *container, const struct confinement *confinement,
+		  const int **enclosure, struct error *err);
+
+/* After the launch, and before the first process runs: gives the keeper that process. */
+int keeping_hand_over(struct container *container, const struct confinement *confinement,
+		      struct error *err);
+
+/* Starts the deadline's clock. */
+int keeping_start(struct container *container, struct error *err);
+
+/* Before a later process runs: the deadline must still be held, and the keeper gets its listener.
+ */
+int keeping_admit(struct container *container, struct workload *workload, struct error *err);

@@ -1,0 +1,18 @@
+/* What a keeper is given to look after. It has its own copy of all that this points to. */
+#pragma once
+
+#include "cgroup/cgroup.h"
+#include "confine/confine.h"
+
+struct charge {
+	const char *path; /* the container's directory */
+	int dir;
+	const struct cgroup *cgroup;
+	const struct spec *spec;
+	const struct hardening *hardening;
+	const struct confinement *confinement; /* NULL where no listener is going to come */
+	bool own_pid_namespace;		       /* so all its processes end with init */
+
+	/* The keeper is to be pid 1 of a namespace that the container's own is then made in. */
+	bool encloses;
+};

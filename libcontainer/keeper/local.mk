@@ -1,0 +1,11 @@
+libcontainer_a_SOURCES += \
+	libcontainer/keeper/aside.c libcontainer/keeper/aside.h \
+	libcontainer/keeper/charge.h \
+	libcontainer/keeper/deadline.c libcontainer/keeper/deadline.h \
+	libcontainer/keeper/duty.c libcontainer/keeper/duty.h \
+	libcontainer/keeper/keeper.c libcontainer/keeper/keeper.h \
+	libcontainer/keeper/ration.c libcontainer/keeper/ration.h \
+	libcontainer/keeper/requests.h \
+	libcontainer/keeper/tally.c libcontainer/keeper/tally.h
+
+UNIT_TESTS += tests/unit/keeper_ration

@@ -1,0 +1,29 @@
+/*
+ * What a keeper has seen of its container. It counts in a file of the container's directory that it
+ * has mapped, so the count can be read at any time, and is there however the keeper ends.
+ */
+#pragma once
+
+#include "confine/denials.h"
+
+#define TALLY_VERSION 1
+
+/* As it is stored, in the host's byte order. Moments are those of clock_now(), and 0 until then. */
+struct tally {
+	uint32_t version;
+	int32_t keeper_pid;
+	uint64_t keeper_start_time;
+	uint64_t started;
+	uint64_t deadline;  /* NO_DEADLINE for none */
+	uint64_t ended;	    /* stays 0 where the keeper is killed first */
+	uint64_t timed_out; /* 1 once the keeper ends the container for its deadline */
+	struct denials denials;
+};
+
+/* Makes the file, in place of any earlier one, and maps it. A fork shares it. */
+struct tally *tally_make(int dir, struct error *err);
+
+void tally_unmap(struct tally **tally);
+
+/* 1 with a copy, or 0 where the container has no keeper. */
+int tally_read(int dir, struct tally *tally, struct error *err);
