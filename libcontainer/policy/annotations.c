@@ -72,18 +72,6 @@ static void apply_annotation(const struct pass *pass, const struct pair *annotat
 	}
 }
 
-bool policy_overlays_rootfs(struct arena *arena, const struct policy *policy,
-			    const struct spec *spec)
-{
-	const char *value = pairs_get(&spec->annotations, PREFIX "rootfs");
-	struct policy asked = *policy;
-	struct error told_later;
-
-	if (value)
-		read_value(arena, annotated_key_find("rootfs"), value, &asked, &told_later);
-	return asked.rootfs != ROOTFS_AS_CONFIGURED;
-}
-
 /* Others could lift a limit, or start units of the host. */
 static void check_systemd_property(const struct pass *pass, const char *name)
 {

@@ -1,12 +1,8 @@
-/*
- * Which binds are dangerous. A remap does not protect bound files: through the idmap, container
- * root has root's rights on them.
- */
-#include <stdlib.h>
-#include <sys/stat.h>
+#include "policy/binds.h"
 
 #include "base/path.h"
-#include "policy/steps.h"
+#include "policy/sockets.h"
+#include "policy/wildcards.h"
 
 /* File systems that are the kernel's controls, wherever they are mounted. */
 static const char *const control_types[] = {
@@ -15,135 +11,184 @@ static const char *const control_types[] = {
 	"fusectl",    "binfmt_misc", "nsfs",   "devpts",   "resctrl",
 };
 
-struct hazard {
-	const char *point;
-	const char *danger;
-};
-
-/* The host's mounts that would make a bind above them dangerous, sorted by their points. */
-struct hazards {
-	LIST_OF(struct hazard);
+/* Each of the host's mounts is judged once, however many binds lie above it. */
+struct mount_verdict {
 	bool known;
+	const char *danger;
 };
 
 struct bind_judge {
 	struct arena *arena;
 	const struct host_facts *facts;
-	struct hazards read_only, writable;
+	struct mount_verdict *read_only, *writable;
 };
 
-struct bind_judge *bind_judge_new(const struct pass *pass)
-{
-	struct bind_judge *judge = arena_new(pass->arena, struct bind_judge);
+/* One question to the guards. */
+struct inquiry {
+	struct arena *arena;
+	struct bind_use use;
+	bool is_file;
+};
 
-	*judge = (struct bind_judge){.arena = pass->arena, .facts = pass->facts};
+struct bind_judge *bind_judge_new(struct arena *arena, const struct host_facts *facts)
+{
+	struct bind_judge *judge = arena_new(arena, struct bind_judge);
+	size_t count = facts->mounts->count + 1;
+
+	*judge = (struct bind_judge){arena, facts,
+				     arena_array(arena, count, sizeof(struct mount_verdict)),
+				     arena_array(arena, count, sizeof(struct mount_verdict))};
 	return judge;
 }
 
-/* How `path` offends a guard at `guarded`, in words that its name follows; or NULL. */
-static const char *offence(const char *path, const char *guarded, unsigned rules, bool writable)
+/* How a source offends these rules, in words that the guarded path follows; or NULL. */
+static const char *offence(const struct inquiry *inquiry, enum relation relation, unsigned rules)
 {
-	const char *above = path_below(guarded, path);
-	const char *below = path_below(path, guarded);
+	bool has_all = relation == ABOVE || relation == SAME;
 
-	if (above && (rules & GUARD_WHOLE))
-		return *above ? "contains" : "is";
-	if (below && (rules & GUARD_INSIDE))
+	if (has_all && (rules & GUARD_WHOLE || (rules & GUARD_PROGRAM && inquiry->use.as_rootfs)))
+		return relation == SAME ? "is" : "contains";
+	if (relation == SAME && rules & GUARD_FILE && inquiry->is_file)
+		return "is one of";
+	if (relation == BELOW && rules & GUARD_INSIDE)
 		return "is part of";
-	if (below && (rules & GUARD_CHILDREN) && !strchr(below, '/'))
-		return "is at the top of";
-	if (below && (rules & GUARD_DOT_NAMES) && below[0] == '.')
-		return "is among the dot-files of";
-	if ((above || below) && (rules & GUARD_WRITES) && writable)
+	if (inquiry->use.writable && ((relation != APART && rules & GUARD_WRITES) ||
+				      (has_all && rules & GUARD_WRITES_WHOLE)))
 		return "is writable and reaches";
 	return NULL;
 }
 
-static const char *place_danger(const struct bind_judge *judge, const struct place *place,
-				bool writable)
+/* `rest` is the source's path below `top`. */
+static const char *part_danger(const struct inquiry *inquiry, const struct named_value *parts,
+			       const char *top, const char *rest)
 {
-	FOR_EACH(guard, &judge->facts->guards) {
-		const struct mount_entry *guarded = guard->place.mount;
-		unsigned rules = guard->rules;
-		const char *how = offence(place->path, guard->place.path,
-					  rules & GUARD_OWN_FILES ? GUARD_WHOLE : rules, writable);
+	for (; parts && parts->name; parts++) {
+		for (const char *pattern = parts->name; *pattern; pattern += *pattern == ' ') {
+			enum relation relation = relate_to_pattern(rest, pattern);
+			const char *how = offence(inquiry, relation, (unsigned)parts->value);
+			int length = (int)strcspn(pattern, " ");
 
-		if (!how && place->mount && guarded && place->mount->device == guarded->device)
-			how = offence(place->inner_path, guard->place.inner_path, rules, writable);
-		if (how)
-			return arena_printf(judge->arena, "%s %s%s", how,
-					    guard->name[0] == '/' ? "the host's " : "",
-					    guard->name);
+			if (parts->value & GUARD_BUT_READABLE && relation >= SAME &&
+			    !inquiry->use.writable)
+				return NULL;
+			if (how)
+				return arena_printf(inquiry->arena, "%s the host's %s/%.*s",
+						    text_equal(how, "contains") ? "may hold" : how,
+						    top[1] ? top : "", length, pattern);
+			pattern += length;
+		}
+	}
+	return NULL;
+}
+
+/* `path` and `guarded` are the source's and the guard's, both on the host or in one file system. */
+static const char *guard_danger(const struct inquiry *inquiry, const struct guard *guard,
+				unsigned rules, const char *path, const char *guarded)
+{
+	const char *rest = path_below(path, guarded);
+	const char *name = guard->name;
+	const char *how;
+
+	if (!rest && !path_below(guarded, path))
+		return NULL;
+	if (rest && *rest && rules & GUARD_EACH_CHILD) {
+		int length = (int)strcspn(rest, "/");
+
+		name = arena_printf(inquiry->arena, "%s/%.*s", name, length, rest);
+		rest += length + (rest[length] == '/');
+	}
+	how = offence(inquiry, !rest ? ABOVE : *rest ? BELOW : SAME, rules);
+	if (!how && rest && rules & GUARD_CHILDREN && !strchr(rest, '/'))
+		how = "is at the top of";
+	if (how)
+		return arena_printf(inquiry->arena, "%s %s%s", how,
+				    name[0] == '/' ? "the host's " : "", name);
+	return part_danger(inquiry, guard->parts, name, rest ?: "");
+}
+
+static const char *place_danger(const struct inquiry *inquiry, const struct guards *guards,
+				const struct place *place)
+{
+	FOR_EACH(guard, guards) {
+		const struct place *guarded = &guard->place;
+		const char *danger = guard_danger(
+			inquiry, guard, guard->rules & GUARD_OWN_FILES ? GUARD_WHOLE : guard->rules,
+			place->path, guarded->path);
+
+		if (!danger && place->mount && guarded->mount &&
+		    place->mount->device == guarded->mount->device)
+			danger = guard_danger(inquiry, guard, guard->rules, place->inner_path,
+					      guarded->inner_path);
+		if (danger)
+			return danger;
 	}
 	for (size_t i = 0; place->mount && i < ARRAY_SIZE(control_types); i++)
 		if (text_equal(place->mount->type, control_types[i]))
-			return arena_printf(judge->arena, "is on the kernel's %s file system",
+			return arena_printf(inquiry->arena, "is on the kernel's %s file system",
 					    control_types[i]);
 	return NULL;
 }
 
-static int compare_points(const void *a, const void *b)
+/* A guarded file may be a link to elsewhere, as on a host whose /etc is assembled from links. */
+static const char *spelling_danger(const struct inquiry *inquiry, const struct guards *guards,
+				   const char *given)
 {
-	return strcmp(((const struct hazard *)a)->point, ((const struct hazard *)b)->point);
-}
-
-/* Judges each of the host's mounts once, however many binds there are. */
-static const struct hazards *hazards_for(struct bind_judge *judge, bool writable)
-{
-	struct hazards *hazards = writable ? &judge->writable : &judge->read_only;
-
-	if (hazards->known)
-		return hazards;
-	hazards->known = true;
-	FOR_EACH(entry, judge->facts->mounts) {
-		struct place place = {entry->point, entry->id, entry, entry->root};
-		const char *danger = place_danger(judge, &place, writable);
+	FOR_EACH(guard, guards) {
+		const char *danger =
+			guard->parts ? guard_danger(inquiry, guard, guard->rules & GUARD_EACH_CHILD,
+						    given, guard->name)
+				     : NULL;
 
 		if (danger)
-			*list_add(judge->arena, hazards) = (struct hazard){entry->point, danger};
+			return danger;
 	}
-	if (hazards->count)
-		qsort(hazards->items, hazards->count, sizeof(*hazards->items), compare_points);
-	return hazards;
+	return NULL;
 }
 
 static const char *submount_danger(struct bind_judge *judge, const char *path, bool writable)
 {
-	const struct hazards *hazards = hazards_for(judge, writable);
-	const char *prefix = arena_printf(judge->arena, "%s/", path);
-	size_t low = 0;
-	size_t high = hazards->count;
+	const struct inquiry inquiry = {judge->arena, {.writable = writable}};
+	struct mount_verdict *verdicts = writable ? judge->writable : judge->read_only;
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
+	FOR_EACH(entry, judge->facts->mounts) {
+		struct mount_verdict *verdict = &verdicts[entry - judge->facts->mounts->items];
+		const struct place place = place_of_mount(entry);
+		const char *rest = path_below(entry->point, path);
 
-		if (strcmp(hazards->items[middle].point, prefix) < 0)
-			low = middle + 1;
-		else
-			high = middle;
+		if (!rest || !*rest)
+			continue;
+		if (!verdict->known)
+			*verdict = (struct mount_verdict){
+				true, place_danger(&inquiry, &judge->facts->guards, &place)};
+		if (verdict->danger)
+			return arena_printf(judge->arena, "has a mount at \"%.200s\" that %s",
+					    entry->point, verdict->danger);
 	}
-	if (low == hazards->count || !text_after(hazards->items[low].point, prefix))
-		return NULL;
-	return arena_printf(judge->arena, "has a mount at \"%.200s\" that %s",
-			    hazards->items[low].point, hazards->items[low].danger);
+	return NULL;
 }
 
-const char *bind_danger(struct bind_judge *judge, const struct source_facts *source, bool recursive,
-			bool writable)
+const char *bind_danger(struct bind_judge *judge, const struct source_facts *source,
+			struct bind_use use)
 {
+	const struct inquiry inquiry = {judge->arena, use, source->mode && !S_ISDIR(source->mode)};
+	const struct guards *guards = &judge->facts->guards;
 	const char *danger;
 
-	/* Whoever listens cannot be told from here, and a read-only mount stops no connect(). */
-	if (S_ISSOCK(source->mode))
+	/* With a second link, it could be any socket under a harmless name. */
+	if (S_ISSOCK(source->mode) &&
+	    (source->links > 1 || !is_database_socket(source->place.path)))
 		return "is a socket of the host";
-	danger = place_danger(judge, &source->place, writable);
+	danger = place_danger(&inquiry, guards, &source->place);
+	if (!danger && !text_equal(source->given, source->place.path))
+		danger = spelling_danger(&inquiry, guards, source->given);
 	if (danger || !source->mode)
 		return danger;
-	if (!source->place.mount)
+	if (!source->place.mount && !use.as_rootfs)
 		return "lies outside the host's mount table";
-	if (source->engine_socket)
-		return arena_printf(judge->arena, "holds the socket %s", source->engine_socket);
-	if (recursive && S_ISDIR(source->mode))
-		return submount_danger(judge, source->place.path, writable);
+	if (source->control_socket)
+		return arena_printf(judge->arena, "holds the socket %.200s",
+				    source->control_socket);
+	if (use.recursive && S_ISDIR(source->mode))
+		return submount_danger(judge, source->place.path, use.writable);
 	return NULL;
 }

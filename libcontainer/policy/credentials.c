@@ -1,96 +1,8 @@
-/* Who a process is, and what it may do: the same for a container's first process and for exec. */
-#include <linux/ioprio.h>
-#include <linux/sched.h>
-#include <sys/resource.h>
-
+/* Who a process is, and under which label: the same for a container's first process and for exec.
+ */
 #include "policy/steps.h"
 
 #define NOBODY 65534
-#define MAX_NAMED_CAPABILITIES 3
-
-enum { KEPT, DROPPED };
-
-/* What engines grant unasked. */
-static const struct named_value usual_capabilities[] = {
-	{"CAP_AUDIT_WRITE", KEPT},	{"CAP_CHOWN", KEPT},	  {"CAP_DAC_OVERRIDE", KEPT},
-	{"CAP_FOWNER", KEPT},		{"CAP_FSETID", KEPT},	  {"CAP_KILL", KEPT},
-	{"CAP_NET_BIND_SERVICE", KEPT}, {"CAP_SETGID", KEPT},	  {"CAP_SETPCAP", KEPT},
-	{"CAP_SETUID", KEPT},		{"CAP_SYS_CHROOT", KEPT}, {"CAP_MKNOD", DROPPED},
-	{"CAP_NET_RAW", DROPPED},	{"CAP_SETFCAP", DROPPED}, {0},
-};
-
-struct verdicts {
-	struct strings dropped, refused;
-};
-
-/* Keeps only enough names for a sentence, so that a long list costs linear time. */
-static void remember(struct arena *arena, struct strings *names, const char *name)
-{
-	if (names->count < 64 && !strings_contain(names, name))
-		strings_add(arena, names, name);
-}
-
-static void filter_capabilities(const struct pass *pass, struct strings *set,
-				struct verdicts *verdicts)
-{
-	const struct policy *policy = pass->policy;
-	struct strings kept = {0};
-
-	FOR_EACH(name, set) {
-		const struct named_value *usual = named_value_find(usual_capabilities, *name);
-		bool listed = strings_contain(&policy->capabilities.allow, *name);
-
-		if (listed || (usual && usual->value == KEPT && !policy->non_root))
-			strings_add(pass->arena, &kept, *name);
-		else if (usual || !policy->capabilities.restricted)
-			remember(pass->arena, &verdicts->dropped, *name);
-		else
-			remember(pass->arena, &verdicts->refused, *name);
-	}
-	*set = kept;
-}
-
-static void refuse_capabilities(const struct pass *pass, struct strings names)
-{
-	size_t more =
-		names.count > MAX_NAMED_CAPABILITIES ? names.count - MAX_NAMED_CAPABILITIES : 0;
-	bool privileged = strings_contain(&names, "CAP_SYS_ADMIN") &&
-			  strings_contain(&names, "CAP_SYS_MODULE");
-
-	names.count -= more;
-	pass_refuse(pass, names.count > 1 ? "list them under" : LIST_IT, "capabilities.allow",
-		    "%s %s%s",
-		    privileged	      ? "a privileged container, with"
-		    : names.count > 1 ? "the capabilities"
-				      : "the capability",
-		    text_join(pass->arena, &names, ", "),
-		    more ? arena_printf(pass->arena, " and %zu more", more) : "");
-}
-
-static void restrict_capabilities(const struct pass *pass, struct process *process)
-{
-	struct verdicts verdicts = {0};
-	struct capabilities *sets;
-
-	if (!process->capabilities)
-		return;
-	/* A process of exec may share these with the container's own. */
-	sets = arena_copy(pass->arena, process->capabilities, sizeof(*sets));
-	process->capabilities = sets;
-	filter_capabilities(pass, &sets->bounding, &verdicts);
-	filter_capabilities(pass, &sets->effective, &verdicts);
-	filter_capabilities(pass, &sets->inheritable, &verdicts);
-	filter_capabilities(pass, &sets->permitted, &verdicts);
-	filter_capabilities(pass, &sets->ambient, &verdicts);
-	if (verdicts.refused.count)
-		refuse_capabilities(pass, verdicts.refused);
-	if (verdicts.dropped.count && pass->policy->non_root)
-		pass_note(pass, "non_root",
-			  "the capabilities are dropped, as a plain user has none");
-	else if (verdicts.dropped.count)
-		pass_note(pass, "capabilities.allow", "%s dropped: few programs need that",
-			  text_join(pass->arena, &verdicts.dropped, ", "));
-}
 
 /* 65534, or the highest id where the config's own mappings end below that. */
 static uint32_t stand_in_for_root(const struct id_mappings *mappings)
@@ -160,27 +72,31 @@ static void choose_apparmor(const struct pass *pass, const struct spec *spec,
 	}
 }
 
-/* A real-time task is outside the CPU limit, and can starve the host. */
-static const char *realtime_request(const struct process *process)
+/* The types of container-selinux and libvirt, and those that udica writes. */
+static bool is_confining_type(const char *type)
 {
-	int scheduler = process->scheduler ? process->scheduler->policy : SCHED_NORMAL;
-
-	if (scheduler == SCHED_FIFO || scheduler == SCHED_RR || scheduler == SCHED_DEADLINE)
-		return "process.scheduler";
-	if (process->io_priority && process->io_priority->io_class == IOPRIO_CLASS_RT)
-		return "process.ioPriority";
-	FOR_EACH(limit, &process->rlimits)
-		if (limit->type == RLIMIT_RTPRIO && limit->hard)
-			return "RLIMIT_RTPRIO";
-	return NULL;
+	return text_after(type, "container_")
+		       ? !text_after(type, "container_runtime")
+		       : text_after(type, "svirt_") || text_ends_with(type, ".process");
 }
 
-void restrict_process(const struct pass *pass, const struct spec *spec, struct process *process)
+static void check_selinux_label(const struct pass *pass, const struct spec *spec, const char *label)
+{
+	struct strings parts = text_split(pass->arena, label, ":");
+	const char *type = parts.count > 2 ? parts.items[2] : label;
+
+	if (!pass->facts && spec->process && text_equal(label, spec->process->selinux_label))
+		return;
+	if (!is_confining_type(type) && !strings_contain(&pass->policy->kernel.allow_labels, type))
+		pass_refuse(pass, LIST_IT, "kernel.allow_labels",
+			    "the SELinux type %.100s, which is not one for confined containers",
+			    type);
+}
+
+void restrict_credentials(const struct pass *pass, const struct spec *spec, struct process *process)
 {
 	const struct policy *policy = pass->policy;
 
-	if (policy->capabilities.restricted || policy->non_root)
-		restrict_capabilities(pass, process);
 	if (policy->non_root)
 		leave_root(pass, spec, &process->user);
 	if (policy->no_new_privs && !process->no_new_privileges) {
@@ -189,9 +105,6 @@ void restrict_process(const struct pass *pass, const struct spec *spec, struct p
 	}
 	if (policy->apparmor != APPARMOR_AS_CONFIGURED)
 		choose_apparmor(pass, spec, process);
-	if (policy->kernel.restricted && !policy->kernel.allow_realtime &&
-	    realtime_request(process))
-		pass_refuse(pass, TURN_ON, "kernel.allow_realtime",
-			    "real-time priority (%s), which can starve the host",
-			    realtime_request(process));
+	if (policy->kernel.restricted && process->selinux_label)
+		check_selinux_label(pass, spec, process->selinux_label);
 }

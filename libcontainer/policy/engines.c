@@ -1,6 +1,84 @@
 #include "policy/engines.h"
 
-#define SANDBOX_ID_LENGTH 64
+#include "base/path.h"
+#include "policy/wildcards.h"
+
+#define ID_LENGTH 64
+
+static bool is_id(const char *name)
+{
+	return strlen(name) == ID_LENGTH && !name[strspn(name, "0123456789abcdef")];
+}
+
+/* With "ID" for each name that is one of the random ids of engines, so that a pattern can ask for
+ * one. */
+static const char *with_ids_marked(struct arena *arena, const char *path)
+{
+	struct strings names = text_split(arena, path, "/");
+
+	FOR_EACH(name, &names)
+		*name = is_id(*name) ? "ID" : text_equal(*name, "ID") ? "id" : *name;
+	return arena_printf(arena, "/%s", text_join(arena, &names, "/"));
+}
+
+enum engine_mount engine_mount_kind(struct arena *arena, const struct mount *mount,
+				    const char *bundle)
+{
+	static const char *const files[] = {"/etc/hostname", "/etc/hosts", "/etc/resolv.conf",
+					    "/run/.containerenv", NULL};
+	static const char *const files_sources[] = {"*/ID/*", "*/pods/*/etc-hosts", NULL};
+	static const char *const reports[] = {"*/pods/*-*-*-*-*/containers/*/????????", NULL};
+	static const char *const volumes[] = {
+		"*/volumes/ID/_data",	      /* Docker and Podman */
+		"*/volumes/*/ID/_data",	      /* nerdctl */
+		"*/containers/ID/volumes/ID", /* containerd's CRI */
+		"*/ID/userdata/mounts/*",     /* CRI-O */
+		NULL,
+	};
+	const char *source = with_ids_marked(arena, mount->source);
+
+	if (matches_any(files, mount->destination) &&
+	    (matches_any(files_sources, source) || (bundle && path_below(mount->source, bundle))))
+		return ENGINE_FILE;
+	if (matches_any(reports, source))
+		return ENGINE_REPORT;
+	return matches_any(volumes, source) ? ENGINE_VOLUME : ENGINE_NONE;
+}
+
+const char *engine_root_above(struct arena *arena, const char *path)
+{
+	static const char *const layouts[] = {
+		"containers/ID",
+		"volumes/ID/_data",
+		"*-containers/ID",
+		"overlay*/ID",
+		"fuse-overlayfs/ID",
+		"vfs/dir/ID",
+		"btrfs/subvolumes/ID",
+		"zfs/graph/ID",
+		"rootfs/*/ID",
+		"io.containerd.*.v[0-9]*",
+		"runc-*/snapshots/snapshots",
+		"buildkit/executor",
+		"etchosts/*/ID",
+		"pods/*-*-*-*-*/*",
+		"pods/*/etc-hosts",
+	};
+	const char *marked;
+
+	if (path[0] != '/')
+		return NULL;
+	path = path_absolute(arena, "/", path);
+	marked = with_ids_marked(arena, path);
+
+	/* The two are walked in step, from the second name on: "/" is no engine's. */
+	for (const char *end = path;
+	     (end = strchr(end + 1, '/')) && (marked = strchr(marked + 1, '/'));)
+		for (size_t i = 0; i < ARRAY_SIZE(layouts); i++)
+			if (relate_to_pattern(marked + 1, layouts[i]) >= SAME)
+				return arena_copy(arena, path, (size_t)(end - path));
+	return NULL;
+}
 
 /*
  * An image can carry the annotation that says "sandbox". It cannot know the random id that the
@@ -20,8 +98,8 @@ bool is_pause_container(const struct spec *spec)
 		const char *id = pairs_get(&spec->annotations, engines[i].sandbox_id);
 
 		if (text_equal(pairs_get(&spec->annotations, engines[i].type), "sandbox") && id &&
-		    strlen(id) == SANDBOX_ID_LENGTH && !id[strspn(id, "0123456789abcdef")] &&
-		    spec->platform.cgroups_path && text_ends_with(spec->platform.cgroups_path, id))
+		    is_id(id) && spec->platform.cgroups_path &&
+		    text_ends_with(spec->platform.cgroups_path, id))
 			return true;
 	}
 	return false;

@@ -5,3 +5,17 @@
 
 /* Whether this is the container that only holds a Kubernetes pod's namespaces open. */
 bool is_pause_container(const struct spec *spec);
+
+enum engine_mount {
+	ENGINE_NONE,   /* someone asked for this bind */
+	ENGINE_FILE,   /* such as /etc/hosts, which the engine writes for the container */
+	ENGINE_REPORT, /* Kubernetes' termination log, which the container writes for the engine */
+	ENGINE_VOLUME, /* an anonymous volume, as an image's VOLUME makes */
+};
+
+/* Judges a bind by its paths. `bundle` may be NULL. */
+enum engine_mount engine_mount_kind(struct arena *arena, const struct mount *mount,
+				    const char *bundle);
+
+/* The directory of an engine's state that a path lies in, by the names below it; or NULL. */
+const char *engine_root_above(struct arena *arena, const char *path);

@@ -89,14 +89,18 @@ static const struct json_type mounts_group = GROUP(mounts,
 	KEY(mounts, allow_types, json_strings),
 	KEY(mounts, allow_shared, json_bool),
 	KEY(mounts, allow_unmasked, json_bool),
-	KEY(mounts, allow_writable_cgroup, json_bool));
+	KEY(mounts, allow_writable_cgroup, json_bool),
+	KEY(mounts, capped, json_bool));
 
 static const struct json_type kernel_group = GROUP(kernel,
 	KEY(kernel, restricted, json_bool),
 	KEY(kernel, allow_realtime, json_bool),
 	KEY(kernel, allow_seccomp_listener, json_bool),
 	KEY(kernel, allow_cgroup_files, json_strings),
-	KEY(kernel, allow_systemd_properties, json_strings));
+	KEY(kernel, allow_systemd_properties, json_strings),
+	KEY(kernel, allow_labels, json_strings),
+	KEY(kernel, no_priority, json_bool),
+	KEY(kernel, no_core_dumps, json_bool));
 
 static const struct json_type audit_group = GROUP(audit,
 	KEY_AS(audit, millicpus, "cpu", cpus_type),
@@ -136,6 +140,7 @@ const struct json_type hardening_type = CLOSED_OBJECT(struct hardening,
 	JSON_FIELD(struct hardening, scratch_paths, "scratch_paths", json_strings),
 	JSON_FIELD(struct hardening, keep_scratch, "keep_scratch", json_bool),
 	JSON_FIELD(struct hardening, root_exposed, "root_exposed", json_bool),
+	JSON_FIELD(struct hardening, binds_exposed, "binds_exposed", json_bool),
 	JSON_FIELD(struct hardening, default_swap, "default_swap", json_bool),
 	JSON_FIELD(struct hardening, remap, "remap", json_bool, JSON_ALWAYS),
 	JSON_FIELD(struct hardening, keep_ids, "keep_ids", json_bool),

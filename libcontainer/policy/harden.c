@@ -46,6 +46,19 @@ static void protect_rootfs(const struct pass *pass, const struct spec *spec,
 					  : "gone at the end");
 }
 
+/* Scratch space is memory. So a full one gives ENOSPC, and leaves the workload room to live. */
+static void fit_scratch(const struct pass *pass, const struct spec *spec,
+			struct hardening *hardening)
+{
+	int64_t half = spec->platform.resources.memory.limit.value / 2;
+
+	if (half <= 0 || hardening->scratch_bytes <= (uint64_t)half || spec->root.is_jobs)
+		return;
+	hardening->scratch_bytes = (uint64_t)half;
+	pass_note(pass, "scratch.size", "it is lowered to %s, half of the memory limit",
+		  format_size(pass->arena, hardening->scratch_bytes));
+}
+
 static void keep_ids(const struct pass *pass, struct hardening *hardening)
 {
 	hardening->keep_ids = hardening->remap && pass->policy->keep_ids;
@@ -75,6 +88,13 @@ static void filter_traffic(const struct pass *pass, struct hardening *hardening)
 {
 	if (!pass->policy->traffic.filtered)
 		return;
+	if (!pass->facts->privileged) {
+		hardening->needs_empty_network = true;
+		pass_note(pass, "network.filter",
+			  "it starts only if it has no interface but loopback, since only the "
+			  "host's root can filter");
+		return;
+	}
 	hardening->traffic = pass->policy->traffic;
 	pass_note(pass, "network.filter", "only loopback traffic%s passes, in either direction",
 		  hardening->traffic.allow.count ? " and what network.allow lists" : "");
@@ -92,6 +112,15 @@ static void set_deadline(const struct pass *pass, const struct spec *spec,
 	hardening->deadline_ms = pass->policy->deadline_ms;
 	pass_note(pass, "deadline", "every process is killed %s after the start",
 		  format_duration(pass->arena, hardening->deadline_ms));
+}
+
+static void restrict_process(const struct pass *pass, const struct spec *spec,
+			     struct process *process)
+{
+	restrict_capabilities(pass, process);
+	restrict_credentials(pass, spec, process);
+	restrict_process_priority(pass, spec, process);
+	forbid_core_dumps(pass, spec, process);
 }
 
 /* The saved policy then holds bytes, so `update` need not look at the host. */
@@ -112,16 +141,25 @@ int harden_with_facts(struct arena *arena, const struct policy *policy,
 
 	*hardening = (struct hardening){0};
 
+	/* What a process may keep depends on these layers. */
+	protect_rootfs(&pass, spec, hardening);
+	filter_syscalls(&pass, spec, hardening);
+	cap_mounts(&pass, spec);
+	mark_exposed_places(&pass, spec, hardening);
+
 	/* A user reads the first refusal, so causes come before what follows from them. */
 	if (spec->process)
 		restrict_process(&pass, spec, spec->process);
 	restrict_namespaces(&pass, spec, hardening);
 	keep_ids(&pass, hardening);
+	choose_set_id_judging(hardening);
 	restrict_devices(&pass, spec);
 	restrict_mounts(&pass, spec);
-	limit_new_container(&pass, spec);
-	protect_rootfs(&pass, spec, hardening);
-	filter_syscalls(&pass, spec, hardening);
+	mask_kernel_files(&pass, spec);
+	restrict_cgroup_files(&pass, &spec->platform.resources);
+	restrict_cgroup_priority(&pass, &spec->platform.resources, spec->platform.intel_rdt);
+	limit_new_container(&pass, spec, hardening);
+	fit_scratch(&pass, spec, hardening);
 	filter_traffic(&pass, hardening);
 	set_deadline(&pass, spec, hardening);
 	return pass_verdict(&pass, err);
@@ -152,33 +190,10 @@ int harden_resources(struct arena *arena, const struct policy *policy,
 	const struct pass pass = {arena, policy, NULL, &(struct changes){0}, hardening};
 
 	restrict_device_rules(&pass, &update->devices);
+	/* As at create, and before "unified", which no engine sends unasked. */
+	default_lifted_quota(&pass, now, &update->cpu);
+	restrict_cgroup_files(&pass, update);
+	restrict_cgroup_priority(&pass, update, NULL);
 	limit_update(&pass, now, update);
 	return pass_verdict(&pass, err);
-}
-
-struct host_facts *host_facts_gather(struct arena *arena, struct host *host, const char *state_root,
-				     const struct policy *policy, const struct spec *spec,
-				     struct error *err)
-{
-	return facts_gather(arena, host, &(struct runtime_paths){state_root}, policy, spec, err);
-}
-
-int harden(struct arena *arena, struct policy *policy, const struct host_facts *facts,
-	   struct spec *spec, struct hardening *hardening, struct changes *changes,
-	   struct error *err)
-{
-	policy_settle(arena, spec, policy, changes);
-	return harden_with_facts(arena, policy, facts, spec, hardening, changes, err);
-}
-
-int harden_update(struct arena *arena, const struct policy *policy, const struct cpu_resources *now,
-		  struct resources *update, struct error *err)
-{
-	return harden_resources(arena, policy, &(struct hardening){0}, now, update, err);
-}
-
-int harden_process(struct arena *arena, const struct policy *policy, const struct spec *spec,
-		   struct process *process, struct error *err)
-{
-	return harden_exec(arena, policy, &(struct hardening){0}, spec, process, err);
 }

@@ -14,13 +14,13 @@ enum rootfs_mode {
 	ROOTFS_EPHEMERAL, /* writes go to scratch space */
 };
 
-/* Our own seccomp filter, which is loaded after the config's. */
+/* Our own seccomp filter, which is compiled into one program with the config's. */
 struct syscall_policy {
 	const char *profile; /* a name in seccomp-profiles/; NULL for no filter */
 	struct strings allow;
 	bool allow_32bit;
 	bool allow_set_id; /* modes with the set-uid or set-gid bit */
-	bool judge_set_id; /* no key: they are allowed, but the root or a bind is exposed */
+	bool judge_set_id; /* no key: they are allowed, but not on every file */
 };
 
 struct traffic_rule {
@@ -45,10 +45,11 @@ struct hardening {
 	uint64_t scratch_bytes;
 	struct strings scratch_paths; /* without those that the config mounts something on */
 	bool keep_scratch;	      /* write it into the engine's layer at pause and delete */
-	bool root_exposed; /* writes to the root last where a user of the host can reach them */
-	bool default_swap; /* the bound on swap is the policy's, and follows the memory limit */
-	bool remap;	   /* lease ids, and enter the user namespace last */
-	bool keep_ids;	   /* the remap leaves the process's non-root uid and gids as they are */
+	bool root_exposed;  /* writes to the root last where a user of the host can reach them */
+	bool binds_exposed; /* the same for one of the binds; see struct mount */
+	bool default_swap;  /* the bound on swap is the policy's, and follows the memory limit */
+	bool remap;	    /* lease ids, and enter the user namespace last */
+	bool keep_ids;	    /* the remap leaves the process's non-root uid and gids as they are */
 	bool forbid_namespaces; /* zero the user.max_* limits of the remap's user namespace */
 	struct syscall_policy syscalls;
 	struct traffic_policy traffic;

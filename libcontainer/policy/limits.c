@@ -34,75 +34,6 @@ static uint64_t fallback_of(struct ceiling ceiling)
 	return ceiling.fallback;
 }
 
-static bool parse_cgroup_limit(const char *text, bool (*parse)(const char *, uint64_t *),
-			       struct optional_i64 *limit)
-{
-	uint64_t value = UINT64_MAX;
-
-	if (!text_equal(text, "max") && (!parse(text, &value) || value == 0 || value > INT64_MAX))
-		return false;
-	*limit = some(value);
-	return true;
-}
-
-static bool parse_cpu_max(struct arena *arena, const char *text, struct cpu_resources *cpu)
-{
-	struct strings words = text_split(arena, text, " ");
-
-	if (words.count < 1 || words.count > 2)
-		return false;
-	cpu->period.set |= words.count == 2;
-	return parse_cgroup_limit(words.items[0], parse_u64, &cpu->quota) &&
-	       (words.count == 1 || parse_u64(words.items[1], &cpu->period.value));
-}
-
-/*
- * An entry of "unified" overrides the typed field of the same limit. Where that has a ceiling,
- * the entry moves into the field, to be judged there. Returns whether it is dealt with.
- */
-static bool fold_unified(const struct pass *pass, const struct pair *entry,
-			 struct resources *resources)
-{
-	const struct policy *policy = pass->policy;
-	const char *setting = entry->key;
-	bool understood;
-
-	if (policy->pids.max && text_equal(entry->key, "pids.max"))
-		understood = parse_cgroup_limit(entry->value, parse_u64, &resources->pids.limit);
-	else if (policy->memory.max.bytes && text_equal(entry->key, "memory.max"))
-		understood = parse_cgroup_limit(entry->value, parse_size, &resources->memory.limit);
-	else if (policy->millicpus.max && text_equal(entry->key, "cpu.max"))
-		understood = parse_cpu_max(pass->arena, entry->value, &resources->cpu);
-	else
-		return false;
-	if (!understood)
-		pass_refuse(pass, "write a plain number, or lift", setting,
-			    "the value \"%.100s\" of the cgroup file %s, which it cannot judge",
-			    entry->value, entry->key);
-	return true;
-}
-
-static void restrict_unified(const struct pass *pass, struct resources *resources)
-{
-	const struct policy *policy = pass->policy;
-	struct pairs kept = {0};
-
-	FOR_EACH(entry, &resources->unified) {
-		if (fold_unified(pass, entry, resources))
-			continue;
-		*list_add(pass->arena, &kept) = *entry;
-		if (policy->memory.no_swap && text_equal(entry->key, "memory.swap.max"))
-			kept.items[kept.count - 1].value = "0";
-		if (policy->kernel.restricted && text_after(entry->key, "cgroup.") &&
-		    !text_after(entry->key, "cgroup.max.") &&
-		    !strings_contain(&policy->kernel.allow_cgroup_files, entry->key))
-			pass_refuse(pass, LIST_IT, "kernel.allow_cgroup_files",
-				    "to write the cgroup file %.100s, which is no limit",
-				    entry->key);
-	}
-	resources->unified = kept;
-}
-
 static bool names_period(const struct cpu_resources *cpu)
 {
 	return cpu->period.set && cpu->period.value;
@@ -127,10 +58,6 @@ static void check_cpu(const struct pass *pass, const struct cpu_resources *cpu)
 	    (cpu->quota.value < 0 || (uint64_t)cpu->quota.value > quota_for(max, period_of(cpu))))
 		pass_refuse(pass, RAISE, "cpu.max", "a CPU limit above its ceiling of %s",
 			    format_cpus(pass->arena, max));
-	if (policy->kernel.restricted && !policy->kernel.allow_realtime &&
-	    is_named(cpu->realtime_runtime))
-		pass_refuse(pass, TURN_ON, "kernel.allow_realtime",
-			    "a real-time budget, which can starve the host");
 }
 
 static void check_memory(const struct pass *pass, struct memory_resources *memory)
@@ -178,19 +105,39 @@ static void default_pids(const struct pass *pass, struct pids_resources *pids)
 		  fallback);
 }
 
+static uint64_t memory_fallback(const struct policy *policy)
+{
+	return fallback_of(
+		(struct ceiling){policy->memory.fallback.bytes, policy->memory.max.bytes});
+}
+
+/* A limit of -1 is above any ceiling, and refused as such. Without a ceiling it counts as none. */
 static void default_memory(const struct pass *pass, struct memory_resources *memory)
 {
-	const struct policy *policy = pass->policy;
-	uint64_t fallback = fallback_of(
-		(struct ceiling){policy->memory.fallback.bytes, policy->memory.max.bytes});
+	uint64_t fallback = memory_fallback(pass->policy);
 
-	if (!fallback || is_named(memory->limit))
+	if (!fallback || memory->limit.value > 0 ||
+	    (memory->limit.value < 0 && pass->policy->memory.max.bytes))
 		return;
 	if (is_named(memory->swap) && !exceeds(memory->swap, fallback))
 		fallback = (uint64_t)memory->swap.value;
 	memory->limit = some(fallback);
 	pass_note(pass, "memory.default", "at most %s of memory, to leave the host some",
 		  format_size(pass->arena, fallback));
+}
+
+/* As much swap as memory, as Docker gives. */
+static void default_swap(const struct pass *pass, struct memory_resources *memory)
+{
+	int64_t limit = memory->limit.value;
+
+	if (!memory_fallback(pass->policy) || pass->policy->memory.no_swap ||
+	    memory->swap.value > 0 || limit <= 0 || limit > INT64_MAX / 2)
+		return;
+	memory->swap = some(2 * (uint64_t)limit);
+	memory->swap_is_default = true;
+	pass_note(pass, "memory.default", "at most %s of swap, as much as memory",
+		  format_size(pass->arena, (uint64_t)limit));
 }
 
 static void default_cpu(const struct pass *pass, struct cpu_resources *cpu)
@@ -209,13 +156,14 @@ static void default_cpu(const struct pass *pass, struct cpu_resources *cpu)
 		  format_cpus(pass->arena, fallback));
 }
 
-void limit_new_container(const struct pass *pass, struct spec *spec)
+void limit_new_container(const struct pass *pass, struct spec *spec, struct hardening *hardening)
 {
 	struct resources *resources = &spec->platform.resources;
 
-	restrict_unified(pass, resources);
 	default_pids(pass, &resources->pids);
 	default_memory(pass, &resources->memory);
+	default_swap(pass, &resources->memory);
+	hardening->default_swap = resources->memory.swap_is_default;
 	/* It only sleeps, and cgroup v1 rejects a quota above that of the pod. */
 	if (!is_pause_container(spec))
 		default_cpu(pass, &resources->cpu);
@@ -233,19 +181,40 @@ static struct optional_i64 kept_quota(const struct cpu_resources *now, uint64_t 
 	return period >= period_of(now) && exceeds(now->quota, most) ? some(most) : now->quota;
 }
 
+/* An update cannot take away a bound that `create` would have set. */
+static void update_memory(const struct pass *pass, struct memory_resources *memory)
+{
+	bool lifts_limit = memory->limit.value < 0;
+
+	if (lifts_limit)
+		default_memory(pass, memory);
+	if (lifts_limit || memory->swap.value < 0 || pass->hardening->default_swap)
+		default_swap(pass, memory);
+	if (memory->swap.value < 0 && memory_fallback(pass->policy)) {
+		memory->swap = (struct optional_i64){0};
+		if (!pass->policy->memory.no_swap)
+			pass_refuse(pass, "give a size, or set \"max\" as", "memory.default",
+				    "swap without a limit");
+	}
+}
+
+void default_lifted_quota(const struct pass *pass, const struct cpu_resources *now,
+			  struct cpu_resources *cpu)
+{
+	if (cpu->quota.value >= 0)
+		return;
+	if (!names_period(cpu))
+		cpu->period = now->period;
+	default_cpu(pass, cpu);
+}
+
 void limit_update(const struct pass *pass, const struct cpu_resources *now,
 		  struct resources *update)
 {
 	uint64_t max = pass->policy->millicpus.max;
 	struct cpu_resources *cpu = &update->cpu;
 
-	/* As at create, and before "unified", which no engine sends unasked. */
-	if (cpu->quota.set && cpu->quota.value < 0) {
-		if (!names_period(cpu))
-			cpu->period = now->period;
-		default_cpu(pass, cpu);
-	}
-	restrict_unified(pass, update);
+	update_memory(pass, &update->memory);
 	/* The ceiling is on the ratio, so both halves are judged, and written as judged. */
 	if (max && (is_named(cpu->quota) || names_period(cpu))) {
 		if (!names_period(cpu))

@@ -4,28 +4,8 @@
 #include <sys/stat.h>
 
 #include "base/path.h"
+#include "policy/binds.h"
 #include "policy/steps.h"
-
-/* They show the host's hardware, memory or timing. */
-static const char *const masked_paths[] = {
-	"/proc/acpi",
-	"/proc/asound",
-	"/proc/interrupts",
-	"/proc/kcore",
-	"/proc/keys",
-	"/proc/latency_stats",
-	"/proc/sched_debug",
-	"/proc/scsi",
-	"/proc/timer_list",
-	"/sys/firmware",
-	"/sys/devices/virtual/powercap",
-	NULL,
-};
-
-/* They control the whole machine. */
-static const char *const read_only_paths[] = {
-	"/proc/bus", "/proc/fs", "/proc/irq", "/proc/sys", "/proc/sysrq-trigger", NULL,
-};
 
 struct review {
 	const struct pass *pass;
@@ -58,28 +38,36 @@ static bool stands_in_for_sysfs(const struct review *review, const struct mount 
 		path_below(mount->destination, "/sys/fs/cgroup"));
 }
 
-static void judge_bind(struct review *review, const struct mount *mount,
-		       const struct source_facts *source, bool recursive, bool writable)
+static const char *way_out(struct review *review, const struct source_facts *source,
+			   struct bind_use use)
+{
+	if (use.as_rootfs)
+		return "give the container its own, or " LIST_IT;
+	if (use.writable &&
+	    !bind_danger(review->judge, source, (struct bind_use){.recursive = use.recursive}))
+		return "make the bind read-only, or " LIST_IT;
+	return S_ISDIR(source->mode) ? "bind only the part that is needed, or " LIST_IT : LIST_IT;
+}
+
+static void judge_source(struct review *review, const struct source_facts *source,
+			 struct bind_use use)
 {
 	const struct pass *pass = review->pass;
 	const char *path = source->place.path;
 	const char *danger;
 
 	if (is_listed(&pass->policy->mounts.allow_writable, path) ||
-	    (!writable && is_listed(&pass->policy->mounts.allow_read_only, path)))
+	    (!use.writable && is_listed(&pass->policy->mounts.allow_read_only, path)))
 		return;
-	danger = bind_danger(review->judge, source, recursive, writable);
+	danger = bind_danger(review->judge, source, use);
 	if (!danger)
 		return;
-	pass_refuse(pass,
-		    writable && !bind_danger(review->judge, source, recursive, false)
-			    ? "make the bind read-only, or " LIST_IT
-			    : LIST_IT,
-		    writable ? "mounts.allow_writable" : "mounts.allow_read_only",
-		    "to bind \"%.200s\"%s, which %s", path,
-		    text_equal(path, mount->source)
+	pass_refuse(pass, way_out(review, source, use),
+		    use.writable ? "mounts.allow_writable" : "mounts.allow_read_only",
+		    "%s \"%.200s\"%s, which %s", use.as_rootfs ? "the rootfs" : "to bind", path,
+		    text_equal(path, source->given)
 			    ? ""
-			    : arena_printf(pass->arena, " (given as \"%.200s\")", mount->source),
+			    : arena_printf(pass->arena, " (given as \"%.200s\")", source->given),
 		    danger);
 }
 
@@ -114,7 +102,9 @@ static void restrict_bind(struct review *review, struct mount *mount,
 	} else if (stands_in_for_sysfs(review, mount, source, options)) {
 		flags |= MS_RDONLY;
 	} else {
-		judge_bind(review, mount, source, options->bind == REACH_ALL, !(flags & MS_RDONLY));
+		judge_source(review, source,
+			     (struct bind_use){.writable = !(flags & MS_RDONLY),
+					       .recursive = options->bind == REACH_ALL});
 	}
 	add_recursive_flags(review, mount, options, flags);
 }
@@ -175,47 +165,20 @@ static void restrict_mount(struct review *review, struct mount *mount)
 		restrict_file_system(review, mount, &options);
 }
 
-static size_t add_missing(struct arena *arena, struct strings *list, const char *const *paths)
-{
-	size_t before = list->count;
-
-	for (; *paths; paths++)
-		if (!strings_contain(list, *paths))
-			strings_add(arena, list, *paths);
-	return list->count - before;
-}
-
-static void mask_kernel_files(const struct pass *pass, struct spec *spec)
-{
-	size_t added;
-
-	if (pass->policy->mounts.allow_unmasked || !spec_namespace(spec, CLONE_NEWNS))
-		return;
-	added = add_missing(pass->arena, &spec->platform.masked_paths, masked_paths) +
-		add_missing(pass->arena, &spec->platform.readonly_paths, read_only_paths);
-	if (added)
-		pass_note(pass, "mounts.allow_unmasked",
-			  "%zu more paths of /proc and /sys are masked or read-only", added);
-}
-
 void restrict_mounts(const struct pass *pass, struct spec *spec)
 {
 	struct review review = {.pass = pass, .spec = spec};
 
 	if (!pass->policy->mounts.restricted)
 		return;
-	if (pass->facts->rootfs_is_hosts &&
-	    !strings_contain(&pass->policy->mounts.allow_writable, "/") &&
-	    !(pass->policy->rootfs && strings_contain(&pass->policy->mounts.allow_read_only, "/")))
-		pass_refuse(pass, "list \"/\" under",
-			    pass->policy->rootfs ? "mounts.allow_read_only"
-						 : "mounts.allow_writable",
-			    "the host's own root directory as a rootfs");
-	review.judge = bind_judge_new(pass);
+	review.judge = bind_judge_new(pass->arena, pass->facts);
+	judge_source(&review, &pass->facts->rootfs,
+		     (struct bind_use){.writable = pass->policy->rootfs == ROOTFS_AS_CONFIGURED &&
+						   !spec->root.readonly,
+				       .as_rootfs = true});
 	FOR_EACH(mount, &spec->mounts)
 		restrict_mount(&review, mount);
 	check_propagation(pass, spec->platform.rootfs_propagation, "/");
-	mask_kernel_files(pass, spec);
 	if (review.narrowed_binds)
 		pass_note(
 			pass, "mounts.restricted",

@@ -111,18 +111,24 @@ static const char *ping_groups(const struct pass *pass, const struct spec *spec)
 
 /*
  * Engines make a network namespace beforehand for a container or a pod. One that is reached
- * through a process, or joined with its ipc namespace, has a user already, whose settings stay.
+ * through a process has a user already, whose settings stay, and so do those that a pod chose.
  */
-static bool is_first_in_network(const struct pass *pass, const struct spec *spec,
-				const struct hardening *hardening)
+static void open_network(const struct pass *pass, struct spec *spec,
+			 const struct hardening *hardening)
 {
 	const struct namespace_entry *network = spec_namespace(spec, CLONE_NEWNET);
-	const struct namespace_entry *ipc = spec_namespace(spec, CLONE_NEWIPC);
+	const struct namespace_facts *facts;
 
-	if (shares_with_host(pass, spec, CLONE_NEWNET))
-		return false;
-	return !network->path ||
-	       (hardening->remap && !text_after(network->path, "/proc/") && !(ipc && ipc->path));
+	if (shares_with_host(pass, spec, CLONE_NEWNET) ||
+	    (network->path && (!hardening->remap || text_after(network->path, "/proc/"))))
+		return;
+	facts = facts_of(pass, spec, network);
+	if (!facts->has_port_setting)
+		default_sysctl(pass, spec, "net.ipv4.ip_unprivileged_port_start", "0",
+			       "low ports work");
+	if (!facts->has_ping_setting)
+		default_sysctl(pass, spec, "net.ipv4.ping_group_range", ping_groups(pass, spec),
+			       "ping works");
 }
 
 static void check_sysctls(const struct pass *pass, const struct spec *spec, bool forbids_nesting)
@@ -174,11 +180,6 @@ void restrict_namespaces(const struct pass *pass, struct spec *spec, struct hard
 	if (forbids_nesting)
 		forbid_nesting(pass, spec, hardening);
 
-	if ((policy->remap || policy->capabilities.restricted) &&
-	    is_first_in_network(pass, spec, hardening)) {
-		default_sysctl(pass, spec, "net.ipv4.ip_unprivileged_port_start", "0",
-			       "low ports work");
-		default_sysctl(pass, spec, "net.ipv4.ping_group_range", ping_groups(pass, spec),
-			       "ping works");
-	}
+	if (policy->remap || policy->capabilities.restricted)
+		open_network(pass, spec, hardening);
 }

@@ -96,12 +96,14 @@ struct policy {
 		bool allow_shared;
 		bool allow_unmasked;
 		bool allow_writable_cgroup;
+		bool capped; /* works without `restricted` */
 	} mounts;
 	struct {
 		bool restricted;
 		bool allow_realtime;
 		bool allow_seccomp_listener;
-		struct strings allow_cgroup_files, allow_systemd_properties;
+		struct strings allow_cgroup_files, allow_systemd_properties, allow_labels;
+		bool no_priority, no_core_dumps; /* work without `restricted` */
 	} kernel;
 
 	struct strings open_annotations; /* settings that an annotation may also loosen */
@@ -153,23 +155,8 @@ int harden_config(struct arena *arena, struct host *host, const struct runtime_p
 /* The same for a process of `exec`. `spec` is the hardened one. */
 int harden_exec(struct arena *arena, const struct policy *policy, const struct hardening *hardening,
 		const struct spec *spec, struct process *process, struct error *err);
-int harden_process(struct arena *arena, const struct policy *policy, const struct spec *spec,
-		   struct process *process, struct error *err);
 
 /* And for the limits of `update`. If the policy limits CPU, `now` is the limit in force. */
 int harden_resources(struct arena *arena, const struct policy *policy,
 		     const struct hardening *hardening, const struct cpu_resources *now,
 		     struct resources *update, struct error *err);
-
-/* The earlier forms of these, until their callers have moved. */
-struct host_facts;
-bool policy_overlays_rootfs(struct arena *arena, const struct policy *policy,
-			    const struct spec *spec);
-struct host_facts *host_facts_gather(struct arena *arena, struct host *host, const char *state_root,
-				     const struct policy *policy, const struct spec *spec,
-				     struct error *err);
-int harden(struct arena *arena, struct policy *policy, const struct host_facts *facts,
-	   struct spec *spec, struct hardening *hardening, struct changes *changes,
-	   struct error *err);
-int harden_update(struct arena *arena, const struct policy *policy, const struct cpu_resources *now,
-		  struct resources *update, struct error *err);

@@ -1,4 +1,4 @@
-/* The steps of hardening, which harden.c puts in order. None calls another. */
+/* The steps of hardening, which harden.c puts in order. */
 #pragma once
 
 #include "policy/pass.h"
@@ -6,28 +6,34 @@
 /* annotations.c: folds the redoubt.* annotations into `policy`, which is the pass's. */
 void apply_annotations(const struct pass *pass, const struct spec *spec, struct policy *policy);
 
-/* credentials.c: who a process is, and what it may do. */
-void restrict_process(const struct pass *pass, const struct spec *spec, struct process *process);
+/* For a container's first process, and for exec. */
+void restrict_capabilities(const struct pass *pass, struct process *process);
+void restrict_credentials(const struct pass *pass, const struct spec *spec,
+			  struct process *process);
+void restrict_process_priority(const struct pass *pass, const struct spec *spec,
+			       struct process *process);
+void forbid_core_dumps(const struct pass *pass, const struct spec *spec, struct process *process);
 
-/* limits.c */
-void limit_new_container(const struct pass *pass, struct spec *spec);
+/* For the cgroup, at create and at update. */
+void restrict_cgroup_files(const struct pass *pass, struct resources *resources);
+void restrict_cgroup_priority(const struct pass *pass, struct resources *resources,
+			      const struct intel_rdt *rdt);
+void limit_new_container(const struct pass *pass, struct spec *spec, struct hardening *hardening);
+void default_lifted_quota(const struct pass *pass, const struct cpu_resources *now,
+			  struct cpu_resources *cpu);
 void limit_update(const struct pass *pass, const struct cpu_resources *now,
 		  struct resources *update);
 
-/* namespaces.c */
 void restrict_namespaces(const struct pass *pass, struct spec *spec, struct hardening *hardening);
 
-/* devices.c */
 void restrict_devices(const struct pass *pass, struct spec *spec);
 void restrict_device_rules(const struct pass *pass, struct device_rules *rules);
 void restrict_bound_device(const struct pass *pass, const struct source_facts *source);
 
-/* mounts.c */
 void restrict_mounts(const struct pass *pass, struct spec *spec);
+void mask_kernel_files(const struct pass *pass, struct spec *spec);
+void cap_mounts(const struct pass *pass, struct spec *spec);
 
-/* binds.c: which sources are dangerous. */
-struct bind_judge *bind_judge_new(const struct pass *pass);
-
-/* Why a bind is dangerous, as words that follow "which"; NULL when it is not. */
-const char *bind_danger(struct bind_judge *judge, const struct source_facts *source, bool recursive,
-			bool writable);
+/* set_id.c */
+void mark_exposed_places(const struct pass *pass, struct spec *spec, struct hardening *hardening);
+void choose_set_id_judging(struct hardening *hardening);

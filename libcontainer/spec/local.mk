@@ -1,4 +1,5 @@
 libcontainer_a_SOURCES += \
+	libcontainer/spec/bundle.c \
 	libcontainer/spec/mount_options.c libcontainer/spec/mount_options.h \
 	libcontainer/spec/process.c libcontainer/spec/process.h \
 	libcontainer/spec/resources.c libcontainer/spec/resources.h \

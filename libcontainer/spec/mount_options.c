@@ -101,6 +101,12 @@ struct mount_options mount_options_parse(struct arena *arena, const struct mount
 	return options;
 }
 
+bool mount_options_read_only(const struct mount_options *options)
+{
+	return ((options->flags.set & ~options->recursive.clear) | options->recursive.set) &
+	       MS_RDONLY;
+}
+
 struct strings mount_option_names(struct arena *arena)
 {
 	struct strings names = text_split(arena, "bind rbind idmap ridmap tmpcopyup", " ");

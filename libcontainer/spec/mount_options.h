@@ -26,6 +26,9 @@ struct mount_options {
 
 struct mount_options mount_options_parse(struct arena *arena, const struct mount *mount);
 
+/* Whether they leave the mount itself read-only. Those below it may still be writable. */
+bool mount_options_read_only(const struct mount_options *options);
+
 /* Every option that is not left to the file system, for `features`. */
 struct strings mount_option_names(struct arena *arena);
 

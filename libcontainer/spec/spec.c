@@ -4,7 +4,6 @@
 #include <linux/sched.h>
 #include <sys/personality.h>
 
-#include "base/file.h"
 #include "base/path.h"
 #include "spec/mount_options.h"
 
@@ -213,30 +212,21 @@ const char *hook_kind_name(enum hook_kind kind)
 	return hook_lists_fields[kind].key;
 }
 
-int spec_load(struct arena *arena, const char *bundle, struct spec *spec, struct error *err)
-{
-	const char *path = arena_printf(arena, "%s/config.json", bundle);
-	struct spec loaded = {.source.arena = arena};
-	struct text *source = &loaded.source;
-
-	if (file_read(AT_FDCWD, path, JSON_MAX_BYTES, source, err) < 0) {
-		if (err->code == ENOENT)
-			error_set(err, ENOENT, "JSON specification file %s not found", path);
-		return -1;
-	}
-	if (json_decode_text(arena, source->data, source->length, &spec_type, &loaded, err) < 0 ||
-	    spec_settle(arena, bundle, &loaded, err) < 0)
-		return fail_context(err, "%s", path);
-	*spec = loaded;
-	return 0;
-}
-
 struct namespace_entry *spec_namespace(const struct spec *spec, int type)
 {
 	FOR_EACH(entry, &spec->platform.namespaces)
 		if (entry->type == type)
 			return entry;
 	return NULL;
+}
+
+const char *spec_mount_name(struct arena *arena, const struct spec *spec, const struct mount *mount)
+{
+	const struct mount *first = spec->mounts.items;
+
+	while (first <= mount && text_equal(first->type, MOUNT_TYPE_SUBMOUNT))
+		first++;
+	return first > mount ? "root.path" : arena_printf(arena, "mounts[%td]", mount - first);
 }
 
 bool spec_mounts_cover(const struct spec *spec, const char *path)

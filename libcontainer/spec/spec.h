@@ -43,6 +43,9 @@ struct mount {
 	bool keeps_host_ids; /* a remap gives no rights on its files */
 };
 
+/* Of a bind that stands for a mount inside the rootfs. Those come before the config's own. */
+#define MOUNT_TYPE_SUBMOUNT "submount"
+
 struct mounts {
 	LIST_OF(struct mount);
 };
@@ -193,6 +196,10 @@ int spec_settle(struct arena *arena, const char *bundle, struct spec *spec, stru
 
 /* The entry for a CLONE_NEW* type, or NULL where the container stays in the caller's. */
 struct namespace_entry *spec_namespace(const struct spec *spec, int type);
+
+/* For errors: "mounts[7]", counted as the config does, or "root.path" for a submount. */
+const char *spec_mount_name(struct arena *arena, const struct spec *spec,
+			    const struct mount *mount);
 
 /* Whether a mount of the config lies at or above this absolute, clean path of the container. */
 bool spec_mounts_cover(const struct spec *spec, const char *path);

@@ -9,29 +9,6 @@
 #include "base/path.h"
 #include "base/socket.h"
 
-static struct trial *binding(struct arena *arena, struct error *err, const char *settings,
-			     const char *source, const char *options)
-{
-	struct trial *trial = trial_new(arena, err, "hardened", settings, "");
-
-	*list_add(arena, &trial->spec.mounts) =
-		(struct mount){.destination = "/mnt",
-			       .source = source,
-			       .options = text_split(arena, options, " ")};
-	return trial;
-}
-
-/* `why` is NULL where the bind is allowed. */
-static void assert_verdict(struct trial *trial, const char *why)
-{
-	struct error *err = trial->err;
-
-	if (why)
-		assert_refusal(trial_harden(trial), err, why);
-	else
-		assert_succeeds(trial_harden(trial));
-}
-
 TEST(the_hosts_own_places_are_refused)
 {
 	static const struct {
@@ -44,7 +21,7 @@ TEST(the_hosts_own_places_are_refused)
 		{"/dev", "bind ro", "is the host's /dev"},
 		{"/etc/../etc/.", "bind ro", "is the host's /etc"},
 		{"/root", "bind ro", "is the host's /root"},
-		{"/root/.none/key", "bind ro", "dot-files"},
+		{"/root/.ssh/none", "bind ro", "/root/.ssh"},
 		{"/root/project", "bind", NULL},
 		{"/var/run", "bind ro", "is the host's /run"},
 		{"/var", "bind ro", "contains the host's /var/lib/"},
@@ -124,7 +101,7 @@ TEST(the_state_root_is_guarded_before_it_exists)
 	trial->paths.state_root = arena_printf(arena, "%s/link/new/state", directory);
 	assert_verdict(trial, "contains redoubt's state");
 	trial->spec.mounts.items[0].source = arena_printf(arena, "%s/new/state/id", directory);
-	assert_verdict(trial, "reaches redoubt's state");
+	assert_verdict(trial, "is part of redoubt's state");
 	trial->spec.mounts.items[0].source = arena_printf(arena, "%s/new/other", directory);
 	assert_verdict(trial, NULL);
 }

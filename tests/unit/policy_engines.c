@@ -123,7 +123,7 @@ static struct optional_i64 any_limit(uint64_t *seed, int64_t unit)
 {
 	int64_t choice = (int64_t)below(seed, 12) - 2;
 
-	return (struct optional_i64){choice > 0 ? choice * unit : choice, choice > -2};
+	return (struct optional_i64){choice > 0 ? choice * unit : -(choice == -1), choice > -2};
 }
 
 static void mutate(struct trial *trial, uint64_t *seed)

@@ -17,6 +17,8 @@
 						       "'gidMappings':[{'containerID':0,'hostID':" \
 						       "100000,'size':" #size "}]}"
 
+#define NO_PRIORITY "kernel.no_priority", "{'kernel':{'no_priority':false}}"
+
 /* clang-format off */
 static const struct {
 	const char *config, *setting, *way_out;
@@ -81,6 +83,25 @@ static const struct {
 	{RESOURCES("'unified':{'cpu.max':'10000 10000'}"), "cpu.max", "{'cpu':{'max':1}}"},
 	{RESOURCES("'unified':{'cgroup.procs':'1'}"),
 	 "kernel.allow_cgroup_files", "{'kernel':{'allow_cgroup_files':['cgroup.procs']}}"},
+	{RESOURCES("'unified':{'cpuset.cpus.partition':'root'}"),
+	 "kernel.allow_cgroup_files", "{'kernel':{'allow_cgroup_files':['cpuset.cpus.partition']}}"},
+	{RESOURCES("'unified':{'cpu.uclamp.min':'max'}"),
+	 "kernel.allow_cgroup_files", "{'kernel':{'allow_cgroup_files':['cpu.uclamp.min']}}"},
+	{RESOURCES("'unified':{'io.prio.class':'promote-to-rt'}"),
+	 "kernel.allow_realtime", "{'kernel':{'allow_realtime':true}}"},
+	{RESOURCES("'unified':{'io.prio.class':'restrict-to-be'}"), NO_PRIORITY},
+	{RESOURCES("'memory':{'disableOOMKiller':true}"), NO_PRIORITY},
+	{RESOURCES("'network':{'priorities':[{'name':'eth0','priority':6}]}"), NO_PRIORITY},
+	{"'linux':{'intelRdt':{'closID':'gold'}}", NO_PRIORITY},
+	{PROCESS("'scheduler':{'policy':'SCHED_OTHER','nice':-1}"), NO_PRIORITY},
+	{PROCESS("'rlimits':[{'type':'RLIMIT_NICE','hard':21,'soft':0}]"), NO_PRIORITY},
+	{PROCESS("'selinuxLabel':'system_u:system_r:spc_t:s0'"),
+	 "kernel.allow_labels", "{'kernel':{'allow_labels':['spc_t']}}"},
+	{PROCESS("'selinuxLabel':'system_u:system_r:container_runtime_t:s0'"),
+	 "kernel.allow_labels", "{'kernel':{'allow_labels':['container_runtime_t']}}"},
+	{"'hooks':{'poststop':[{'path':'/bundle/rootfs/bin/clean'}]}",
+	 "the program of a hook", "{'mounts':{'allow_read_only':['/bundle/rootfs']}}"},
+	{"'Root':{'path':'/root'}", "mounts.allow_read_only", "{'mounts':{'allow_read_only':['/root']}}"},
 	{"'annotations':{'org.systemd.property.TasksMax':'uint64 9999'}",
 	 "kernel.allow_systemd_properties", "{'kernel':{'allow_systemd_properties':['TasksMax']}}"},
 	{"'linux':{'seccomp':{'defaultAction':'SCMP_ACT_ALLOW','listenerPath':'/srv/agent',"
@@ -121,7 +142,7 @@ TEST(compat_changes_nothing_and_looks_at_nothing)
 static const struct {
 	const char *policy, *config, *outcome;
 } narrowings[] = {
-	{"hardened", "", "'memory':{'limit':4294967296},'pids':{'limit':1024}"},
+	{"hardened", "", "'memory':{'limit':4294967296,'swap':8589934592},'pids':{'limit':1024}"},
 	{"hardened", "", "'noNewPrivileges':true"},
 	{"hardened", "", "{'type':'cgroup'}"},
 	{"hardened", "", "'/proc/kcore'"},
@@ -134,7 +155,27 @@ static const struct {
 	{"hardened", RESOURCES("'pids':{'limit':2048}"), "'pids':{'limit':2048}"},
 	{"hardened", RESOURCES("'unified':{'pids.max':'max'}"), "'pids':{'limit':32768}}"},
 	{"hardened", RESOURCES("'memory':{'limit':0,'swap':1048576}"), "'limit':1048576"},
-	{"hardened", RESOURCES("'memory':{'limit':-1}"), "'memory':{'limit':-1}"},
+	{"hardened", RESOURCES("'memory':{'limit':-1}"), "'limit':4294967296,'swap':8589934592"},
+	{"hardened", RESOURCES("'memory':{'limit':1048576,'swap':-1}"), "'swap':2097152"},
+	{"hardened", RESOURCES("'unified':{'memory.max':'max','memory.swap.max':'max'}"),
+	 "'swap':8589934592},'pids':{'limit':1024}}"},
+	{"hardened", RESOURCES("'unified':{'memory.min':'1','io.prio.class':'idle'}"),
+	 "'unified':{'memory.min':'1','io.prio.class':'idle'}"},
+	{"hardened", PROCESS("'oomScoreAdj':-1000"), "'oomScoreAdj':-999"},
+	{"hardened", PROCESS("'oomScoreAdj':-997"), "'oomScoreAdj':-997"},
+	{"hardened", PROCESS("'selinuxLabel':'u:r:container_t:s0'"), "container_t"},
+	{"hardened", MOUNT("tmpfs", "/mnt", "'nosuid'"), "['nosuid']"},
+	{"ephemeral", PROCESS("'capabilities':{'bounding':['CAP_NET_RAW','CAP_SETFCAP'],"
+			      "'permitted':['CAP_NET_RAW','CAP_SETFCAP']}"),
+	 "{'bounding':['CAP_NET_RAW','CAP_SETFCAP'],'permitted':['CAP_SETFCAP']}"},
+	{"untrusted", PROCESS("'oomScoreAdj':-997"), "'oomScoreAdj':0"},
+	{"untrusted", RESOURCES("'unified':{'memory.min':'1','memory.low':'max'}"), "'limit':64}}"},
+	{"untrusted", RESOURCES("'memory':{'reservation':4096}"), "'limit':268435456,'swap'"},
+	{"untrusted", MOUNT("tmpfs", "/mnt", ""), "['size=52428800']"},
+	{"untrusted", MOUNT("tmpfs", "/mnt", "'size=1m','mode=1,size=0k'"), "0k','size=52428800']"},
+	{"untrusted", MOUNT("tmpfs", "/mnt", "'size=1m','nr_blocks=0'"), "=0','size=52428800']"},
+	{"untrusted", MOUNT("tmpfs", "/mnt", "'size=99m'"), "['size=99m']"},
+	{"untrusted", MOUNT("devpts", "/dev/pts", ""), "['max=256']"},
 	{"hardened", RESOURCES("'devices':[{'allow':true,'type':'c','major':5,'minor':1}]"),
 	 "'resources':{'memory'"},
 	{"hardened", PROCESS("'capabilities':{'bounding':['CAP_MKNOD','CAP_KILL','CAP_NET_RAW'],"
@@ -298,7 +339,8 @@ TEST(annotations_tighten_and_loosen_only_what_is_open)
 {
 	static const char loose[] =
 		"{'rootfs':'ephemeral','scratch':{'extra_paths':['/a']},'capabilities':{'allow':"
-		"['NET_RAW']},'seccomp':{'allow':['ptrace'],'profile':'strict'},'network':{'allow':"
+		"['NET_RAW']},'seccomp':{'allow':['ptrace'],'profile':'strict','allow_set_id':"
+		"false},'network':{'allow':"
 		"['192.0.2.1','192.0.2.2']}}";
 	static const struct {
 		const char *key, *tighter, *looser;
@@ -424,9 +466,12 @@ TEST(a_quota_that_systemd_rounded_up_does_not_refuse_an_update_of_the_period)
 	struct resources same = {.cpu.period = {100000, true}};
 	struct resources shorter = {.cpu.period = {99000, true}};
 
-	assert_succeeds(harden_update(arena, &trial->policy, &now, &same, err));
+	assert_succeeds(
+		harden_resources(arena, &trial->policy, &trial->hardening, &now, &same, err));
 	assert_int_equal(same.cpu.quota.value, 12500);
-	assert_refusal(harden_update(arena, &trial->policy, &now, &shorter, err), err, "cpu.max");
+	assert_refusal(
+		harden_resources(arena, &trial->policy, &trial->hardening, &now, &shorter, err),
+		err, "cpu.max");
 }
 
 TEST(an_update_keeps_a_default_that_has_no_ceiling)

@@ -28,7 +28,7 @@ TEST(the_built_in_policies_have_their_documented_values)
 	assert_true(policy.rootfs == ROOTFS_READ_ONLY && policy.scratch.bytes == 256 * MIB);
 	assert_true(policy.pids.fallback == 1024 && policy.pids.max == 32768);
 	assert_true(policy.memory.fallback.percent == 50 && !policy.memory.max.bytes);
-	assert_true(policy.remap && !policy.non_root && !policy.syscalls.allow_set_id);
+	assert_true(policy.remap && !policy.non_root && policy.syscalls.allow_set_id);
 	assert_string_equal(policy.syscalls.profile, "strict");
 
 	assert_succeeds(policy_load(arena, "persistent", &policy, err));

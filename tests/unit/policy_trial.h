@@ -124,6 +124,37 @@ static inline void assert_refusal(int result, const struct error *err, const cha
 		assert_null(strcasestr(err->text, misread[i]));
 }
 
+static inline struct mount *trial_bind(struct trial *trial, const char *source,
+				       const char *destination, const char *options)
+{
+	struct mount *mount = list_add(trial->arena, &trial->spec.mounts);
+
+	*mount = (struct mount){.destination = destination,
+				.source = source,
+				.options = text_split(trial->arena, options, " ")};
+	return mount;
+}
+
+static inline struct trial *binding(struct arena *arena, struct error *err, const char *settings,
+				    const char *source, const char *options)
+{
+	struct trial *trial = trial_new(arena, err, "hardened", settings, "");
+
+	trial_bind(trial, source, "/mnt", options);
+	return trial;
+}
+
+/* `why` is NULL where the bind is allowed. */
+static inline void assert_verdict(struct trial *trial, const char *why)
+{
+	struct error *err = trial->err;
+
+	if (why)
+		assert_refusal(trial_harden(trial), err, why);
+	else
+		assert_succeeds(trial_harden(trial));
+}
+
 static inline int remove_entry(const char *path, const struct stat *status, int kind,
 			       struct FTW *position)
 {

@@ -1,0 +1,59 @@
+/*
+ * A set-id file is harmless in a container, but on the host it gives its owner's rights to whoever
+ * can reach it. This step marks the places where that could happen, for the seccomp filter.
+ */
+#include "policy/steps.h"
+
+static void protect_found(const struct pass *pass, struct spec *spec,
+			  const struct set_id_search *search)
+{
+	FOR_EACH(path, &search->found)
+		if (!strings_contain(&spec->platform.readonly_paths, *path))
+			strings_add(pass->arena, &spec->platform.readonly_paths, *path);
+	if (search->found.count)
+		pass_note(pass, "seccomp.allow_set_id",
+			  "set-id files that the host's users could run (%zu, such as \"%.200s\") "
+			  "are read-only",
+			  search->found.count, search->found.items[0]);
+	if (search->seen > SET_ID_SEARCH_LIMIT)
+		pass_note(pass, "seccomp.allow_set_id",
+			  "only the first %d names were searched for set-id files",
+			  SET_ID_SEARCH_LIMIT);
+}
+
+void mark_exposed_places(const struct pass *pass, struct spec *spec, struct hardening *hardening)
+{
+	const char *first = NULL;
+
+	if (!pass->policy->syscalls.profile)
+		return;
+	hardening->root_exposed = pass->facts->rootfs.exposed;
+	if (hardening->root_exposed)
+		first = spec->root.path;
+	FOR_EACH(mount, &spec->mounts) {
+		const struct source_facts *source =
+			&pass->facts->sources[mount - spec->mounts.items];
+
+		mount->judged = source->identity;
+		mount->exposed = source->exposed && !mount->capped;
+		hardening->binds_exposed |= mount->exposed;
+		if (mount->exposed && !first)
+			first = source->place.path;
+	}
+	if (first && pass->policy->syscalls.allow_set_id)
+		pass_note(
+			pass, "seccomp.allow_set_id",
+			"the host's users can reach \"%.200s\", so no set-uid or set-gid file can "
+			"be made there; directories can",
+			first);
+	protect_found(pass, spec, &pass->facts->set_id_files);
+}
+
+/* With the host's own ids, a container may also own a file that it was handed, such as its stdout.
+ */
+void choose_set_id_judging(struct hardening *hardening)
+{
+	hardening->syscalls.judge_set_id = hardening->syscalls.allow_set_id &&
+					   (hardening->root_exposed || hardening->binds_exposed ||
+					    !hardening->remap || hardening->keep_ids);
+}

@@ -1,0 +1,175 @@
+#include "policy/sockets.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <stdlib.h>
+
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/inroot.h"
+#include "base/number.h"
+#include "base/path.h"
+#include "policy/wildcards.h"
+
+#define MAX_DIRECTORIES 64
+#define MAX_NAMES 4096
+#define MAX_TABLE_BYTES (256 * MIB)
+
+/* clang-format off */
+static const char *const control_sockets[] = {
+	/* Engines, and what runs on them */
+	"docker*.sock", "cri-docker*.sock", "containerd*.sock*", "podman*.sock",
+	"crio.sock", "buildkitd.sock", "kubelet.sock", "kine.sock*",
+	/* Virtual machines and system containers */
+	"libvirt*-sock*", "virt*d*-sock*", "unix.socket", "*qmp*", "monitor.sock",
+	"firecracker*.sock*",
+	/* Service managers and buses */
+	"systemd/private", "systemd/io.systemd.*", "system_bus_socket", "bus",
+	"snapd*.socket", "daemon-socket/socket", "tailscaled.sock",
+	/* Keys and shells */
+	"agent.[0-9]*", "*ssh-agent*", "openssh_agent", "keyring/*", "S.gpg-agent*",
+	"tmux-[0-9]*/*", "screen/S-*/*",
+	NULL,
+};
+
+static const char *const database_sockets[] = {
+	".s.PGSQL.*", "mysql*.sock", "mariadb*.sock", "mongodb-*.sock", "redis*.sock",
+	"valkey*.sock", "memcached*.sock", NULL,
+};
+/* clang-format on */
+
+bool is_database_socket(const char *path)
+{
+	return matches_any(database_sockets, path_name(path));
+}
+
+static bool is_control_socket(const char *path)
+{
+	const char *last = path_name(path);
+
+	/* A pattern is for the last names of a path: as many as it has itself. */
+	for (const char *const *pattern = control_sockets; *pattern; pattern++) {
+		const char *names = last;
+
+		for (const char *slash = *pattern;
+		     (slash = strchr(slash + 1, '/')) && names > path + 1;)
+			names = (const char *)memrchr(path, '/', (size_t)(names - 1 - path)) + 1;
+		if (relate_to_pattern(names, *pattern) == SAME)
+			return true;
+	}
+	return false;
+}
+
+struct socket_walk {
+	struct arena *arena;
+	struct strings directories;
+	size_t names;
+	bool complete;
+	const char *found;
+};
+
+static void look_at(struct socket_walk *walk, const char *directory, const struct dirent *entry)
+{
+	unsigned char type = entry->d_type;
+	struct stat status;
+	const char *path;
+
+	if ((type != DT_DIR && type != DT_SOCK && type != DT_UNKNOWN) ||
+	    text_equal(entry->d_name, ".") || text_equal(entry->d_name, ".."))
+		return;
+	path = arena_printf(walk->arena, "%s/%s", directory, entry->d_name);
+	if (type == DT_UNKNOWN && lstat(path, &status) == 0)
+		type = IFTODT(status.st_mode);
+	if (type == DT_SOCK && is_control_socket(path))
+		walk->found = path;
+	else if (type == DT_DIR && walk->directories.count < MAX_DIRECTORIES)
+		strings_add(walk->arena, &walk->directories, path);
+	else if (type == DT_DIR)
+		walk->complete = false;
+}
+
+/* It enters no other mount, where an automounter or a dead server could be waiting. */
+static int look_into(struct socket_walk *walk, int top, const char *inner, const char *path)
+{
+	AUTO_CLOSE int fd = open_resolving(top, *inner ? inner : ".", O_RDONLY | O_DIRECTORY, 0,
+					   RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV);
+	DIR *directory = fd < 0 ? NULL : fdopendir(fd);
+	const struct dirent *entry;
+
+	if (!directory) {
+		walk->complete = false;
+		return is_unreachable(errno) || errno == EXDEV || errno == ENAMETOOLONG ? 0 : -1;
+	}
+	fd_take(&fd);
+	while (!walk->found && ++walk->names < MAX_NAMES && (entry = readdir(directory)))
+		look_at(walk, path, entry);
+	walk->complete &= walk->names < MAX_NAMES;
+	closedir(directory);
+	return 0;
+}
+
+static int walk_mount(struct socket_walk *walk, const char *top_path, struct error *err)
+{
+	AUTO_CLOSE int top = open(top_path, O_PATH | O_CLOEXEC);
+	size_t next = walk->directories.count;
+
+	if (top < 0)
+		return is_unreachable(errno) ? 0 : fail_errno(err, "open %s", top_path);
+	strings_add(walk->arena, &walk->directories, top_path);
+	for (; next < walk->directories.count && !walk->found && walk->names < MAX_NAMES; next++) {
+		const char *path = walk->directories.items[next];
+
+		if (look_into(walk, top, path_below(path, top_path), path) < 0)
+			return fail_errno(err, "look for sockets in %s", path);
+	}
+	return 0;
+}
+
+static int ask_kernel(struct socket_search *search, struct error *err)
+{
+	struct arena *arena = search->locator->arena;
+	AUTO_FREE struct arena scratch = {0};
+	struct text table = {.arena = &scratch};
+	char real[PATH_MAX];
+
+	if (search->asked_kernel)
+		return 0;
+	search->asked_kernel = true;
+	if (file_read(AT_FDCWD, "/proc/self/net/unix", MAX_TABLE_BYTES, &table, err) < 0)
+		return -1;
+	for (char *rest = table.data, *line; (line = strsep(&rest, "\n"));) {
+		const char *path = strstr(line, " /");
+
+		if (path && is_control_socket(path + 1) && realpath(path + 1, real))
+			strings_add(arena, &search->listening, arena_strdup(arena, real));
+	}
+	return 0;
+}
+
+int control_socket_find(struct socket_search *search, const char *directory, const char **found,
+			struct error *err)
+{
+	AUTO_FREE struct arena scratch = {0};
+	struct socket_walk walk = {.arena = &scratch, .complete = true};
+
+	if (walk_mount(&walk, directory, err) < 0)
+		return -1;
+	if (!walk.complete) {
+		FOR_EACH(mount, search->locator->mounts) {
+			const char *rest = path_below(mount->point, directory);
+
+			if (rest && *rest && text_equal(mount->type, "tmpfs") &&
+			    walk_mount(&walk, mount->point, err) < 0)
+				return -1;
+		}
+		if (ask_kernel(search, err) < 0)
+			return -1;
+	}
+	FOR_EACH(path, &search->listening)
+		if (path_below(*path, directory))
+			walk.found = *path;
+	*found = walk.found
+			 ? arena_strdup(search->locator->arena, path_below(walk.found, directory))
+			 : NULL;
+	return 0;
+}

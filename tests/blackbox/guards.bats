@@ -1,0 +1,168 @@
+#!/usr/bin/env bats
+# The guards on real mounts, cgroups and namespaces. Every secret and socket is a mock, and what is
+# made in /etc, /run and /var lies in the box's own throwaway layers.
+
+load helpers
+load lib/rootless
+
+MIB=1048576
+
+# A user whose home is in the bundle.
+mock_user() {
+	cp -p /etc/passwd passwd.before
+	defer cp -p "$WORK/passwd.before" /etc/passwd
+	echo "mock:x:4711:4711::$WORK/home:/bin/sh" >>/etc/passwd
+	mkdir -p home/{.ssh,.aws,.cache,.m2,project}
+	touch home/{.bashrc,.netrc,.ssh/id_ed25519}
+}
+
+@test "a home's credentials and start-up files are refused, and its projects and caches pass" {
+	use_policy hardened
+	mock_user
+	expect_refusals <<-'TABLE'
+		bind("home"; "/mnt"; "rbind ro") => bind only the part that is needed
+		bind("home/.ssh/id_ed25519"; "/mnt/key"; "bind ro") => /home/.ssh;
+		bind("home/.aws"; "/mnt"; "rbind ro") => /home/.aws;
+		bind("home/.bashrc"; "/mnt/rc"; "bind") => /home/.*;
+		bind("home/.netrc"; "/mnt/rc"; "bind ro") => /home/.*;
+		.root.path = "home" => refuses the rootfs
+	TABLE
+	config 'bind("home/project"; "/mnt/a"; "rbind") | bind("home/.cache"; "/mnt/b"; "rbind")
+		| bind("home/.m2"; "/mnt/c"; "rbind")'
+	run_script 'touch /mnt/a/new /mnt/b/new /mnt/c/new'
+	ls home/{project,.cache,.m2}/new
+}
+
+@test "a secret is refused through a link or another mount, and one named key passes" {
+	use_policy hardened
+	[ ! -e /etc/kubernetes ] || skip "this host has an /etc/kubernetes"
+	mkdir -p /etc/kubernetes/pki /etc/ssl/private alias elsewhere
+	defer rm -r /etc/kubernetes "/etc/ssl/private/$ID.key"
+	echo mock >"/etc/ssl/private/$ID.key"
+	ln -s /etc/kubernetes link
+	ln -s "$WORK/elsewhere" /etc/kubernetes/moved
+	host_mount --bind /etc/kubernetes/pki "$WORK/alias"
+	expect_refusals <<-'TABLE'
+		bind("link"; "/mnt"; "bind ro") => is the host's /etc/kubernetes
+		bind("alias"; "/mnt"; "bind ro") => is part of the host's /etc/kubernetes
+		bind("/etc/kubernetes/moved"; "/mnt"; "bind ro") => is part of the host's /etc/kubernetes
+		.root.path = "alias" => refuses the rootfs
+		bind("/etc/ssl/private"; "/mnt"; "bind ro") => is the host's /etc/ssl/private
+	TABLE
+	config --arg key "/etc/ssl/private/$ID.key" 'bind($key; "/mnt/key"; "bind ro")'
+	run_script 'cat /mnt/key'
+	expect "$output" mock
+}
+
+@test "a control socket is found in a mount below the source, and a database's socket works" {
+	use_policy hardened
+	mkdir -p tree/run database
+	host_mount -t tmpfs tmpfs "$WORK/tree/run"
+	(cd tree/run && python3 -c 'import socket; socket.socket(socket.AF_UNIX).bind("docker.sock")')
+	config 'bind("tree"; "/mnt"; "rbind ro")'
+	rt_fails 1 "holds the socket run/docker.sock" create "$ID"
+	serve notify "$WORK/database/.s.PGSQL.5432"
+	config 'bind("database"; "/mnt/a"; "rbind") | bind("database/.s.PGSQL.5432"; "/mnt/b"; "bind")'
+	run_script 'probe send /mnt/a/.s.PGSQL.5432 first; probe send /mnt/b second'
+	wait_until has_text "$WORK/database/.s.PGSQL.5432.out" second
+}
+
+@test "the audit log cannot be emptied through a bind" {
+	use_policy hardened
+	config 'bind("shared"; "/mnt"; "rbind")'
+	rt_fails 1 "is writable and reaches redoubt's audit log" --audit-log "$WORK/shared/audit" create "$ID"
+}
+
+# bats test_tags=kernel
+@test "hardened bounds memory and swap, also against -1 and through updates" {
+	local kib half
+	read -r _ kib _ </proc/meminfo
+	half=$((kib >> 11 << 20))
+	use_policy hardened
+	launch "$ID-plain"
+	expect_limits memory=$half swap=$((2 * half))
+	config 'limits({memory: {limit: -1, swap: -1}})'
+	launch
+	expect_limits memory=$half swap=$((2 * half))
+	rt update --memory 64m "$ID"
+	expect_limits memory=$((64 * MIB)) swap=$((128 * MIB))
+	rt update --memory 200m "$ID"
+	expect_limits memory=$((200 * MIB)) swap=$((400 * MIB))
+	rt update --memory -1 "$ID"
+	expect_limits memory=$half swap=$((2 * half))
+}
+
+@test "untrusted caps a tmpfs, writes no core file, and is as killable as any process" {
+	own_policy '{"extends": "untrusted", "deadline": "none", "scratch": {"size": "2m"}}'
+	config 'tmpfs("/mnt"; "mode=1777") | rlimit("RLIMIT_CORE"; 1000000; 1000000)
+		| .process.oomScoreAdj = -1000'
+	run_script 'head -c 3000000 /dev/zero 2>/dev/null >/mnt/a || wc -c </mnt/a
+		ulimit -Hc; cat /proc/self/oom_score_adj'
+	expect_lines $((2 * MIB)) 0 0
+}
+
+# As CRI-O does for a pod without a pause container.
+pin_namespaces() {
+	local type
+	mkdir pins
+	host_mount --make-private -t tmpfs tmpfs "$WORK/pins"
+	touch pins/{net,ipc,uts}
+	unshare --net=pins/net --ipc=pins/ipc --uts=pins/uts true
+	for type in net ipc uts; do defer umount --lazy "$WORK/pins/$type"; done
+	config --arg pins "$WORK/pins" 'namespace("network"; $pins + "/net") | namespace("ipc"; $pins + "/ipc")
+		| namespace("uts"; $pins + "/uts") | user(1000; 1000) | caps("")'
+}
+
+@test "in a pod whose namespaces are pinned by path, low ports and ping work unless it chose otherwise" {
+	local script='cat /proc/sys/net/ipv4/ip_unprivileged_port_start; probe call socket,2,2,1'
+	use_policy hardened
+	pin_namespaces
+	run_script "$script"
+	expect_lines 0 ok
+	# With another lease, as after a restart.
+	cp config.json pod.json
+	config .
+	main 'exec probe idle'
+	launch "$ID-other"
+	cp pod.json config.json
+	run_script "$script"
+	expect_lines 0 ok
+	nsenter --net=pins/net unshare --mount sh -ec 'mount -t proc proc /mnt; cd /mnt/sys/net/ipv4
+		echo 500 >ip_unprivileged_port_start; echo 5 5 >ping_group_range'
+	run_script "$script"
+	expect_lines 500 EACCES
+}
+
+@test "without root, a policy with the traffic filter runs only where there is nothing but loopback" {
+	own_policy '{"extends": "compat", "network": {"filter": true}}'
+	become_nobody
+	config 'namespace("network") | args(["echo", "ran"]) | .process.terminal = false'
+	rt run "$ID"
+	expect "$output" ran
+	rt create --pid-file "$WORK/pid" "$ID"
+	LOG=$CAPTURED.out
+	nsenter --net --target "$(<pid)" ip link add mock0 type veth peer name mock1
+	rt_fails 1 "run with --network none" start "$ID"
+	expect_file "$LOG" ""
+}
+
+@test "each CPU's thermal_throttle is masked, on a host that is made to seem to have them" {
+	local cpus=/sys/devices/system/cpu
+	use_policy hardened
+	mkdir -p cpus/cpu{0,1}/thermal_throttle
+	touch cpus/cpu{0,1}/thermal_throttle/count
+	cp -r cpus inside
+	cp $cpus/{online,possible} cpus
+	host_mount --bind "$WORK/cpus" $cpus
+	config --arg cpus $cpus 'bind("inside"; $cpus; "bind ro")'
+	run_script "find $cpus -name count -o -name thermal_throttle | wc -l"
+	expect "$output" 2
+}
+
+@test "a mask that is named twice is mounted once, and a device's path may end in a slash" {
+	mkdir rootfs/secrets
+	config '.linux.maskedPaths += ["/secrets", "/secrets/", "//secrets"]
+		| .linux.devices = [{path: "/dev/extra/", type: "c", major: 1, minor: 3}]'
+	run_script 'grep -c " /secrets " /proc/mounts; test -c /dev/extra'
+	expect "$output" 1
+}
