@@ -51,16 +51,6 @@ int denials_refuse(const struct confinement *confinement, int listener,
 	return 0;
 }
 
-int denials_answer(const struct confinement *confinement, int listener, struct denials *denials,
-		   struct error *err)
-{
-	struct seccomp_notif request;
-	int received = denials_receive(listener, &request, err);
-
-	return received > 0 ? denials_refuse(confinement, listener, &request, denials, err)
-			    : received;
-}
-
 struct strings denials_names(struct arena *arena, const struct denials *denials,
 			     bool with_fallbacks)
 {

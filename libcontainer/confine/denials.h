@@ -35,10 +35,6 @@ int denials_refuse(const struct confinement *confinement, int listener,
 /* Records a call that has been refused in another way. */
 void denials_record(struct denials *denials, const struct seccomp_data *call);
 
-/* denials_receive(), then denials_refuse(). */
-int denials_answer(const struct confinement *confinement, int listener, struct denials *denials,
-		   struct error *err);
-
 /*
  * The calls' names, in the order of their first refusal; "syscall_N" for one that has none.
  * Loads libseccomp only when there is something to name.

@@ -63,6 +63,7 @@ TEST(refusals_are_answered_as_without_a_listener_and_named)
 	struct confinement *confinement = prepare(arena, NULL, err);
 	struct pollfd waits[2] = {{.events = POLLIN}, {.events = POLLIN}};
 	struct denials denials = {0};
+	struct seccomp_notif request;
 	int pair[2];
 	char byte;
 	pid_t child;
@@ -77,8 +78,10 @@ TEST(refusals_are_answered_as_without_a_listener_and_named)
 	assert_int_equal(socket_receive(pair[0], &byte, 1, &waits[0].fd), 1);
 	waits[1].fd = pair[0];
 	while (poll_until(waits, 2, deadline_after(60 * NS_PER_SECOND)) > 0 &&
-	       waits[0].revents & POLLIN)
-		assert_succeeds(denials_answer(confinement, waits[0].fd, &denials, err));
+	       waits[0].revents & POLLIN) {
+		assert_int_equal(denials_receive(waits[0].fd, &request, err), 1);
+		assert_succeeds(denials_refuse(confinement, waits[0].fd, &request, &denials, err));
+	}
 	fd_close(&waits[0].fd);
 	fd_close(&pair[0]);
 	assert_int_equal(process_reap(child), 0);
