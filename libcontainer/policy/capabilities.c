@@ -42,6 +42,14 @@ static bool is_kept(const struct pass *pass, const struct named_value *usual)
 		(text_equal(usual->name, "CAP_SETFCAP") && may_set_file_capabilities(pass)));
 }
 
+/* No listing lets a container leave a file capability where the host's users could use it. */
+static bool is_listed(const struct pass *pass, const char *name)
+{
+	return strings_contain(&pass->policy->capabilities.allow, name) &&
+	       !(text_equal(name, "CAP_SETFCAP") &&
+		 (pass->hardening->root_exposed || pass->hardening->binds_exposed));
+}
+
 static void filter_capabilities(const struct pass *pass, struct strings *set, bool keep_usual,
 				struct verdicts *verdicts)
 {
@@ -50,9 +58,8 @@ static void filter_capabilities(const struct pass *pass, struct strings *set, bo
 
 	FOR_EACH(name, set) {
 		const struct named_value *usual = named_value_find(usual_capabilities, *name);
-		bool listed = strings_contain(&policy->capabilities.allow, *name);
 
-		if (listed || (usual && (keep_usual || is_kept(pass, usual))))
+		if (is_listed(pass, *name) || (usual && (keep_usual || is_kept(pass, usual))))
 			strings_add(pass->arena, &kept, *name);
 		else if (usual || !policy->capabilities.restricted)
 			remember(pass->arena, &verdicts->dropped, *name);
