@@ -192,7 +192,7 @@ int bind_make(struct rootfs *rootfs, const struct mount_step *step, int *gathere
 						(size_t)(step - rootfs->plan->steps.items), &tree,
 						err) < 0)
 			return -1;
-	} else if (rootfs->remap && !step->after_earlier_mounts &&
+	} else if (rootfs->remap && !step->after_earlier_mounts && !step->mount.keeps_host_ids &&
 		   remap_source(rootfs, step, tree, err) < 0) {
 		return -1;
 	}

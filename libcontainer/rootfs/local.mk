@@ -4,6 +4,7 @@ libcontainer_a_SOURCES += \
 	libcontainer/rootfs/copy.c \
 	libcontainer/rootfs/devices.c \
 	libcontainer/rootfs/filesystem.c \
+	libcontainer/rootfs/job_root.c libcontainer/rootfs/job_root.h \
 	libcontainer/rootfs/layers.c libcontainer/rootfs/layers.h \
 	libcontainer/rootfs/mounts.c \
 	libcontainer/rootfs/overlay.c \

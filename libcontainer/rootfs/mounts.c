@@ -5,6 +5,7 @@
 
 #include "base/fd.h"
 #include "base/inroot.h"
+#include "rootfs/job_root.h"
 #include "rootfs/parts.h"
 
 const char *const anchor_paths[ANCHORS] = {"/dev", "/proc", "/sys"};
@@ -133,6 +134,9 @@ static int carry_out(struct rootfs *rootfs, const struct mount_step *step, struc
 	    (step->kind == STEP_BIND && (tree = take_source(rootfs, step, &mode, err)) < 0))
 		return -1;
 	point = open_point(rootfs, destination, mode, &existed, err);
+	if (point < 0 && err->code == EROFS && rootfs->plan->spec->root.is_jobs &&
+	    job_root_make_room(rootfs, destination, err) == 0)
+		point = open_point(rootfs, destination, mode, &existed, err);
 	if (point < 0)
 		return -1;
 	if (step->kind == STEP_CGROUP)

@@ -3,6 +3,7 @@
 
 #include "base/fd.h"
 #include "base/path.h"
+#include "rootfs/job_root.h"
 #include "rootfs/layers.h"
 #include "rootfs/parts.h"
 
@@ -104,5 +105,7 @@ int root_mount(struct rootfs *rootfs, struct error *err)
 	if (tree_attach(root, rootfs->location) < 0)
 		return fail_errno(err, "mount the rootfs %s", rootfs->plan->path);
 	rootfs->root = fd_take(&root);
+	if (overlaid && rootfs->plan->spec->root.is_jobs)
+		return job_root_mount(rootfs, err);
 	return overlaid ? overlay_bind_scratch(rootfs, err) : 0;
 }

@@ -101,7 +101,7 @@ int rootfs_seal(struct rootfs *rootfs, struct error *err)
 		if (tree_set_flags(*tree, REACH_TOP, read_only) < 0)
 			return fail_errno(err, "make a tmpfs read-only");
 	if ((spec->root.readonly || rootfs->plan->hardening->rootfs == ROOTFS_READ_ONLY) &&
-	    protect(rootfs, "/") < 0)
+	    !spec->root.is_jobs && protect(rootfs, "/") < 0)
 		return fail_errno(err, "make the root read-only");
 	FOR_EACH(path, &spec->platform.readonly_paths)
 		if (protect(rootfs, *path) < 0)

@@ -33,7 +33,8 @@ static int make_trial_namespace(const struct host *host, int proc, struct error 
  */
 static int open_source(const struct mount_step *step)
 {
-	if (step->kind != STEP_BIND || step->options.idmap || step->source_in_root)
+	if (step->kind != STEP_BIND || step->options.idmap || step->source_in_root ||
+	    step->mount.keeps_host_ids)
 		return -1;
 	return open(step->mount.source, O_PATH | O_CLOEXEC);
 }

@@ -1,0 +1,199 @@
+#include "rootfs/job_root.h"
+
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "base/fd.h"
+#include "base/file.h"
+#include "base/inroot.h"
+#include "base/number.h"
+#include "base/path.h"
+#include "copy/copy.h"
+#include "rootfs/tree.h"
+
+/* What an image has in a scratch directory is copied if it takes no more than this share. */
+enum { COPIED_SHARE = 16 };
+
+static bool is_read_only(const struct rootfs *rootfs)
+{
+	return rootfs->plan->hardening->rootfs == ROOTFS_READ_ONLY;
+}
+
+/* Returns a new directory with the owner of `model` and part of its mode, or -1 with errno. */
+static int make_twin(int dir, const char *name, int model, mode_t mode_mask)
+{
+	struct stat status;
+
+	/* In a user namespace the owner may be unmapped; its root then keeps the directory. */
+	if (fstat(model, &status) < 0 || mkdirat(dir, name, 0700) < 0 ||
+	    (fchownat(dir, name, status.st_uid, status.st_gid, 0) < 0 && errno != EINVAL) ||
+	    fchmodat(dir, name, status.st_mode & mode_mask, 0) < 0)
+		return -1;
+	return openat(dir, name, O_PATH | O_CLOEXEC);
+}
+
+static int bind_entry(struct rootfs *rootfs, int entry, int point, bool writable)
+{
+	AUTO_CLOSE int tree = point < 0 ? -1 : tree_clone(entry, REACH_TOP);
+
+	if (tree < 0 || tree_attach(tree, point) < 0)
+		return -1;
+	if (!writable)
+		*list_add(rootfs->arena, &rootfs->read_only) = fd_take(&tree);
+	return 0;
+}
+
+static int show_directory(struct rootfs *rootfs, int entry, const char *name)
+{
+	const struct hardening *hardening = rootfs->plan->hardening;
+	bool is_scratch = strings_contain(&hardening->scratch_paths,
+					  arena_printf(rootfs->arena, "/%s", name));
+	bool writable = is_scratch || !is_read_only(rootfs);
+	AUTO_CLOSE int point = make_twin(rootfs->root, name, entry, writable ? 07777 : 0555);
+	struct copy copy = {COPY_EXACT, .byte_limit = hardening->scratch_bytes / COPIED_SHARE};
+	struct strings names;
+	struct error unbound;
+
+	if (point < 0)
+		return -1;
+	if (directory_list(rootfs->arena, entry, ".", &names, &unbound) == 0 &&
+	    (!names.count || (is_scratch && copy_contents(&copy, entry, point, &unbound) == 0)))
+		return 0;
+	return bind_entry(rootfs, entry, point, writable);
+}
+
+static int show_entry(struct rootfs *rootfs, int image, const char *name)
+{
+	AUTO_CLOSE int entry = openat(image, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	AUTO_CLOSE int point = -1;
+	struct stat status;
+	const char *target;
+
+	if (entry < 0 || fstat(entry, &status) < 0)
+		return -1;
+	if (S_ISDIR(status.st_mode))
+		return show_directory(rootfs, entry, name);
+	if (S_ISLNK(status.st_mode)) {
+		target = link_read(rootfs->arena, image, name);
+		return target ? symlinkat(target, rootfs->root, name) : -1;
+	}
+	point = openat(rootfs->root, name, O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0);
+	return bind_entry(rootfs, entry, point, !is_read_only(rootfs));
+}
+
+int job_root_mount(struct rootfs *rootfs, struct error *err)
+{
+	AUTO_CLOSE int image = fd_take(&rootfs->root);
+	AUTO_CLOSE int top =
+		make_twin(rootfs->stage, "root", image, is_read_only(rootfs) ? 0555 : 07777);
+	struct strings names;
+
+	rootfs->root = top < 0 ? -1 : tree_clone(top, REACH_TOP);
+	if (rootfs->root < 0 || tree_attach(rootfs->root, image) < 0 ||
+	    tree_set_propagation(rootfs->stage, MS_UNBINDABLE) < 0)
+		return fail_errno(err, "mount the job's root");
+	if (directory_list(rootfs->arena, image, ".", &names, err) < 0)
+		return -1;
+	FOR_EACH(name, &names)
+		if (show_entry(rootfs, image, *name) < 0)
+			return fail_errno(err, "put /%s into the job's root", *name);
+	FOR_EACH(path, &rootfs->plan->hardening->scratch_paths)
+		if (mkdirat(rootfs->root, *path + 1, text_equal(*path, "/tmp") ? 01777 : 0755) <
+			    0 &&
+		    errno != EEXIST)
+			return fail_errno(err, "make the job's %s", *path);
+	return 0;
+}
+
+/* The stage is unbindable, which no layer may be, so the upper one gets a tmpfs of its own. */
+static int make_upper_layer(struct rootfs *rootfs, int lower, struct error *err)
+{
+	const char *name = arena_printf(rootfs->arena, "room-%zu", rootfs->read_only.count);
+	struct filesystem tmpfs = {
+		.type = "tmpfs", .source = "tmpfs", .label = rootfs->plan->label};
+	AUTO_CLOSE int tree = tree_make(&tmpfs, err);
+	AUTO_CLOSE int point = make_twin(rootfs->stage, name, lower, 0700);
+	AUTO_CLOSE int upper = -1;
+
+	if (tree < 0)
+		return -1;
+	if (point < 0 || tree_attach(tree, point) < 0 || mkdirat(tree, "work", 0700) < 0 ||
+	    (upper = make_twin(tree, "upper", lower, 07777)) < 0)
+		return fail_errno(err, "make an upper layer");
+	return fd_take(&tree);
+}
+
+static int make_overlay(struct rootfs *rootfs, int lower, struct error *err)
+{
+	struct filesystem overlay = {
+		.type = "overlay", .source = "overlay", .label = rootfs->plan->label};
+	AUTO_CLOSE int space = make_upper_layer(rootfs, lower, err);
+	struct statvfs status;
+
+	if (space < 0)
+		return -1;
+	if (fstatvfs(lower, &status) < 0)
+		return fail_errno(err, "stat");
+	overlay.flags = MS_NOSUID | MS_NODEV | (status.f_flag & ST_NOEXEC ? MS_NOEXEC : 0);
+	overlay.data = text_split(
+		rootfs->arena,
+		arena_printf(rootfs->arena,
+			     "lowerdir=/proc/self/fd/%d,upperdir=/proc/self/fd/%d/upper,"
+			     "workdir=/proc/self/fd/%d/work,index=off%s",
+			     lower, space, space, rootfs->in_user_namespace ? ",userxattr" : ""),
+		",");
+	return tree_make(&overlay, err);
+}
+
+/* An overlay shows none of the mounts on its layers. */
+static int move_submounts(struct rootfs *rootfs, int lower, int overlay, struct error *err)
+{
+	struct arena *arena = rootfs->arena;
+	const char *top =
+		link_read(arena, AT_FDCWD, arena_printf(arena, "/proc/self/fd/%d", lower));
+	struct text text = {.arena = arena};
+	struct mount_table table;
+	struct statx status;
+
+	if (!top || statx(lower, "", AT_EMPTY_PATH, STATX_MNT_ID, &status) < 0)
+		return fail_errno(err, "stat");
+	if (file_read(AT_FDCWD, "/proc/self/mountinfo", GIB, &text, err) < 0 ||
+	    mount_table_parse(arena, text.data, &table, err) < 0)
+		return -1;
+	FOR_EACH(entry, &table) {
+		const char *rest = entry->parent_id == status.stx_mnt_id
+					   ? path_below(entry->point, top)
+					   : NULL;
+		AUTO_CLOSE int tree = -1;
+		AUTO_CLOSE int point = -1;
+
+		if (!rest || !*rest)
+			continue;
+		tree = inroot_open(lower, rest, O_PATH);
+		point = tree < 0 ? -1 : inroot_open(overlay, rest, O_PATH);
+		if (point < 0 || tree_attach(tree, point) < 0)
+			return fail_errno(err, "move the mount on %s", rest);
+	}
+	return 0;
+}
+
+int job_root_make_room(struct rootfs *rootfs, const char *path, struct error *err)
+{
+	AUTO_CLOSE int lower = -1;
+	AUTO_CLOSE int overlay = -1;
+
+	do {
+		path = path_parent(rootfs->arena, path);
+		lower = inroot_open(rootfs->root, path, O_PATH | O_DIRECTORY);
+	} while (lower < 0 && errno == ENOENT);
+	if (lower < 0)
+		return fail_errno(err, "open %s", path);
+	overlay = make_overlay(rootfs, lower, err);
+	if (overlay >= 0 && tree_attach(overlay, lower) < 0)
+		return fail_errno(err, "make room in the read-only %s", path);
+	if (overlay < 0 || move_submounts(rootfs, lower, overlay, err) < 0)
+		return fail_context(err, "make room in the read-only %s", path);
+	*list_add(rootfs->arena, &rootfs->read_only) = fd_take(&overlay);
+	return 0;
+}
