@@ -126,6 +126,8 @@ static int visit(struct walk *walk, const char *name, struct error *err)
 	if (below_look(walk->from, name, &entry.source, err) < 0 ||
 	    below_look(walk->to, name, &entry.old, err) < 0)
 		return err->code == EXDEV && copy->skips_mounts ? 0 : -1;
+	if (entry_is_spared(copy, &entry, walk->path.data))
+		return 0;
 	if (!entry.source.st_mode)
 		return copy_mirrors(copy) ? copy_remove(walk->to, name, err) : 0;
 	entry.owner = copy_owner_for(copy, &entry.source);
@@ -224,6 +226,8 @@ int copy_as(struct copy *copy, int from, int dir, const char *name, struct error
 		return fail_errno(err, "stat");
 	if (below_look(dir, name, &entry.old, err) < 0)
 		return -1;
+	if (entry_is_spared(copy, &entry, name))
+		return 0;
 	entry.owner = copy_owner_for(copy, &entry.source);
 	if (S_ISDIR(entry.source.st_mode)) {
 		to = provide_directory(copy, &entry, err);

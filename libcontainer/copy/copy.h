@@ -29,7 +29,7 @@ enum copy_style {
 	 * For files that pass between people who do not trust each other. New ones go to `owner`,
 	 * without set-id bits and writable by nobody else. What was there keeps its owner and its
 	 * permissions, and is an error if it is of another kind. FIFOs, sockets and symbolic links
-	 * that could lead out of the tree are left out, with a warning.
+	 * that could lead out of the tree are left out.
 	 */
 	COPY_PLAIN,
 
@@ -71,7 +71,12 @@ struct copy {
 
 	/* The same for the ids in an extended attribute, in place. Returns the new size. */
 	size_t (*map_attribute)(void *context, const char *name, void *value, size_t size);
+
+	/* Hears of each entry that COPY_PLAIN leaves out. `what` completes "it is ...". */
+	void (*left_out)(void *context, const char *path, const char *what);
 	void *context;
+
+	const struct stat *spared; /* a file of the destination that is never replaced; or NULL */
 
 	uint64_t bytes; /* copied so far */
 };

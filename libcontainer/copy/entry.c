@@ -31,6 +31,15 @@ int entry_check_kind(const struct copy *copy, const struct copy_entry *entry, st
 			 describe_kind(entry->source.st_mode));
 }
 
+bool entry_is_spared(const struct copy *copy, const struct copy_entry *entry, const char *path)
+{
+	if (!copy->spared || !entry->old.st_mode || !is_same_inode(copy->spared, &entry->old))
+		return false;
+	if (copy->left_out)
+		copy->left_out(copy->context, path, "a file that must not be replaced");
+	return true;
+}
+
 /* Nobody can guess the name, and so nobody can make the copy fail by taking it. */
 static struct draft name_draft(void)
 {

@@ -14,6 +14,9 @@ struct copy_entry {
 /* Only a mirror replaces one kind with another. For the rest that is the error EEXIST. */
 int entry_check_kind(const struct copy *copy, const struct copy_entry *entry, struct error *err);
 
+/* Whether the old entry is the one that is spared. Tells the hook if so. */
+bool entry_is_spared(const struct copy *copy, const struct copy_entry *entry, const char *path);
+
 /* A regular file with what `from` holds. */
 int entry_put_file(struct copy *copy, const struct copy_entry *entry, int from, struct error *err);
 

@@ -5,7 +5,6 @@
 
 #include "base/fd.h"
 #include "base/file.h"
-#include "base/log.h"
 #include "copy/attributes.h"
 #include "copy/below.h"
 
@@ -120,9 +119,10 @@ static bool is_left_out(const struct walk *walk, mode_t mode, const char *target
 		return S_ISCHR(mode) || S_ISBLK(mode);
 	if (S_ISREG(mode) || (target && stays_inside(target, walk->level->depth)))
 		return false;
-	log_warning("\"%s\" is %s, and was not copied", walk->path.data,
-		    target ? "a symbolic link that may lead out of the tree"
-			   : "neither a file, a directory nor a symbolic link");
+	if (walk->copy->left_out)
+		walk->copy->left_out(walk->copy->context, walk->path.data,
+				     target ? "a symbolic link that may lead out of the tree"
+					    : "neither a file, a directory nor a symbolic link");
 	return true;
 }
 

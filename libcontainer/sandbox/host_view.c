@@ -2,20 +2,28 @@
 
 #include <fnmatch.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/fd.h"
 #include "base/file.h"
+#include "base/number.h"
+#include "base/path.h"
 
 /* Written last, so a skeleton that has it is whole. */
 #define LAST_FILE "etc/passwd"
+
+/* Where programs that were installed by hand keep their settings, passwords included. */
+#define HIDDEN_DIRECTORY "/usr/local/etc"
 
 struct node {
 	const char *path;
 	mode_t mode;
 	const char *content; /* of a file or a link */
+	bool is_copy;	     /* of the host's file; `content` then only tells its versions apart */
 };
 
 struct nodes {
@@ -31,7 +39,11 @@ static const struct node directories[] = {
 static const struct node own_etc[] = {
 	{"etc/hostname", S_IFREG | 0644, "sandbox\n"},
 	{"etc/hosts", S_IFREG | 0644, "127.0.0.1 localhost sandbox\n::1 localhost\n"},
-	{"etc/nsswitch.conf", S_IFREG | 0644, "passwd: files\ngroup: files\nhosts: files\n"},
+	{"etc/nsswitch.conf", S_IFREG | 0644,
+	 "passwd: files\ngroup: files\nhosts: files\nprotocols: files\nservices: files\n"},
+	{"etc/localtime", S_IFLNK, "/usr/share/zoneinfo/UTC"},
+	{"etc/mtab", S_IFLNK, "../proc/self/mounts"},
+	{"etc/resolv.conf", S_IFREG | 0644, ""},
 	{"etc/os-release", S_IFLNK, "../usr/lib/os-release"},
 	{"etc/group", S_IFREG | 0644, "root:x:0:\nnogroup:x:65534:\n"},
 	{LAST_FILE, S_IFREG | 0644,
@@ -42,14 +54,57 @@ static const struct node own_etc[] = {
 static const char *const program_directories[] = {"/usr",   "/bin",   "/sbin",	"/lib",
 						  "/lib32", "/lib64", "/libx32"};
 
-/* What programs in /usr cannot do without, such as `cc`, which is a link through the first. */
-static const char *const host_etc[] = {"alternatives", "ld.so.cache", "java*", "R"};
+/*
+ * What programs in /usr cannot do without, such as `cc`, which is a link through the first. None
+ * is a place for secrets. Only a name's first part may be a pattern.
+ */
+static const char *const host_etc[] = {
+	"alternatives",
+	"ld.so.cache",
+	"ld.so.conf*",
+	/* the C library's and other common tables */
+	"debian_version",
+	"locale.alias",
+	"magic",
+	"mime.types",
+	"protocols",
+	"rpc",
+	"services",
+	"shells",
+	/* TLS, without any key */
+	"crypto-policies",
+	"pki/ca-trust/extracted",
+	"pki/java",
+	"pki/tls/openssl.cnf",
+	"ssl/certs/ca-certificates.crt",
+	"ssl/certs/java",
+	"ssl/openssl.cnf",
+	/* languages and tools */
+	"ImageMagick*",
+	"R",
+	"fonts",
+	"fpc*.cfg",
+	"gnucobol",
+	"groff",
+	"java*",
+	"maven/logging",
+	"maven/m2.conf",
+	"mono",
+	"texmf",
+};
 
-/* Gives the host's file a place in the skeleton. A link at the top is copied, not followed. */
+/* A copy costs a job nothing, but each new version costs a skeleton. */
+static bool is_worth_copying(const char *path, const struct stat *status)
+{
+	return S_ISREG(status->st_mode) && (uint64_t)status->st_size <= MIB &&
+	       !text_equal(path, "/etc/ld.so.cache");
+}
+
+/* Gives the host's file a place in the skeleton, if any user may read it. A link stays a link. */
 static int mirror(struct arena *arena, const char *path, int stat_flags, struct nodes *nodes,
 		  struct strings *binds, struct error *err)
 {
-	struct node node = {.path = path + 1, .content = ""};
+	struct node node = {.path = path + 1, .mode = S_IFREG | 0644, .content = ""};
 	struct stat status;
 
 	if (fstatat(AT_FDCWD, path, &status, stat_flags) < 0)
@@ -59,20 +114,54 @@ static int mirror(struct arena *arena, const char *path, int stat_flags, struct 
 		node.content = link_read(arena, AT_FDCWD, path);
 		if (!node.content)
 			return fail_errno(err, "read the link %s", path);
+	} else if (S_ISDIR(status.st_mode)) {
+		node.mode = S_IFDIR | 0755;
+		strings_add(arena, binds, path);
+	} else if (!S_ISREG(status.st_mode) || !(status.st_mode & S_IROTH)) {
+		return 0;
+	} else if (is_worth_copying(path, &status)) {
+		node.is_copy = true;
+		node.content =
+			arena_printf(arena, "%ju %jd.%ld", (uintmax_t)status.st_ino,
+				     (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 	} else {
-		node.mode = S_ISDIR(status.st_mode) ? S_IFDIR | 0755 : S_IFREG | 0644;
 		strings_add(arena, binds, path);
 	}
 	*list_add(arena, nodes) = node;
 	return 0;
 }
 
-static bool is_needed_in_etc(const char *name)
+/* Adds the directories between /etc and the path. False unless any user may pass through them. */
+static bool add_parents(struct arena *arena, const char *path, struct nodes *nodes)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(host_etc); i++)
-		if (name[0] == host_etc[i][0] && fnmatch(host_etc[i], name, 0) == 0)
-			return true;
-	return false;
+	for (const char *end = path + strlen("/etc"); (end = strchr(end + 1, '/'));) {
+		const char *parent = arena_copy(arena, path, (size_t)(end - path));
+		struct stat status;
+
+		if (lstat(parent, &status) < 0 || !S_ISDIR(status.st_mode) ||
+		    !(status.st_mode & S_IXOTH))
+			return false;
+		*list_add(arena, nodes) = (struct node){parent + 1, S_IFDIR | 0755};
+	}
+	return true;
+}
+
+static int mirror_from_etc(struct arena *arena, const char *name, struct nodes *nodes,
+			   struct strings *binds, struct error *err)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(host_etc); i++) {
+		const char *wanted = host_etc[i];
+		const char *path;
+
+		if (name[0] != wanted[0])
+			continue;
+		path = arena_printf(arena, "/etc/%s%s", name, strchrnul(wanted, '/'));
+		if (fnmatch(wanted, path + strlen("/etc/"), FNM_PATHNAME) == 0 &&
+		    add_parents(arena, path, nodes) &&
+		    mirror(arena, path, AT_SYMLINK_NOFOLLOW, nodes, binds, err) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 static int plan(struct arena *arena, struct nodes *nodes, struct strings *binds, struct error *err)
@@ -88,8 +177,7 @@ static int plan(struct arena *arena, struct nodes *nodes, struct strings *binds,
 	if (directory_list(arena, AT_FDCWD, "/etc", &names, err) < 0)
 		return -1;
 	FOR_EACH(name, &names)
-		if (is_needed_in_etc(*name) &&
-		    mirror(arena, arena_printf(arena, "/etc/%s", *name), 0, nodes, binds, err) < 0)
+		if (mirror_from_etc(arena, *name, nodes, binds, err) < 0)
 			return -1;
 	for (size_t i = 0; i < ARRAY_SIZE(own_etc); i++)
 		*list_add(arena, nodes) = own_etc[i];
@@ -109,9 +197,17 @@ static uint64_t fingerprint(struct arena *arena, const struct nodes *nodes)
 /* A call that was killed may have made it already. */
 static int make_node(int dir, const struct node *node, struct error *err)
 {
+	AUTO_FREE struct arena arena = {0};
+	struct text copy = {.arena = &arena};
 	mode_t permissions = node->mode & 07777;
 	int made;
 
+	if (node->is_copy)
+		return file_read(AT_FDCWD, arena_printf(&arena, "/%s", node->path), MIB, &copy,
+				 err) < 0
+			       ? -1
+			       : file_replace(dir, node->path, copy.data, copy.length, permissions,
+					      err);
 	if (S_ISREG(node->mode))
 		return file_replace(dir, node->path, node->content, strlen(node->content),
 				    permissions, err);
@@ -138,6 +234,25 @@ static int build(const char *skeleton, const struct nodes *nodes, struct error *
 	return 0;
 }
 
+bool host_view_shows(const struct host_view *view, const char *path)
+{
+	if (view->hidden && path_below(path, view->hidden))
+		return false;
+	FOR_EACH(bind, &view->binds)
+		if (path_below(path, *bind))
+			return true;
+	return false;
+}
+
+static const char *find_hidden(struct arena *arena, const struct host_view *view)
+{
+	char path[PATH_MAX];
+
+	if (!realpath(HIDDEN_DIRECTORY "/", path) || !host_view_shows(view, path))
+		return NULL;
+	return arena_strdup(arena, path);
+}
+
 int host_view_prepare(struct arena *arena, const struct host *host, struct host_view *view,
 		      struct error *err)
 {
@@ -160,5 +275,6 @@ int host_view_prepare(struct arena *arena, const struct host *host, struct host_
 			return fail_context(err, "the default root %s", skeleton);
 	}
 	*view = (struct host_view){skeleton, binds};
+	view->hidden = find_hidden(arena, view);
 	return 0;
 }

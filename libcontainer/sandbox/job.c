@@ -4,7 +4,10 @@
 
 #include "base/fd.h"
 #include "base/log.h"
+#include "base/number.h"
 #include "sandbox/job_state.h"
+
+#define LARGEST_INPUT_COPY (256 * MIB) /* for a job without a memory limit */
 
 #define LIMIT(member, name)                                                                        \
 	{                                                                                          \
@@ -94,13 +97,15 @@ struct job *job_prepare(struct runtime *runtime, const struct job_description *d
 		.scratch = {-1, -1},
 	};
 	replace_limits(&job->limits, &description->limits);
-	if (streams_open(job->arena, outside, &job->streams, err) < 0 ||
+	if (streams_open(job->arena, outside, job->limits.memory_bytes ?: LARGEST_INPUT_COPY,
+			 &job->streams, err) < 0 ||
 	    create_container(runtime, description, job, err) < 0) {
 		streams_close(&job->streams);
 		return NULL;
 	}
 	streams_release_ends(&job->streams);
-	if (container_setup(&job->container, err) && job_open_scratch(job, description, err) == 0)
+	if (container_blueprint(&job->container, err) &&
+	    job_open_scratch(job, description, err) == 0)
 		return job;
 	if (job_destroy(job, &later) < 0)
 		log_warning("%s", later.text);
@@ -122,11 +127,11 @@ static struct optional_i64 limit_of(uint64_t value)
 	return (struct optional_i64){(int64_t)value, true};
 }
 
-/* Also changes the setup in memory, from which the audit log takes the limits. */
+/* Also changes the blueprint in memory, from which the audit log takes the limits. */
 static int update_cgroup(struct job *job, const struct job_limits *limits, struct error *err)
 {
 	enum { PERIOD_US = 100000 };
-	struct resources *known = &job->container.setup->spec.platform.resources;
+	struct resources *known = &job->container.blueprint->spec.platform.resources;
 	struct resources update = {0};
 	bool any = false;
 
@@ -161,8 +166,25 @@ int job_tighten(struct job *job, const struct job_limits *limits, struct error *
 	if (update_cgroup(job, &lower, err) < 0)
 		return -1;
 	job->limits = lower;
-	job->container.setup->hardening.deadline_ms = lower.wall_ms;
+	job->container.blueprint->hardening.deadline_ms = lower.wall_ms;
 	return 0;
+}
+
+void job_add_line(struct job *job, int stream, const char *line)
+{
+	streams_add_line(&job->streams, stream, line);
+}
+
+int job_flush_output(struct job *job, const struct job_run_options *options, struct error *err)
+{
+	struct error *failure = &job->streams.failure;
+
+	streams_flush(&job->streams, job->deadline, (int[]){options->cancel, options->signals});
+	if (!failure->code)
+		return 0;
+	*err = *failure;
+	failure->code = 0;
+	return -1;
 }
 
 int job_destroy(struct job *job, struct error *err)

@@ -9,6 +9,8 @@
  */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "container/container.h"
 #include "sandbox/result.h"
 
@@ -45,7 +47,7 @@ struct job_description {
 
 	/*
 	 * Stay the caller's, and are first touched by job_run(), which copies between them and the
-	 * job's own pipes from their offsets on. A memfd will do. An input of -1 is empty.
+	 * job's own from their offsets on. A memfd will do. An input of -1 is empty.
 	 */
 	int input, output, errors;
 };
@@ -60,6 +62,19 @@ int job_runtime_init(struct runtime *runtime, bool keep_root, struct error *err)
 
 /* What a job without limits of its own gets under the policy. Here 0 is no limit. */
 struct job_limits job_default_limits(const struct policy *policy);
+
+/* The container that a description stands for: a settled spec, and the policy with its limits. */
+int job_configure(struct runtime *runtime, const struct job_description *description,
+		  struct spec *spec, struct policy *policy, struct error *err);
+
+/*
+ * Whether a job with that rootfs, or NULL, finds the program by its PATH and may execute it.
+ * Symbolic links are followed as the job would follow them.
+ */
+bool job_can_run(const char *rootfs, const char *program);
+
+/* Whether the host's file or directory lies in what such a job is shown, whatever its mode. */
+bool job_can_see(const char *rootfs, const char *host_path);
 
 /*
  * Builds and confines the container, up to the last step before the program. No clock runs yet.
@@ -91,8 +106,9 @@ int job_put_file(struct job *job, const char *name, const void *data, size_t siz
 bool job_name_is_valid(const char *name);
 
 struct job_run_options {
-	int cancel;  /* once it is readable or hung up, the job is killed; or -1 */
-	int signals; /* a signalfd whose signals are passed on to the program; or -1 */
+	int cancel;	   /* once it is readable or hung up, the job is killed; or -1 */
+	int signals;	   /* a signalfd whose signals are passed on to the program; or -1 */
+	bool holds_output; /* what cannot be passed on at once waits for job_flush_output() */
 
 	/* For the audit log. Each may be NULL, and its bytes must last until job_destroy(). */
 	const char *client;
@@ -105,6 +121,15 @@ struct job_run_options {
 int job_run(struct job *job, const struct job_run_options *options, struct job_result *result,
 	    struct error *err);
 
+/* After job_run(), holds a line of the caller's own for stdout (1) or stderr (2). */
+void job_add_line(struct job *job, int stream, const char *line);
+
+/*
+ * Passes on what is held. It waits for a reader until the job's time limit, and then while the
+ * reader keeps reading. Fails once for any input or output that has been lost since the start.
+ */
+int job_flush_output(struct job *job, const struct job_run_options *options, struct error *err);
+
 /*
  * Adds a regular file below /work to `out`, after job_run(). The errors are ENOENT, ELOOP for a
  * symbolic link anywhere in the name, EINVAL for any other kind of file, and EFBIG above `limit`.
@@ -112,16 +137,29 @@ int job_run(struct job *job, const struct job_run_options *options, struct job_r
 int job_get_file(struct job *job, const char *name, size_t limit, struct text *out,
 		 struct error *err);
 
+/* Where a copy goes. */
+struct job_target {
+	int dir;
+	const char *name;	   /* NULL for the source's own */
+	bool is_directory;	   /* the caller said so: as for cp, it does not become a file */
+	const struct stat *spared; /* a file that is never replaced; or NULL */
+};
+
 /*
- * Copy a file or a tree, as copy/copy.h describes, before and after job_run(). `path` is
- * the job's: relative to /work, or absolute below /work or /tmp. No more comes out in all than
- * scratch space holds. Where `name` in `dir` is a directory, the copy goes inside it, unless `path`
- * ends in a slash or is /work or /tmp: those are merged. Without `name` it keeps its own.
+ * Copy a file or a tree, as COPY_PLAIN in copy/copy.h does, before and after job_run(). `path` is
+ * the job's: relative to /work, or absolute below /work or /tmp. No more data comes out in all than
+ * scratch space holds. Where the target is a directory, the copy goes inside it, unless `path` ends
+ * in a slash or is /work or /tmp: those are merged. Warnings about what does not come out are held
+ * for job_flush_output().
  */
 int job_copy_in(struct job *job, const char *source, const char *path, struct error *err);
-int job_copy_out(struct job *job, const char *path, int dir, const char *name, struct error *err);
+int job_copy_out(struct job *job, const char *path, const struct job_target *target,
+		 struct error *err);
 
-/* Whether those two take the path. */
+/* Whether a path ends in "/" or "/.". */
+bool job_names_directory(const char *path);
+
+/* Whether the copies take the path. */
 bool job_path_is_valid(const char *path);
 
 /* Removes every trace of the job, whether it ran or not, and writes its last audit line. */

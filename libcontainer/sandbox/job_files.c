@@ -7,8 +7,10 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/inroot.h"
+#include "base/log.h"
 #include "base/path.h"
 #include "copy/below.h"
+#include "sandbox/job_config.h"
 #include "sandbox/job_state.h"
 
 static const char *const scratch_paths[SCRATCH_PLACES] = {
@@ -79,12 +81,12 @@ static bool is_bound(const struct job *job, const char *path)
 
 static struct owner find_owner(const struct container *container)
 {
-	const struct setup *setup = container->setup;
-	const struct user *user = &setup->spec.process->user;
+	const struct blueprint *blueprint = container->blueprint;
+	const struct user *user = &blueprint->spec.process->user;
 	struct owner owner = {user->uid, user->gid};
 
-	id_mappings_to_host(&setup->uid_mappings, user->uid, &owner.uid);
-	id_mappings_to_host(&setup->gid_mappings, user->gid, &owner.gid);
+	id_mappings_to_host(&blueprint->uid_mappings, user->uid, &owner.uid);
+	id_mappings_to_host(&blueprint->gid_mappings, user->gid, &owner.gid);
 	return owner;
 }
 
@@ -118,19 +120,46 @@ int job_open_scratch(struct job *job, const struct job_description *description,
 			return fail_errno(err, "open the job's %s", scratch_paths[place]);
 	}
 	job->owner = find_owner(&job->container);
-	job->copied_out = (struct copy){COPY_PLAIN, OWNER_CALLER, job->limits.scratch_bytes,
-					JOB_DEEPEST_COPY, .goes_on = true};
-	if (give_directory(job, JOB_WORK_DIRECTORY, err) < 0)
+	if (job_put_node_preload(root, description, err) < 0 ||
+	    give_directory(job, JOB_WORK_DIRECTORY, err) < 0)
 		return -1;
 	return description->workdir ? give_directory(job, description->workdir, err) : 0;
 }
 
-bool job_scratch_is_full(const struct job *job)
+void job_check_scratch(struct job *job)
 {
 	int scratch = job->scratch[job->scratch[SCRATCH_WORK] < 0 ? SCRATCH_TMP : SCRATCH_WORK];
 	struct statfs space;
 
-	return scratch >= 0 && fstatfs(scratch, &space) == 0 && (!space.f_bavail || !space.f_ffree);
+	if (scratch < 0 || fstatfs(scratch, &space) < 0 || (space.f_bavail && space.f_ffree))
+		return;
+	job->scratch_was_full = true;
+
+	/* A file of one byte takes a whole block, so small files can use up the blocks first. */
+	job->scratch_had_too_many_files |=
+		!space.f_ffree || space.f_files - space.f_ffree >= space.f_blocks;
+}
+
+void job_name_scratch_limits(const struct job *job, struct strings *limits_hit)
+{
+	if (job->scratch_had_too_many_files)
+		strings_add(job->arena, limits_hit, "inodes");
+	if (job->scratch_was_full)
+		strings_add(job->arena, limits_hit, "scratch");
+}
+
+/* ENOSPC alone does not say what there was too much of. */
+static int fail_to_stock(struct job *job, struct error *err)
+{
+	struct error cause = *err;
+
+	if (cause.code != ENOSPC)
+		return -1;
+	job_check_scratch(job);
+	return fail_code(err, ENOSPC, "%s%s", cause.text,
+			 job->scratch_had_too_many_files
+				 ? " (too many files: scratch space has one inode for each 4 KiB)"
+				 : "");
 }
 
 /* Returns the directory that the path's last part goes into. */
@@ -164,9 +193,10 @@ int job_put_file(struct job *job, const char *name, const void *data, size_t siz
 {
 	if (!job_name_is_valid(name))
 		return fail(err, "\"%s\" is not the name of a file below /work", name);
-	if (put_file(job, name, data, size, executable ? 0755 : 0644, err) < 0)
-		return fail_context(err, "%s", name);
-	return 0;
+	if (put_file(job, name, data, size, executable ? 0755 : 0644, err) == 0)
+		return 0;
+	error_prefix(err, "%s", name);
+	return fail_to_stock(job, err);
 }
 
 static int open_in_scratch(struct job *job, const char *path, struct error *err)
@@ -214,48 +244,98 @@ int job_get_file(struct job *job, const char *name, size_t limit, struct text *o
 }
 
 /* As cp does, puts the source inside a directory that has the target's name. NULL never does. */
-static int copy_to(struct copy *copy, int source, const char *source_name, int dir,
-		   const char *name, struct error *err)
+static int copy_to(struct copy *copy, int source, const char *source_name,
+		   const struct job_target *target, struct error *err)
 {
 	AUTO_CLOSE int inside = -1;
 
-	if (!source_name || !is_directory(dir, name))
-		return copy_as(copy, source, dir, name, err);
-	inside = open_resolving(dir, name, O_PATH | O_DIRECTORY, 0, RESOLVE_NO_SYMLINKS);
-	return inside < 0 ? fail_errno(err, "open %s", name)
-			  : copy_as(copy, source, inside, source_name, err);
+	if (!is_directory(target->dir, target->name)) {
+		if (target->is_directory && !is_directory(source, ""))
+			return fail_code(
+				err, ENOTDIR,
+				"%s/ is not a directory; name the file in full, as in %s/%s",
+				target->name, target->name, source_name);
+		return copy_as(copy, source, target->dir, target->name, err);
+	}
+
+	/* The caller has named this directory, so it may be a mount. */
+	inside = open_resolving(target->dir, target->name, O_PATH | O_DIRECTORY, 0,
+				RESOLVE_NO_SYMLINKS);
+	if (inside < 0)
+		return fail_errno(err, "open %s", target->name);
+	return copy_as(copy, source, inside, source_name ?: ".", err);
+}
+
+bool job_names_directory(const char *path)
+{
+	return text_ends_with(path, "/") || text_equal(path_name(path), ".");
+}
+
+#define LEFT_OUT "\"%s\" is %s, and was not copied"
+
+static void warn_of_omission(void *job, const char *path, const char *what)
+{
+	(void)job;
+	log_warning(LEFT_OUT, path, what);
 }
 
 int job_copy_in(struct job *job, const char *source, const char *path, struct error *err)
 {
-	struct copy copy = {COPY_PLAIN, job->owner, job->limits.scratch_bytes, JOB_DEEPEST_COPY};
-	AUTO_CLOSE int from = open(source, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	struct copy copy = {COPY_PLAIN, job->owner, job->limits.scratch_bytes, JOB_DEEPEST_COPY,
+			    .left_out = warn_of_omission};
+	struct job_target target = {.is_directory = job_names_directory(path)};
+	AUTO_CLOSE int from = open(source, O_RDONLY | O_NOCTTY | O_CLOEXEC);
 	AUTO_CLOSE int dir = -1;
-	const char *name = NULL;
 
 	if (from < 0)
 		return fail_errno(err, "open");
-	dir = make_parent(job, path, &name, err);
+	target.dir = dir = make_parent(job, path, &target.name, err);
 	if (dir < 0)
-		return -1;
-	return copy_to(&copy, from, is_directory(from, "") ? NULL : path_name(source), dir, name,
-		       err);
+		return fail_to_stock(job, err);
+	if (is_bound(job, path_absolute(job->arena, JOB_WORK_DIRECTORY, path)))
+		return fail(err, "%s is a bind, and not scratch space", path);
+	if (copy_to(&copy, from, is_directory(from, "") ? NULL : path_name(source), &target, err) <
+	    0)
+		return fail_to_stock(job, err);
+	return 0;
+}
+
+/* A warning that is written at once could wait for a reader who has stalled. */
+static void hold_omission(void *context, const char *path, const char *what)
+{
+	AUTO_FREE struct arena arena = {0};
+	const char *line = arena_printf(&arena, "redoubt: " LEFT_OUT, path, what);
+	struct job *job = context;
+
+	streams_add_line(&job->streams, STREAM_ERRORS, text_printable(&arena, line));
 }
 
 /* The job decides what kind of file it leaves, so that must not decide where the copy lands. */
-int job_copy_out(struct job *job, const char *path, int dir, const char *name, struct error *err)
+int job_copy_out(struct job *job, const char *path, const struct job_target *target,
+		 struct error *err)
 {
+	struct copy copy = {COPY_PLAIN,
+			    OWNER_CALLER,
+			    job->limits.scratch_bytes,
+			    JOB_DEEPEST_COPY,
+			    .goes_on = true,
+			    .left_out = hold_omission,
+			    .context = job,
+			    .spared = target->spared,
+			    .bytes = job->bytes_copied_out};
 	const char *absolute = path_absolute(job->arena, JOB_WORK_DIRECTORY, path);
-	bool contents = text_ends_with(path, "/") || text_ends_with(path, "/.") ||
-			text_equal(path_parent(job->arena, absolute), "/");
+	bool contents =
+		job_names_directory(path) || text_equal(path_parent(job->arena, absolute), "/");
 	AUTO_CLOSE int from = open_in_scratch(job, path, err);
+	int result;
 
 	if (from < 0)
 		return -1;
 	if (contents && !is_directory(from, ""))
 		return fail_code(err, ENOTDIR, "not a directory");
-	if (!name)
-		return copy_as(&job->copied_out, from, dir, path_name(absolute), err);
-	return copy_to(&job->copied_out, from, contents ? NULL : path_name(absolute), dir, name,
-		       err);
+	result = target->name
+			 ? copy_to(&copy, from, contents ? NULL : path_name(absolute), target, err)
+			 : copy_as(&copy, from, target->dir, path_name(absolute), err);
+	job->bytes_copied_out = copy.bytes;
+	return result;
 }

@@ -21,8 +21,10 @@ struct job {
 	int scratch[SCRATCH_PLACES];
 	struct owner owner;	     /* the job's user, in the host's ids */
 	struct strings mount_points; /* of the caller's binds */
-	struct copy copied_out;
+	uint64_t bytes_copied_out;
+	bool scratch_was_full, scratch_had_too_many_files;
 
+	uint64_t deadline; /* once it runs */
 	struct audit_details audit;
 	struct job_result result;
 };
@@ -30,11 +32,11 @@ struct job {
 /* Opens the scratch directories of the created container, and makes /work the job's own. */
 int job_open_scratch(struct job *job, const struct job_description *description, struct error *err);
 
-bool job_scratch_is_full(const struct job *job);
+/* The kernel keeps no count of ENOSPC, and a program may tidy up before it ends: so look often. */
+void job_check_scratch(struct job *job);
+
+/* Adds the limits that job_check_scratch() found reached, as a result names them. */
+void job_name_scratch_limits(const struct job *job, struct strings *limits_hit);
 
 /* From scratch space, once the job has ended. */
 void job_remove_mount_points(struct job *job);
-
-/* The container that a description stands for: a settled spec, and the policy with its limits. */
-int job_configure(struct runtime *runtime, const struct job_description *description,
-		  struct spec *spec, struct policy *policy, struct error *err);

@@ -1,8 +1,8 @@
 /*
- * A job's stdin, stdout and stderr. The job holds only pipes, never a terminal or a file of the
- * caller's, and its watcher copies between them without ever blocking, so that a reader who stalls
- * cannot hold up a deadline. The exception is another user's pipe or terminal, which a watcher that
- * is not root cannot open anew.
+ * A job's stdin, stdout and stderr. The job never holds a terminal or a file of the caller's. It
+ * gets pipes, or for input from a regular file a sealed copy of that. Its watcher moves the data
+ * without ever blocking, so that a reader who stalls cannot hold up a deadline. The exception is
+ * another user's pipe or terminal, which a watcher that is not root cannot open anew.
  */
 #pragma once
 
@@ -10,47 +10,61 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "base/arena.h"
+#include "base/text.h"
 
 enum { STREAM_INPUT, STREAM_OUTPUT, STREAM_ERRORS, STREAM_COUNT };
 
 struct stream {
-	int pipe;     /* our end; -1 once the stream is over */
+	int pipe;     /* our end; -1 once nothing more passes through it */
 	int outside;  /* the caller's descriptor */
 	int reopened; /* the same pipe or terminal, but never blocking; or -1 */
 	enum { ACCESS_UNKNOWN, ACCESS_FILE, ACCESS_SOCKET, ACCESS_SHARED } access;
-	char *buffer;
-	size_t start, end; /* what was read, and is not written yet */
+	struct text held; /* what was read... */
+	size_t written;	  /* ...and how much of it has been passed on */
+	bool in_mid_line;
+	bool has_failed; /* what is left for the outside is dropped */
 };
 
 struct streams {
 	struct stream of[STREAM_COUNT];
 	int for_job[STREAM_COUNT]; /* the job's ends, until streams_release_ends() */
-	uint64_t output_limit;	   /* the caller's to set */
+	int input_copy;		   /* what the job reads in place of a pipe; or -1 */
+	bool share_a_pipe;	   /* stdout and stderr do, to keep their order in one file */
+	uint64_t output_limit;
 	uint64_t output_bytes;
 	bool overflowed; /* the job wrote more than the limit, and the rest is dropped */
+	struct error
+		failure; /* the first on the caller's side; its code is 0 while there is none */
 };
 
 /*
- * `outside` stay the caller's. Where stdout and stderr are one file they share a pipe, which keeps
- * their order. Call streams_close() even after a failure.
+ * `outside` stay the caller's. Input from a regular file of more than `largest_copy` bytes comes
+ * through a pipe. Call streams_close() even after a failure.
  */
-int streams_open(struct arena *arena, const int outside[STREAM_COUNT], struct streams *streams,
-		 struct error *err);
+int streams_open(struct arena *arena, const int outside[STREAM_COUNT], uint64_t largest_copy,
+		 struct streams *streams, struct error *err);
 
 void streams_release_ends(struct streams *streams);
+
+/* Right before the program starts. Only now is the caller's input read. */
+int streams_begin(struct streams *streams, uint64_t output_limit, struct error *err);
 
 /* Says what to wait for. */
 void streams_want(const struct streams *streams, struct pollfd wanted[STREAM_COUNT]);
 
-/* Moves what poll() found ready. A reader who has gone is no error: the job gets SIGPIPE. */
-int streams_move(struct streams *streams, const struct pollfd ready[STREAM_COUNT],
-		 struct error *err);
+/* Moves what poll() found ready. A reader who has gone is no failure: the job gets SIGPIPE. */
+void streams_move(struct streams *streams, const struct pollfd ready[STREAM_COUNT]);
+
+/* Once the job has ended: empties its pipes, and passes on what goes without waiting. */
+void streams_end(struct streams *streams);
+
+/* After that, puts a line of our own behind what the job wrote to that stream. */
+void streams_add_line(struct streams *streams, int index, const char *line);
 
 /*
- * Once the job has ended, before each streams_want(): whether output is left to pass on. An empty
- * pipe counts as closed, since a descriptor that was sent over a socket can outlive the job.
+ * Passes on all that is held, or notes a failure. A reader has until `deadline`, and after that for
+ * as long as it keeps reading. The wait also ends when one of `interruptions`, or -1, is readable.
  */
-bool streams_have_leftovers(struct streams *streams);
+void streams_flush(struct streams *streams, uint64_t deadline, const int interruptions[2]);
 
 void streams_close(struct streams *streams);

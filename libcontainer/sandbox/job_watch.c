@@ -26,7 +26,6 @@ struct watch {
 	uint64_t cpu_count;
 	unsigned interrupts;
 	bool killed;
-	bool scratch_was_full;
 };
 
 static uint64_t nanoseconds(uint64_t milliseconds)
@@ -102,8 +101,7 @@ static int handle_events(struct watch *watch, struct error *err)
 	struct pollfd *events = watch->events;
 	struct job *job = watch->job;
 
-	if (streams_move(&job->streams, events, err) < 0)
-		return -1;
+	streams_move(&job->streams, events);
 	if (events[EVENT_SIGNAL].revents && pass_on_signal(watch, err) < 0)
 		return -1;
 	if (!events[EVENT_CANCEL].revents)
@@ -119,36 +117,12 @@ static int await_end(struct watch *watch, struct error *err)
 		streams_want(&watch->job->streams, watch->events);
 		if (poll_until(watch->events, EVENT_COUNT, watch->cpu_check) < 0)
 			return fail_errno(err, "poll");
-
-		/* The kernel keeps no count of ENOSPC, and a program may tidy up before it ends. */
-		watch->scratch_was_full =
-			watch->scratch_was_full || job_scratch_is_full(watch->job);
+		job_check_scratch(watch->job);
 		if (watch->events[EVENT_END].revents)
 			return 0;
 		if (handle_events(watch, err) < 0 || keep_limits(watch, err) < 0)
 			return -1;
 	}
-}
-
-/* This waits for as long as the caller's reader takes, or until the caller loses patience. */
-static int pass_on_leftovers(struct watch *watch, struct error *err)
-{
-	struct streams *streams = &watch->job->streams;
-
-	while (streams_have_leftovers(streams)) {
-		bool progress;
-
-		streams_want(streams, watch->events);
-		if (poll_until(watch->events, EVENT_SIGNAL + 1, NO_DEADLINE) < 0)
-			return fail_errno(err, "poll");
-		progress = watch->events[STREAM_OUTPUT].revents ||
-			   watch->events[STREAM_ERRORS].revents;
-		if (!progress)
-			return fail_code(err, EINTR, "interrupted with output left to pass on");
-		if (streams_move(streams, watch->events, err) < 0)
-			return -1;
-	}
-	return 0;
 }
 
 static void judge(struct watch *watch)
@@ -162,8 +136,7 @@ static void judge(struct watch *watch)
 	usage->output_bytes = (struct optional_u64){job->streams.output_bytes, true};
 	if (tally)
 		usage_add_denials(job->arena, &tally->denials, usage);
-	if (watch->scratch_was_full)
-		strings_add(job->arena, &usage->limits_hit, "scratch");
+	job_name_scratch_limits(job, &usage->limits_hit);
 	if (job->streams.overflowed)
 		strings_add(job->arena, &usage->limits_hit, "output");
 	if (result->verdict == VERDICT_CPU)
@@ -194,7 +167,8 @@ static int begin_watch(struct job *job, const struct job_run_options *options, s
 		.events[EVENT_END] = {job_pidfd(job), POLLIN},
 		.cpu_check = NO_DEADLINE,
 	};
-	job->streams.output_limit = job->limits.output_bytes;
+	if (streams_begin(&job->streams, job->limits.output_bytes, err) < 0)
+		return -1;
 	if (!job->limits.cpu_ms)
 		return 0;
 	watch->cpu_count = (uint64_t)get_nprocs();
@@ -218,6 +192,7 @@ int job_run(struct job *job, const struct job_run_options *options, struct job_r
 	if (container_start(&job->container, err) < 0)
 		return -1;
 	start = clock_now();
+	job->deadline = deadline_after(nanoseconds(job->limits.wall_ms));
 	if (await_end(&watch, err) < 0) {
 		pidfd_send_signal(job_pidfd(job), SIGKILL, NULL, 0);
 		return -1;
@@ -225,12 +200,13 @@ int job_run(struct job *job, const struct job_run_options *options, struct job_r
 	job->result.usage.wall_ms = (clock_now() - start) / NS_PER_MS;
 	job->result.wait_status = container_wait(&job->container, err);
 	container_tally(&job->container);
-	if (job->result.wait_status < 0 || pass_on_leftovers(&watch, err) < 0)
+	if (job->result.wait_status < 0)
 		return -1;
+	streams_end(&job->streams);
 	job_remove_mount_points(job);
 	judge(&watch);
 	job->audit.verdict = verdict_name(job->result.verdict);
 	job->audit.usage = &job->result.usage;
 	*result = job->result;
-	return 0;
+	return options->holds_output ? 0 : job_flush_output(job, options, err);
 }

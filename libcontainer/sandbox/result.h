@@ -23,7 +23,7 @@ struct job_result {
 	bool cancelled; /* by the caller; the verdict is then VERDICT_SIGNALED */
 	bool alert;	/* it reached a threshold of the policy */
 
-	/* Its limits are "timeout", "cpu", "memory", "output", "pids" and "scratch". */
+	/* Its limits are "timeout", "cpu", "memory", "output", "pids", "inodes" and "scratch". */
 	struct usage usage;
 };
 

@@ -1,13 +1,13 @@
 /* `redoubt sandbox`: one job, from a command line to an exit status. */
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "base/fd.h"
-#include "base/file.h"
 #include "base/path.h"
 #include "commands/sandbox_flags.h"
-#include "launch/binary.h"
+#include "commands/sandbox_result.h"
 
 enum { STATUS_OUR_FAILURE = 125 };
 
@@ -62,28 +62,14 @@ static void close_targets(struct sandbox_request *request)
 		fd_close(&copy->dir);
 }
 
-/* Opened anew, a file that is also stdout would be written over from its start. */
-static int open_result(const char *path)
-{
-	static const struct named_value streams[] = {{"-", STDOUT_FILENO},
-						     {"/dev/stdout", STDOUT_FILENO},
-						     {"/dev/stderr", STDERR_FILENO},
-						     {0}};
-	const struct named_value *stream = named_value_find(streams, path);
-
-	if (stream)
-		return fcntl(stream->value, F_DUPFD_CLOEXEC, 0);
-	return open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOCTTY | O_CLOEXEC, 0666);
-}
-
 /*
  * What we write afterwards is opened beforehand: a mistake then costs no run, and a job with a
  * writable bind cannot put a link in the way.
  */
-static int open_targets(struct invocation *call, struct sandbox_request *request, int *result_file,
-			struct error *err)
+static int open_targets(struct invocation *call, struct sandbox_request *request, struct error *err)
 {
 	const struct sandbox_options *options = call->options;
+	const char *audit_log = call->runtime.audit_log;
 
 	FOR_EACH(copy, &request->out) {
 		const char *parent = path_parent(call->arena, copy->host);
@@ -92,10 +78,12 @@ static int open_targets(struct invocation *call, struct sandbox_request *request
 		if (copy->dir < 0)
 			return fail_errno(err, "--copy-out: open %s", parent);
 	}
-	if (!options->result)
-		return 0;
-	*result_file = open_result(options->result);
-	return *result_file < 0 ? fail_errno(err, "--result: open %s", options->result) : 0;
+	if (audit_log && sandbox_check_out_of_reach(&request->job, audit_log, err) < 0)
+		return fail_context(err, "the audit log");
+	if (request->result && !result_is_descriptor(options->result) &&
+	    sandbox_check_out_of_reach(&request->job, request->result, err) < 0)
+		return fail_context(err, "--result");
+	return 0;
 }
 
 static int copy_in(struct job *job, const struct sandbox_request *request, struct error *err)
@@ -110,93 +98,106 @@ static int copy_in(struct job *job, const struct sandbox_request *request, struc
 	return 0;
 }
 
-static void tell(struct arena *arena, const char *message)
+/* It follows the job's own stderr, and like that cannot keep us waiting for ever. */
+static void tell(struct job *job, const char *message)
 {
-	fprintf(stderr, "redoubt: %s\n", text_printable(arena, message));
+	AUTO_FREE struct arena arena = {0};
+
+	job_add_line(job, STDERR_FILENO,
+		     arena_printf(&arena, "redoubt: %s", text_printable(&arena, message)));
 }
 
 /* One that fails does not cost the others. */
-static bool copy_out(struct arena *arena, struct job *job, const struct sandbox_request *request)
+static bool copy_out(struct job *job, const struct sandbox_request *request,
+		     const struct result_target *result)
 {
 	bool complete = true;
 
 	FOR_EACH(copy, &request->out) {
-		const char *name = copy->has_destination ? path_name(copy->host) : NULL;
+		const char *name = path_name(copy->host);
+		const struct job_target target = {
+			.dir = copy->dir,
+			.name = copy->has_destination ? (*name ? name : ".") : NULL,
+			.is_directory = copy->to_directory,
+			.spared = result->fd < 0 ? NULL : &result->status,
+		};
 		struct error err;
 
-		if (job_copy_out(job, copy->job, copy->dir, name, &err) == 0)
+		if (job_copy_out(job, copy->job, &target, &err) == 0)
 			continue;
 		error_prefix(&err, "--copy-out %s", copy->job);
-		tell(arena, err.text);
+		tell(job, err.text);
 		complete = false;
 	}
 	return complete;
 }
 
 /* One line: for the limit that ended the job, or else for one that may be why it failed. */
-static void explain_ending(struct arena *arena, const struct job *job,
-			   const struct job_result *result)
+static void explain_ending(struct arena *arena, struct job *job, const struct job_result *result)
 {
 	const struct strings *hit = &result->usage.limits_hit;
 	bool stopped = result->verdict != VERDICT_EXITED && result->verdict != VERDICT_SIGNALED;
 
 	if (stopped || (result->wait_status != 0 && hit->count))
-		tell(arena,
+		tell(job,
 		     arena_printf(arena, "the job %s %s", stopped ? "was ended by" : "ran into",
 				  sandbox_describe_limit(arena, job_limits(job),
 							 stopped ? verdict_name(result->verdict)
 								 : hit->items[0])));
 }
 
-static int write_result(struct arena *arena, int file, const struct job_result *result,
-			struct error *err)
+/* The files come first, so that they are there whatever becomes of the streams. */
+static int hand_over(struct job *job, const struct sandbox_request *request,
+		     const struct job_run_options *options, const struct result_target *target,
+		     const struct job_result *result)
 {
-	struct json_writer out = {.text.arena = arena};
+	int status = job_result_exit_status(result);
+	bool complete = copy_out(job, request, target);
+	bool failed = false;
+	struct error err;
 
-	json_open_object(&out, NULL);
-	json_put_u64(&out, "version", JOB_RESULT_VERSION);
-	job_result_put_members(&out, result);
-	json_close_object(&out);
-	text_add(&out.text, "\n");
-	return fd_write_all(file, out.text.data, out.text.length) < 0
-		       ? fail_errno(err, "--result: write")
-		       : 0;
+	if (result_target_write(target, job, result, &err) < 0) {
+		tell(job, err.text);
+		failed = true;
+	}
+	while (job_flush_output(job, options, &err) < 0) {
+		tell(job, err.text);
+		complete = false;
+	}
+	return failed || (status == 0 && !complete) ? STATUS_OUR_FAILURE : status;
 }
 
-static int see_through(struct arena *arena, struct job *job, const struct sandbox_request *request,
-		       int result_file, struct error *err)
+static int see_through(struct invocation *call, struct job *job,
+		       const struct sandbox_request *request, struct error *err)
 {
+	__attribute__((cleanup(result_target_close))) struct result_target target = {.fd = -1};
+	const struct sandbox_options *flags = call->options;
+	struct job_run_options options = {.cancel = -1, .holds_output = true};
 	AUTO_CLOSE int signals = -1;
 	struct job_result result;
-	bool copied;
-	int status;
 
-	if (copy_in(job, request, err) < 0)
+	/* The caller's limit on the size of files then is an error that can be told. */
+	signal(SIGXFSZ, SIG_IGN);
+	if (copy_in(job, request, err) < 0 ||
+	    result_target_open(flags->result, request->result, &target, err) < 0)
 		return -1;
-	signals = catch_signals(err);
-	if (signals < 0 || job_run(job, &(struct job_run_options){.cancel = -1, .signals = signals},
-				   &result, err) < 0)
+	options.signals = signals = catch_signals(err);
+	if (signals < 0 || job_run(job, &options, &result, err) < 0)
 		return -1;
-	explain_ending(arena, job, &result);
-	copied = copy_out(arena, job, request);
-	if (result_file >= 0 && write_result(arena, result_file, &result, err) < 0)
-		return -1;
-	status = job_result_exit_status(&result);
-	return status == 0 && !copied ? STATUS_OUR_FAILURE : status;
+	explain_ending(call->arena, job, &result);
+	return hand_over(job, request, &options, &target, &result);
 }
 
 static int run(struct invocation *call, struct error *err)
 {
 	__attribute__((cleanup(close_targets))) struct sandbox_request request = {0};
-	AUTO_CLOSE int result_file = -1;
 	struct policy policy;
 	struct error later;
 	struct job *job;
 	int status;
 
 	if (sandbox_read_flags(call, &request, err) < 0 || choose_policy(call, &policy, err) < 0 ||
-	    binary_protect(&call->runtime.host, policy.remap, call->argv, err) < 0 ||
-	    open_targets(call, &request, &result_file, err) < 0 ||
+	    open_targets(call, &request, err) < 0 ||
 	    job_runtime_init(&call->runtime, call->root_was_given, err) < 0)
 		return -1;
 	request.job.policy = &policy;
@@ -206,7 +207,7 @@ static int run(struct invocation *call, struct error *err)
 	job = job_prepare(&call->runtime, &request.job, err);
 	if (!job)
 		return -1;
-	status = see_through(call->arena, job, &request, result_file, err);
+	status = see_through(call, job, &request, err);
 	if (job_destroy(job, status < 0 ? &later : err) < 0)
 		return -1;
 	return status;

@@ -94,6 +94,11 @@ static const struct limit_flag {
 const char *sandbox_describe_limit(struct arena *arena, const struct job_limits *limits,
 				   const char *name)
 {
+	if (text_equal(name, "inodes"))
+		return arena_printf(arena,
+				    "the limit of %" PRIu64
+				    " files (inodes) in scratch space; --scratch raises it",
+				    limits->scratch_bytes / SCRATCH_BYTES_PER_INODE);
 	for (int i = 0; i < LIMIT_COUNT; i++) {
 		const struct limit_flag *flag = &limit_flags[i];
 		uint64_t limit = *(const uint64_t *)((const char *)limits + flag->offset);
@@ -141,15 +146,38 @@ static int read_env(struct arena *arena, const struct strings *values, struct st
 	return 0;
 }
 
-/* SRC:DST, cut at the last colon. *second is NULL where there is none. */
-static bool split_pair(struct arena *arena, const char *value, const char **first,
-		       const char **second)
+/* "\:" stands for a colon that does not end a name. */
+static const char *unescape_colons(struct arena *arena, const char *start, const char *end)
 {
-	const char *colon = strrchr(value, ':');
+	struct text name = {.arena = arena};
 
-	*first = colon ? arena_copy(arena, value, (size_t)(colon - value)) : value;
-	*second = colon ? colon + 1 : NULL;
-	return **first && (!colon || colon[1]);
+	for (; start < end; start++)
+		if (start[0] != '\\' || start[1] != ':')
+			text_add_bytes(&name, start, 1);
+	return text_string(&name);
+}
+
+/*
+ * SRC:DST, where *second is NULL for SRC alone. The host's name may have colons of its own, so the
+ * cut is at the colon nearest to the job's name. "a:b" is one name if only that exists on the host.
+ */
+static bool split_pair(struct arena *arena, const char *value, bool source_is_hosts,
+		       const char **first, const char **second)
+{
+	const char *end = strchr(value, '\0');
+	const char *whole = unescape_colons(arena, value, end);
+	const char *cut = NULL;
+
+	for (const char *colon = value; (colon = strchr(colon, ':')); colon++)
+		if ((colon == value || colon[-1] != '\\') && (source_is_hosts || !cut))
+			cut = colon;
+	*first = cut ? unescape_colons(arena, value, cut) : whole;
+	*second = cut ? unescape_colons(arena, cut + 1, end) : NULL;
+	if (cut && source_is_hosts && access(*first, F_OK) < 0 && access(whole, F_OK) == 0) {
+		*first = whole;
+		*second = NULL;
+	}
+	return **first && (!*second || **second);
 }
 
 static int read_binds(struct invocation *call, const struct strings *values, bool writable,
@@ -158,7 +186,7 @@ static int read_binds(struct invocation *call, const struct strings *values, boo
 	FOR_EACH(value, values) {
 		struct job_bind bind = {.writable = writable};
 
-		if (!split_pair(call->arena, *value, &bind.source, &bind.destination) ||
+		if (!split_pair(call->arena, *value, true, &bind.source, &bind.destination) ||
 		    (bind.destination &&
 		     (bind.destination[0] != '/' ||
 		      text_equal(path_absolute(call->arena, "/", bind.destination), "/"))))
@@ -189,8 +217,10 @@ static int read_copies(struct invocation *call, const struct strings *values, bo
 	FOR_EACH(value, values) {
 		const char *from;
 		const char *to;
-		bool whole = split_pair(call->arena, *value, &from, &to);
-		struct sandbox_copy copy = {.dir = -1, .has_destination = to != NULL};
+		bool whole = split_pair(call->arena, *value, inward, &from, &to);
+		struct sandbox_copy copy = {.dir = -1,
+					    .has_destination = to != NULL,
+					    .to_directory = to && job_names_directory(to)};
 
 		if (!to)
 			to = path_name(path_absolute(call->arena, "/", from));
@@ -246,6 +276,8 @@ int sandbox_read_flags(struct invocation *call, struct sandbox_request *request,
 	    read_binds(call, &options->writable, true, job, err) < 0 ||
 	    read_copies(call, &options->copy_in, true, &request->in, err) < 0 ||
 	    read_copies(call, &options->copy_out, false, &request->out, err) < 0)
+		return -1;
+	if (options->result && !(request->result = invocation_path(call, options->result, err)))
 		return -1;
 	if (job->binds.count)
 		qsort(job->binds.items, job->binds.count, sizeof(*job->binds.items),

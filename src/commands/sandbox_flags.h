@@ -27,6 +27,7 @@ struct sandbox_copy {
 	const char *host, *job; /* the paths on either side; the host's is absolute */
 	int dir;		/* for a copy out, the parent of `host` once it is open */
 	bool has_destination;
+	bool to_directory; /* the destination ends in a slash */
 };
 
 struct sandbox_copies {
@@ -36,6 +37,7 @@ struct sandbox_copies {
 struct sandbox_request {
 	struct job_description job; /* without its policy and streams */
 	struct sandbox_copies in, out;
+	const char *result; /* absolute; or NULL */
 };
 
 /* A bad value is refused with its flag's name and an example. */

@@ -43,6 +43,7 @@ is_childless() {
 	job 0 --cpu-time "$((SHORT / 2))ms" sleep "${SHORT}e-3"
 }
 
+# bats test_tags=kernel
 @test "sandbox: a memory hog is named as one, even below a shell" {
 	job 137 --memory 32m --cpus 2 tail /dev/zero
 	expect "$stderr" "redoubt: the job was ended by the memory limit of 32 MiB; --memory raises it"
@@ -52,6 +53,7 @@ is_childless() {
 	expect_result '.verdict == "memory"'
 }
 
+# bats test_tags=kernel
 @test "sandbox: a fork loop stops at the process limit" {
 	job 2 --pids 12 sh -c 'i=0; while [ $((i += 1)) -lt 200 ]; do sleep 654 & done'
 	expect_in "$stderr" "ran into the process limit of 12; --pids raises it"
@@ -63,6 +65,19 @@ is_childless() {
 	job 1 --scratch 4m sh -c 'head -c 3m /dev/zero >/tmp/a && head -c 3m /dev/zero >/work/b'
 	expect_in "$stderr" "No space left" "scratch limit of 4 MiB; --scratch raises it"
 	expect_result '.verdict == "exited"' '.limits_hit == ["scratch"]'
+}
+
+@test "sandbox: too many files are named as such, be they empty or small" {
+	local content
+	for content in '' x; do
+		job 1 --scratch 256k sh -c 'i=0; while printf "$0" >$((i += 1)); do :; done; exit 1' "$content"
+		expect_in "$stderr" "limit of 64 files (inodes)" --scratch
+		expect_result '.limits_hit == ["inodes", "scratch"]'
+	done
+	mkdir many
+	touch many/{1..300}
+	job 125 --scratch 256k --copy-in many true
+	expect_in "$stderr" "too many files" --scratch
 }
 
 @test "sandbox: an output flood is cut at the limit, and output of just that size is not" {

@@ -116,3 +116,57 @@ load lib/sandbox
 	expect_file project/main source
 	expect_file project/built source
 }
+
+@test "sandbox: a file that is replaced keeps its owner and mode, or stays if the disk is too full" {
+	mkdir disk
+	host_mount -t tmpfs -o size=64k tmpfs "$WORK/disk"
+	echo old >disk/file
+	chown 1234:1235 disk/file
+	chmod 600 disk/file
+	job 125 --copy-out file:disk/file sh -c 'head -c 100k /dev/zero >file'
+	expect_in "$stderr" "no space left"
+	expect "$(ls -A disk):$(<disk/file)" file:old
+	job 0 --copy-out file:disk/file sh -c 'echo new >file'
+	expect "$(stat -c %u:%g:%a disk/file):$(<disk/file)" 1234:1235:600:new
+}
+
+@test "sandbox: as for cp, a name that ends in a slash never becomes a file" {
+	echo a >a
+	job 125 --copy-out a:out/ --copy-out b:out/. --copy-out d:tree/ sh -c 'mkdir d; touch a b d/c'
+	expect_in "$stderr" "a: out/ is not a directory" "b: out/ is not a directory"
+	[[ ! -e out && -e tree/c ]]
+	job 125 --copy-in a:in/ true
+	expect_in "$stderr" "in/ is not a directory" in/a
+	job 0 --copy-in tree:in/ --copy-in a:in/ --copy-out in/a:tree/ ls in
+	expect_lines a c
+	expect_file tree/a a
+}
+
+@test "sandbox: copies keep times, and links that stay inside the tree, both ways" {
+	local listing='find . -printf "%p %y %n %T@ %l\n" | sort'
+	mkdir -p tree/sub
+	echo >tree/a.c
+	ln tree/a.c tree/sub/hard
+	ln -s ../a.c tree/sub/soft
+	touch -d 2001-01-01 tree/a.out tree/sub
+	job 0 --copy-in tree --copy-out tree:back sh -c "cd tree; $listing"
+	expect "$output" "$(cd tree && eval "$listing")"
+	expect "$output" "$(cd back && eval "$listing")"
+}
+
+@test "sandbox: what claims no size is copied in whole" {
+	job 0 --copy-in /proc/version --copy-in /sys/devices/system/cpu/possible --copy-in <(echo piped):pipe \
+		cat version possible pipe
+	expect_lines "$(</proc/version)" "$(</sys/devices/system/cpu/possible)" piped
+}
+
+@test "sandbox: names may have colons" {
+	mkdir 12:00
+	echo one >12:00/a:b
+	echo two >c:d
+	job 0 --copy-in c:d --copy-in 12:00/a:b:e --ro 12:00 --ro 12:00:/f --copy-out e:12:00/g:h --copy-out 'c\:d:i' \
+		cat c:d e "$WORK/12:00/a:b" /f/a:b
+	expect_lines two one one one
+	expect_file 12:00/g:h one
+	expect_file i two
+}

@@ -55,10 +55,11 @@ tempfile.TemporaryFile().write(b"x")'
 		for path in /etc/shadow /etc/secret-of-the-host /root /home /run/redoubt.d; do
 			[ ! -e $path ] || echo "sees $path"
 		done
+		find / /etc /var /sys/fs -xdev -type d -writable | sort
 		while read -r _ path _ options _; do
 			case $options in rw*) echo "$path" ;; esac
-		done </proc/self/mounts | grep -v -e ^/dev -e ^/proc/ | sort; ls /proc/self/fd'
-	expect_lines nobody /work clean remapped /tmp /work 0 1 2 3
+		done </proc/self/mounts | grep -v -e ^/dev -e ^/proc/; ls /proc/self/fd'
+	expect_lines nobody /work clean remapped /tmp /work / 0 1 2 3
 }
 
 @test "sandbox: scratch space is the job's, and new each time" {
@@ -80,10 +81,12 @@ tempfile.TemporaryFile().write(b"x")'
 	[ ! -e rootfs/work ]
 }
 
+# bats test_tags=kernel
 @test "sandbox: the flags set the cgroup's limits, above the policy's too" {
 	start_job --memory 1.5GiB --cpus 1.5 --pids 200 sh -c 'echo ready; exec sleep 600'
 	slurp PID "/proc/$SPAWNED/task/$SPAWNED/children"
-	PID=${PID%% *}
+	PID=${PID% }
+	PID=${PID##* } # the keeper is the first
 	expect_limits memory=1610612736 pids.max=200 cpu=150000/100000
 	kill "$SPAWNED"
 	await_job 143
@@ -126,6 +129,7 @@ tempfile.TemporaryFile().write(b"x")'
 		--env =x
 		--ro /srv:data
 		--rw /srv:/
+		--rw /srv:/data:ro
 		--copy-in file:/etc/file
 		--copy-out ../../etc/passwd
 		--rootfs /no/such/directory
@@ -149,13 +153,9 @@ tempfile.TemporaryFile().write(b"x")'
 	has_text both $'1\n2\n3\n4\n{"version":1,"verdict":"exited"'
 }
 
-@test "sandbox: a reader who leaves gives the program SIGPIPE, and a full disk is our failure" {
+@test "sandbox: a reader who leaves gives the program SIGPIPE" {
 	"${RT[@]}" sandbox --result result.json yes | head -n 1 >first
 	expect_result '.verdict == "signaled"' '.signal == 13'
-	status=0
-	"${RT[@]}" sandbox echo lost >/dev/full 2>errors || status=$?
-	expect "$status" 125
-	has_text errors "no space left"
 }
 
 @test "sandbox: many at once make the default root together" {
@@ -171,6 +171,7 @@ tempfile.TemporaryFile().write(b"x")'
 	done
 }
 
+# bats test_tags=kernel
 @test "sandbox: it works rootless in a delegated cgroup, and refuses without one" {
 	mkdir -m 700 runtime
 	echo in >file
@@ -182,7 +183,7 @@ tempfile.TemporaryFile().write(b"x")'
 	delegate_cgroup
 	RT=(in_delegated_cgroup "${RT[@]}")
 	job 0 --copy-in file --copy-out file:back --rw shared:/shared \
-		sh -ec 'echo out >>file; echo >/shared/made; echo >/tmp/file'
+		sh -ec 'echo out >>file; echo >/shared/made; echo >/tmp/file; ln /tmp/file linked'
 	expect_file back $'in\nout'
 	expect "$(stat -c %u shared/made)" 65534
 	job 137 --memory 32m --cpus 2 tail /dev/zero

@@ -8,7 +8,7 @@
 #include "base/fd.h"
 #include "base/number.h"
 #include "sandbox/job_state.h"
-#include "test.h"
+#include "scratch.h"
 
 TEST(names_stay_below_work)
 {
@@ -78,7 +78,7 @@ TEST(tightening_raises_no_limit)
 	struct job job = {.arena = arena,
 			  .limits = {.wall_ms = 1000, .pids = 64, .scratch_bytes = MIB}};
 
-	job.container.setup = arena_new(arena, struct setup);
+	job.container.blueprint = arena_new(arena, struct blueprint);
 	assert_fails_with(job_tighten(&job, &(struct job_limits){.wall_ms = 5, .pids = 65}, err),
 			  "process limit");
 	assert_fails_with(job_tighten(&job, &(struct job_limits){.scratch_bytes = KIB}, err),
@@ -89,28 +89,66 @@ TEST(tightening_raises_no_limit)
 	assert_int_equal(job.limits.cpu_ms, 7);
 }
 
+TEST(programs_are_found_as_a_job_would_find_them)
+{
+	AUTO_SCRATCH struct scratch root = scratch_make(arena);
+
+	close(directory_open_or_make(arena_printf(arena, "%s/usr/bin", root.path), 0755, err));
+	assert_succeeds(file_create(root.dir, "usr/bin/tool", "", 0, 0700, err));
+	assert_succeeds(file_create(root.dir, "usr/bin/text", "", 0, 0600, err));
+	assert_int_equal(symlinkat("usr/bin", root.dir, "bin"), 0);
+	assert_int_equal(symlinkat("/../bin/tool", root.dir, "usr/bin/alias"), 0);
+	assert_int_equal(symlinkat("/bin/sh", root.dir, "usr/bin/hosts"), 0);
+	assert_int_equal(symlinkat("loop", root.dir, "usr/bin/loop"), 0);
+	assert_true(job_can_run(root.path, "alias"));
+	assert_true(job_can_run(root.path, "/bin/tool"));
+	assert_true(job_can_run(root.path, "./own"));
+	assert_false(job_can_run(root.path, "text"));
+	assert_false(job_can_run(root.path, "hosts"));
+	assert_false(job_can_run(root.path, "loop"));
+	assert_true(job_can_see(root.path, arena_printf(arena, "%s/bin/not/yet", root.path)));
+	assert_false(job_can_see(root.path, "/usr"));
+}
+
+TEST(the_hosts_view_is_known_without_a_job)
+{
+	AUTO_SCRATCH struct scratch shared = scratch_make(arena);
+	const char *link = arena_printf(arena, "%s/link", shared.path);
+
+	setenv("XDG_RUNTIME_DIR", shared.path, 1);
+	assert_int_equal(symlink("/usr/bin/env", link), 0);
+	assert_true(job_can_run(NULL, "sh"));
+	assert_false(job_can_run(NULL, "/proc/self/exe"));
+	assert_true(job_can_see(NULL, link));
+	assert_true(job_can_see(NULL, "/usr/share/tokens"));
+	assert_false(job_can_see(NULL, "/etc/passwd"));
+	assert_int_equal(job_can_see(NULL, "/usr/local/etc/tokens"),
+			 access("/usr/local/etc", F_OK) < 0);
+}
+
 /* As if another process had taken the input, and the room for output, right after poll(). */
 static void move_after_a_rival(struct arena *arena, int input, int output, struct error *err)
 {
 	const int outside[] = {input, output, output};
 	int flags = fcntl(output, F_GETFL);
 	struct pollfd ready[STREAM_COUNT];
-	struct streams streams = {.output_limit = UINT64_MAX};
+	static const char page[4096];
+	struct streams streams;
 	const struct stream *out = &streams.of[STREAM_OUTPUT];
 
-	assert_succeeds(streams_open(arena, outside, &streams, err));
+	assert_succeeds(streams_open(arena, outside, 0, &streams, err));
+	assert_succeeds(streams_begin(&streams, UINT64_MAX, err));
 	alarm(20);
 	for (int stalls = 0; stalls < 3;) {
-		size_t held = out->end - out->start;
+		size_t held = out->held.length - out->written;
 
 		if (!held)
-			assert_int_equal(write(streams.for_job[STREAM_OUTPUT], out->buffer, 4096),
-					 4096);
+			assert_int_equal(write(streams.for_job[STREAM_OUTPUT], page, 4096), 4096);
 		streams_want(&streams, ready);
 		ready[STREAM_INPUT].revents = stalls ? POLLIN : 0;
 		ready[STREAM_OUTPUT].revents = ready[STREAM_OUTPUT].events;
-		assert_succeeds(streams_move(&streams, ready, err));
-		stalls += held && held == out->end - out->start;
+		streams_move(&streams, ready);
+		stalls += held && held == out->held.length - out->written;
 	}
 	alarm(0);
 	assert_true(streams.of[STREAM_INPUT].pipe >= 0 && out->pipe >= 0);
@@ -138,4 +176,6 @@ RUN_TESTS(cmocka_unit_test(names_stay_below_work),
 	  cmocka_unit_test(a_job_past_a_limit_never_succeeds),
 	  cmocka_unit_test(the_default_limits_are_the_documented_ones),
 	  cmocka_unit_test(tightening_raises_no_limit),
+	  cmocka_unit_test(programs_are_found_as_a_job_would_find_them),
+	  cmocka_unit_test(the_hosts_view_is_known_without_a_job),
 	  cmocka_unit_test(streams_that_others_share_never_block))

@@ -1,0 +1,32 @@
+/* Where `sandbox --result` goes: a place that the job can neither write nor redirect. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "sandbox/job.h"
+
+struct result_target {
+	const char *path; /* absolute; NULL for no file of our own opening */
+	int stream;	  /* stdout or stderr, where it follows the job's output; or 0 */
+	int fd;
+	struct stat status; /* of the open file */
+};
+
+/* Refuses a file of ours that the job could reach through one of its writable binds. */
+int sandbox_check_out_of_reach(const struct job_description *job, const char *path,
+			       struct error *err);
+
+/* Whether the name stands for one of the caller's descriptors, as "-" and "/dev/fd/3" do. */
+bool result_is_descriptor(const char *name);
+
+/*
+ * Opens the target and empties it, so it is called when nothing else can keep the job from running.
+ * `name` is as the caller gave it, or NULL, and `path` is that made absolute.
+ */
+int result_target_open(const char *name, const char *path, struct result_target *target,
+		       struct error *err);
+
+int result_target_write(const struct result_target *target, struct job *job,
+			const struct job_result *result, struct error *err);
+
+void result_target_close(struct result_target *target);
