@@ -48,6 +48,14 @@ BOX=$BATS_TEST_DIRNAME/../box
 	[ ! -e /etc/box-test ] && [ ! -e /run/box-test ]
 }
 
+@test "the name server is loopback, and the machine's setting stays" {
+	local before
+	before=$(cat /etc/resolv.conf)
+	run -0 "$BOX" cat /etc/resolv.conf
+	[ "$output" = "nameserver 127.0.0.1" ]
+	[ "$(cat /etc/resolv.conf)" = "$before" ]
+}
+
 @test "a frozen process ends with the box, and no cgroup is left" {
 	"$BOX" sh -ec '
 		cd /sys/fs/cgroup/freezer 2>/dev/null || cd /sys/fs/cgroup
