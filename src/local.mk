@@ -9,7 +9,7 @@ redoubt_SOURCES += src/main.c src/help.c src/help.h \
 	src/commands/handover.c src/commands/handover.h src/commands/kill.c src/commands/pause.c \
 	src/commands/ps.c src/commands/spec.c src/commands/state.c \
 	src/foreground/foreground.c src/foreground/foreground.h src/foreground/notify.c \
-	src/foreground/notify.h src/foreground/relay.c src/foreground/relay.h
+	src/foreground/notify.h
 redoubt_LDADD = libcli.a $(LDADD)
 
 EXTRA_DIST += src/commands/example.json

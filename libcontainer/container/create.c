@@ -76,15 +76,16 @@ static int launch_init(struct container *container, struct plan *plan, const str
 		       struct error *err)
 {
 	const struct container_request *request = plan->request;
-	const struct hardening *hardening = &container->blueprint->hardening;
 	struct workload_options options = request->workload;
 	struct runtime *runtime = container->runtime;
 	struct summary *summary = &container->summary;
+	AUTO_COURIER struct courier courier = COURIER_NONE;
 	AUTO_CLOSE int gate = -1;
 	const int *enclosure;
 	struct launch launch;
 
 	if (keeping_begin(container, plan->confinement, &enclosure, err) < 0 ||
+	    keeping_connect_stdio(container, plan->process, &courier, &options, err) < 0 ||
 	    (!request->started_by_caller && (gate = gate_make(container->dir, err)) < 0))
 		return -1;
 	options.report_root |= confine_judges_set_id(plan->confinement);
@@ -102,9 +103,9 @@ static int launch_init(struct container *container, struct plan *plan, const str
 		.container_dir = container->dir,
 		.rootfs = &plan->rootfs,
 		.cgroup_request = &plan->cgroup,
-		.remap = hardening->remap ? maps : NULL,
+		.remap = plan->rootfs.hardening->remap ? maps : NULL,
 		.enclosure = enclosure,
-		.forbid_namespaces = hardening->forbid_namespaces,
+		.forbid_namespaces = plan->rootfs.hardening->forbid_namespaces,
 		.gate = gate,
 		.notes = &summary->notes,
 	};

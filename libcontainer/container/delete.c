@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/process.h"
 #include "container/audit.h"
+#include "keeper/courier.h"
 #include "state/lease.h"
 #include "state/store.h"
 
@@ -78,6 +79,7 @@ static int release(struct container *container, struct error *err)
 
 	if (knows_cgroup && cgroup_destroy(&container->summary.cgroup, err) < 0)
 		return -1;
+	courier_await_all(container->dir);
 
 	/* While processes may still have those ids, no other container may get them. */
 	if (!knows_cgroup && container->damage)

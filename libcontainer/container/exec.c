@@ -99,28 +99,14 @@ int container_exec_pattern(struct container *container, struct process *process,
 	return 0;
 }
 
-/*
- * It runs without the lock, so that `resume` and `delete` can go on while a process waits in a
- * frozen cgroup. The pidfd keeps it out of any other container, and `delete` kills it with the
- * rest.
- */
-int container_exec(struct container *container, const struct exec_request *request,
-		   struct workload *workload, struct error *err)
+static int launch_into(struct container *container, const struct exec_request *request,
+		       const struct confinement *confinement, enum container_status status,
+		       struct workload *workload, struct error *err)
 {
 	__attribute__((cleanup(namespaces_close))) struct namespaces namespaces = NAMESPACES_NONE;
-	int status = check_state(container, request, err);
-	const struct blueprint *blueprint = status < 0 ? NULL : container->blueprint;
-	const struct confinement *confinement =
-		blueprint ? confine(container, blueprint, request, err) : NULL;
-	AUTO_CLOSE int proc = confinement ? procfs_open(err) : -1;
-	struct launch launch;
-
-	container_unlock(container);
-	if (proc < 0 || namespaces_from_container(&blueprint->spec, blueprint->hardening.remap,
-						  container->summary.pid, container->init.pidfd,
-						  &namespaces, err) < 0)
-		return -1;
-	launch = (struct launch){
+	const struct blueprint *blueprint = container->blueprint;
+	AUTO_CLOSE int proc = procfs_open(err);
+	const struct launch launch = {
 		.arena = container->runtime->arena,
 		.host = &container->runtime->host,
 		.spec = &blueprint->spec,
@@ -130,12 +116,40 @@ int container_exec(struct container *container, const struct exec_request *reque
 		.namespaces = &namespaces,
 		.cgroup = &container->summary.cgroup,
 		.subgroups = &request->subgroups,
-		.state = container_oci_state(container, (enum container_status)status),
+		.state = container_oci_state(container, status),
 		.proc = proc,
 		.container_dir = container->dir,
 		.gate = -1,
 	};
-	if (launch_process(&launch, workload, err) < 0)
+
+	if (proc < 0 || namespaces_from_container(&blueprint->spec, blueprint->hardening.remap,
+						  container->summary.pid, container->init.pidfd,
+						  &namespaces, err) < 0)
+		return -1;
+	return launch_process(&launch, workload, err);
+}
+
+/*
+ * It runs without the lock, so that `resume` and `delete` can go on while a process waits in a
+ * frozen cgroup. The pidfd keeps it out of any other container, and `delete` kills it with the
+ * rest.
+ */
+int container_exec(struct container *container, const struct exec_request *request,
+		   struct workload *workload, struct error *err)
+{
+	int status = check_state(container, request, err);
+	const struct confinement *confinement =
+		status < 0 ? NULL : confine(container, container->blueprint, request, err);
+	AUTO_COURIER struct courier courier = COURIER_NONE;
+	struct exec_request connected = *request;
+
+	/* With the lock, since a courier adds to the directory that `delete` removes. */
+	if (confinement && keeping_connect_stdio(container, request->process, &courier,
+						 &connected.workload, err) < 0)
+		confinement = NULL;
+	container_unlock(container);
+	if (!confinement || launch_into(container, &connected, confinement,
+					(enum container_status)status, workload, err) < 0)
 		return -1;
 	return admit(container, request, workload, err);
 }

@@ -1,5 +1,6 @@
 #include "container/keeping.h"
 
+#include <sched.h>
 #include <signal.h>
 
 #include "base/fd.h"
@@ -106,6 +107,30 @@ int keeping_admit(struct container *container, struct workload *workload, struct
 	/* Without a listener, the kernel refuses all that the keeper would have been asked. */
 	log_debug("%s", err->text);
 	return 0;
+}
+
+/* Without root, the container's root is the caller. */
+static bool runs_as_caller(const struct container *container, const struct process *process)
+{
+	const struct blueprint *blueprint = container->blueprint;
+
+	return process->user.uid == 0 &&
+	       (!container->runtime->host.privileged ||
+		(!blueprint->hardening.remap && !spec_namespace(&blueprint->spec, CLONE_NEWUSER)));
+}
+
+int keeping_connect_stdio(struct container *container, const struct process *process,
+			  struct courier *courier, struct workload_options *options,
+			  struct error *err)
+{
+	int hired;
+
+	if (options->stdio || process->terminal || runs_as_caller(container, process))
+		return 0;
+	hired = courier_hire(container->dir, &container->summary.cgroup, courier, err);
+	if (hired > 0)
+		options->stdio = courier->stdio;
+	return hired < 0 ? -1 : 0;
 }
 
 const struct tally *container_tally(struct container *container)

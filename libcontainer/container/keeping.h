@@ -1,7 +1,9 @@
-/* Which containers get a keeper, and what each command tells it. For this folder alone. */
+/* Which containers get a keeper or a courier, and what each command tells them. For this folder
+ * alone. */
 #pragma once
 
 #include "container/container.h"
+#include "keeper/courier.h"
 
 /* Only those with a deadline, or a filter that asks a listener, pay for one. */
 bool keeping_is_needed(const struct hardening *hardening, const struct confinement *confinement);
@@ -22,3 +24,8 @@ int keeping_start(struct container *container, struct error *err);
 /* Before a later process runs: the deadline must still be held, and the keeper gets its listener.
  */
 int keeping_admit(struct container *container, struct workload *workload, struct error *err);
+
+/* Before a launch: points options->stdio at a courier's pipes, where the process needs them. */
+int keeping_connect_stdio(struct container *container, const struct process *process,
+			  struct courier *courier, struct workload_options *options,
+			  struct error *err);

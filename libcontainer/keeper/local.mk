@@ -1,6 +1,7 @@
 libcontainer_a_SOURCES += \
 	libcontainer/keeper/aside.c libcontainer/keeper/aside.h \
 	libcontainer/keeper/charge.h \
+	libcontainer/keeper/courier.c libcontainer/keeper/courier.h \
 	libcontainer/keeper/deadline.c libcontainer/keeper/deadline.h \
 	libcontainer/keeper/duty.c libcontainer/keeper/duty.h \
 	libcontainer/keeper/keeper.c libcontainer/keeper/keeper.h \

@@ -13,6 +13,7 @@ libcontainer_a_SOURCES += \
 	libcontainer/launch/phases.c libcontainer/launch/phases.h \
 	libcontainer/launch/program.c libcontainer/launch/program.h \
 	libcontainer/launch/reaper.c libcontainer/launch/reaper.h \
+	libcontainer/launch/relay.c libcontainer/launch/relay.h \
 	libcontainer/launch/report.c libcontainer/launch/report.h \
 	libcontainer/launch/spawn.c libcontainer/launch/spawn.h \
 	libcontainer/launch/steps.h \

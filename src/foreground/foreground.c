@@ -5,7 +5,6 @@
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,56 +17,19 @@
 
 enum { STREAMS = 3, SIGNALS = STREAMS, NOTIFY, ENDED, WATCHED };
 
-static void close_pipe_ends(struct foreground *foreground)
-{
-	for (int fd = 0; fd < STREAMS; fd++) {
-		if (foreground->stdio[fd] >= STREAMS)
-			close(foreground->stdio[fd]);
-		foreground->stdio[fd] = fd;
-	}
-}
-
 void foreground_close(struct foreground *foreground)
 {
 	if (!foreground->relays)
 		return;
 	if (foreground->host_terminal >= 0)
 		tcsetattr(foreground->host_terminal, TCSANOW, &foreground->saved_modes);
-	close_pipe_ends(foreground);
+	relay_close_far_ends(foreground->stdio);
 	for (int fd = 0; fd < STREAMS; fd++)
 		relay_close(&foreground->relays[fd]);
 	fd_close(&foreground->host_terminal);
 	fd_close(&foreground->signals);
 	fd_close(&foreground->notify);
 	foreground->relays = NULL;
-}
-
-static bool errors_go_with_output(void)
-{
-	struct stat output;
-	struct stat errors;
-
-	return fstat(STDOUT_FILENO, &output) == 0 && fstat(STDERR_FILENO, &errors) == 0 &&
-	       output.st_dev == errors.st_dev && output.st_ino == errors.st_ino;
-}
-
-static int relay_through_pipe(struct foreground *foreground, int fd)
-{
-	struct relay *relay = &foreground->relays[fd];
-	bool is_input = fd == STDIN_FILENO;
-	int ends[2];
-
-	/* One pipe for both keeps their order. */
-	if (fd == STDERR_FILENO && errors_go_with_output()) {
-		foreground->stdio[fd] = fcntl(foreground->stdio[STDOUT_FILENO], F_DUPFD_CLOEXEC, 3);
-		return foreground->stdio[fd];
-	}
-	if (pipe2(ends, O_CLOEXEC) < 0)
-		return -1;
-	foreground->stdio[fd] = ends[!is_input];
-	relay->from = is_input ? fd : ends[0];
-	relay->to = is_input ? ends[1] : fd;
-	return fd_set_nonblocking(ends[is_input]);
 }
 
 int foreground_prepare(struct arena *arena, struct foreground *foreground, bool has_terminal,
@@ -92,7 +54,7 @@ int foreground_prepare(struct arena *arena, struct foreground *foreground, bool 
 	for (int fd = 0; !has_terminal && fd < STREAMS; fd++) {
 		if (stdio_is_passable(fd))
 			continue;
-		if (relay_through_pipe(foreground, fd) < 0)
+		if (relay_through_pipe(&foreground->relays[fd], fd, foreground->stdio) < 0)
 			return fail_errno(err, "make a pipe");
 		options->stdio = foreground->stdio;
 	}
@@ -142,7 +104,7 @@ int foreground_attach(struct foreground *foreground, struct workload *workload, 
 	struct relay *input = &foreground->relays[STDIN_FILENO];
 	struct relay *output = &foreground->relays[STDOUT_FILENO];
 
-	close_pipe_ends(foreground);
+	relay_close_far_ends(foreground->stdio);
 	if (workload->terminal < 0)
 		return 0;
 

@@ -4,7 +4,7 @@
 #include <termios.h>
 
 #include "base/arena.h"
-#include "foreground/relay.h"
+#include "launch/relay.h"
 #include "launch/workload.h"
 
 struct foreground {

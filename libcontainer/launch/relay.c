@@ -1,6 +1,7 @@
-#include "foreground/relay.h"
+#include "launch/relay.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,6 +10,42 @@
 
 /* More than a pipe holds, but an end: a process that outlives the workload may write for ever. */
 enum { MOST_DRAINED_READS = 1024 };
+
+static bool errors_go_with_output(void)
+{
+	struct stat output;
+	struct stat errors;
+
+	return fstat(STDOUT_FILENO, &output) == 0 && fstat(STDERR_FILENO, &errors) == 0 &&
+	       output.st_dev == errors.st_dev && output.st_ino == errors.st_ino;
+}
+
+int relay_through_pipe(struct relay *relay, int fd, int stdio[3])
+{
+	bool is_input = fd == STDIN_FILENO;
+	int ends[2];
+
+	/* One pipe for both keeps their order. */
+	if (fd == STDERR_FILENO && errors_go_with_output()) {
+		stdio[fd] = fcntl(stdio[STDOUT_FILENO], F_DUPFD_CLOEXEC, 3);
+		return stdio[fd];
+	}
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return -1;
+	stdio[fd] = ends[!is_input];
+	relay->from = is_input ? fd : ends[0];
+	relay->to = is_input ? ends[1] : fd;
+	return fd_set_nonblocking(ends[is_input]);
+}
+
+void relay_close_far_ends(int stdio[3])
+{
+	for (int fd = 0; fd <= STDERR_FILENO; fd++) {
+		if (stdio[fd] > STDERR_FILENO)
+			close(stdio[fd]);
+		stdio[fd] = fd;
+	}
+}
 
 void relay_close(struct relay *relay)
 {
@@ -52,6 +89,8 @@ bool relay_step(struct relay *relay)
 	} else if (moved > 0) {
 		relay->start = 0;
 		relay->end = (size_t)moved;
+	} else if (moved < 0 && relay->waits_for_room && (errno == ENOSPC || errno == EDQUOT)) {
+		return false;
 	} else if (moved == 0 || (errno != EAGAIN && errno != EINTR)) {
 		if (moved < 0)
 			warn_of_loss(relay, writing ? relay->to : relay->from);
