@@ -19,12 +19,6 @@ libcontainer_a_SOURCES += \
 	libcontainer/confine/set_id_calls.c libcontainer/confine/set_id_calls.h \
 	libcontainer/confine/syscall_table.c libcontainer/confine/syscall_table.h
 
-libcontainer_a_SOURCES += \
-	libcontainer/keeper/set_id.c libcontainer/keeper/set_id.h \
-	libcontainer/keeper/set_id_act.c libcontainer/keeper/set_id_act.h \
-	libcontainer/keeper/set_id_caller.c libcontainer/keeper/set_id_caller.h \
-	libcontainer/keeper/set_id_mounts.c libcontainer/keeper/set_id_mounts.h
-
 SECCOMP_PROFILES = seccomp-profiles/strict.json seccomp-profiles/untrusted.json
 EXTRA_DIST += $(SECCOMP_PROFILES)
 libcontainer/confine/policy_filter.$(OBJEXT): $(SECCOMP_PROFILES)

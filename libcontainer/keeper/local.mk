@@ -7,6 +7,10 @@ libcontainer_a_SOURCES += \
 	libcontainer/keeper/keeper.c libcontainer/keeper/keeper.h \
 	libcontainer/keeper/ration.c libcontainer/keeper/ration.h \
 	libcontainer/keeper/requests.h \
+	libcontainer/keeper/set_id.c libcontainer/keeper/set_id.h \
+	libcontainer/keeper/set_id_act.c libcontainer/keeper/set_id_act.h \
+	libcontainer/keeper/set_id_caller.c libcontainer/keeper/set_id_caller.h \
+	libcontainer/keeper/set_id_mounts.c libcontainer/keeper/set_id_mounts.h \
 	libcontainer/keeper/tally.c libcontainer/keeper/tally.h
 
 UNIT_TESTS += tests/unit/keeper_ration
