@@ -83,6 +83,15 @@ cpu_ticks() {
 	expect_ending '.verdict == "timeout"'
 }
 
+@test "a keeper that is told to end ends its container first" {
+	deadline 3600
+	launch
+	find_keeper
+	kill -TERM "$KEEPER"
+	wait_until gone "$PID"
+	expect_ending '.keeper_lost == false'
+}
+
 @test "a keeper that is stopped holds up no command" {
 	deadline 3600
 	rt create "$ID"
