@@ -135,9 +135,11 @@ static const char *spelling_danger(const struct inquiry *inquiry, const struct g
 {
 	FOR_EACH(guard, guards) {
 		const char *danger =
-			guard->parts ? guard_danger(inquiry, guard, guard->rules & GUARD_EACH_CHILD,
-						    given, guard->name)
-				     : NULL;
+			guard->name[0] == '/'
+				? guard_danger(inquiry, guard,
+					       guard->rules & (GUARD_EACH_CHILD | GUARD_INSIDE),
+					       given, guard->name)
+				: NULL;
 
 		if (danger)
 			return danger;
@@ -179,7 +181,8 @@ const char *bind_danger(struct bind_judge *judge, const struct source_facts *sou
 	    (source->links > 1 || !is_database_socket(source->place.path)))
 		return "is a socket of the host";
 	danger = place_danger(&inquiry, guards, &source->place);
-	if (!danger && !text_equal(source->given, source->place.path))
+	if (!danger && !text_equal(source->given, source->place.path) &&
+	    !path_below(source->given, "/proc"))
 		danger = spelling_danger(&inquiry, guards, source->given);
 	if (danger || !source->mode)
 		return danger;

@@ -7,14 +7,18 @@
 #define ENGINE_STATE (GUARD_WHOLE | GUARD_CHILDREN)
 
 static const struct named_value etc_parts[] = {
-	{"ssh/*.pub ssh/ssh_config ssh/ssh_config.d ssh/ssh_known_hosts", GUARD_BUT_READABLE},
-	{"shadow* gshadow* security/opasswd* sudoers* krb5.keytab sssd ssh", GUARD_SECRET},
-	{"redoubt redoubt-serve kubernetes etcd k0s rancher docker/key.json docker/certs.d",
-	 GUARD_SECRET},
+	{"shadow* gshadow* security/opasswd* sudoers* krb5.keytab sssd", GUARD_SECRET},
+	{"redoubt-serve etcd k0s rancher docker/key.json docker/certs.d", GUARD_SECRET},
 	{"credstore* cryptsetup-keys.d ipsec.secrets NetworkManager/system-connections",
 	 GUARD_SECRET},
 	/* Whoever names one key has chosen it. */
 	{"ssl/private pki/tls/private pki/CA/private wireguard", GUARD_WHOLE},
+	{0},
+};
+
+static const struct named_value ssh_parts[] = {
+	{"*.pub ssh_config ssh_config.d ssh_known_hosts", GUARD_BUT_READABLE},
+	{"*", GUARD_SECRET},
 	{0},
 };
 
@@ -81,9 +85,9 @@ static const struct named_value log_parts[] = {
 };
 
 static const struct named_value library_parts[] = {
-	{"etcd* sss cloud redoubt/jobs systemd/credential.secret systemd/coredump", GUARD_SECRET},
+	{"sss cloud systemd/credential.secret systemd/coredump", GUARD_SECRET},
 	{"libvirt/qemu lxd/* incus/*", GUARD_WHOLE},
-	{"dpkg rpm redoubt", GUARD_WRITES},
+	{"dpkg rpm", GUARD_WRITES},
 	{0},
 };
 
@@ -120,6 +124,9 @@ const struct guard guarded_paths[] = {
 	{"/sys", GUARD_SECRET},
 	{"/dev", GUARD_WHOLE | GUARD_WRITES | GUARD_OWN_FILES},
 	{"/etc", GUARD_WHOLE | SYSTEM_FILES | GUARD_TREE, etc_parts},
+	{"/etc/ssh", GUARD_WHOLE, ssh_parts},
+	{"/etc/kubernetes", GUARD_SECRET},
+	{"/etc/redoubt", GUARD_SECRET},
 	{"/root", GUARD_WHOLE | GUARD_TREE, home_parts},
 	{"/home", HOMES | GUARD_TREE, home_parts},
 	{"/usr", SYSTEM_FILES},
@@ -146,6 +153,9 @@ const struct guard guarded_paths[] = {
 	{"/var/lib/rancher", GUARD_WHOLE | GUARD_EACH_CHILD, k3s_parts},
 	{"/var/lib/rancher/k3s/agent/containerd", ENGINE_STATE, engine_parts},
 	{"/var/lib/rancher/rke2/agent/containerd", ENGINE_STATE, engine_parts},
+	{"/var/lib/etcd", GUARD_SECRET},
+	{"/var/lib/redoubt", GUARD_WHOLE | GUARD_WRITES},
+	{"/var/lib/redoubt/jobs", GUARD_SECRET},
 	{"/var/lib", 0, library_parts},
 	{"/var/log", GUARD_WRITES_WHOLE, log_parts},
 	{"/var/snap", GUARD_WHOLE, snap_parts},

@@ -1,5 +1,7 @@
 #include "policy/guards.h"
 
+#include <dirent.h>
+
 #include "base/file.h"
 #include "base/number.h"
 #include "base/path.h"
@@ -133,6 +135,15 @@ static int guard_moved_engines(const struct guard_search *search, const struct s
 	return 0;
 }
 
+static void guard_home(const struct guard_search *search, const char *path)
+{
+	struct arena *arena = search->locator->arena;
+	const char *home = path_absolute(arena, "/home", path);
+
+	if (home[1] && !text_equal(home, "/root") && !text_equal(path_parent(arena, home), "/home"))
+		add(search, (struct guard){home, GUARD_WHOLE, home_parts}, home);
+}
+
 /* A service's home is its data. These are not looked up, since a home may be on a dead server. */
 static int guard_other_homes(const struct guard_search *search, struct error *err)
 {
@@ -144,7 +155,6 @@ static int guard_other_homes(const struct guard_search *search, struct error *er
 		return is_unreachable(err->code) ? 0 : -1;
 	for (char *rest = passwd.data, *line; (line = strsep(&rest, "\n"));) {
 		const char *field[FIELDS];
-		const char *home;
 		uint32_t uid;
 
 		for (size_t i = 0; i < FIELDS; i++)
@@ -153,11 +163,29 @@ static int guard_other_homes(const struct guard_search *search, struct error *er
 		    text_ends_with(field[SHELL], "/nologin") ||
 		    text_ends_with(field[SHELL], "/false"))
 			continue;
-		home = path_absolute(arena, "/", field[HOME]);
-		if (home[1] && !text_equal(home, "/root") &&
-		    !text_equal(path_parent(arena, home), "/home"))
-			add(search, (struct guard){home, GUARD_WHOLE, home_parts}, home);
+		guard_home(search, field[HOME]);
 	}
+	return 0;
+}
+
+/* Likewise, these links are read and not followed. */
+static int guard_linked_homes(const struct guard_search *search, struct error *err)
+{
+	struct arena *arena = search->locator->arena;
+	DIR *homes = opendir("/home");
+	const struct dirent *entry;
+
+	if (!homes)
+		return is_unreachable(errno) ? 0 : fail_errno(err, "open /home");
+	while ((entry = readdir(homes))) {
+		const char *target = entry->d_type == DT_LNK
+					     ? link_read(arena, dirfd(homes), entry->d_name)
+					     : NULL;
+
+		if (target)
+			guard_home(search, target);
+	}
+	closedir(homes);
 	return 0;
 }
 
@@ -177,5 +205,7 @@ int guards_find(const struct locator *locator, const struct host *host,
 		return -1;
 	if (!has_binds)
 		return 0;
-	return guard_binary(&search, err) < 0 ? -1 : guard_moved_engines(&search, spec, err);
+	if (guard_binary(&search, err) < 0 || guard_linked_homes(&search, err) < 0)
+		return -1;
+	return guard_moved_engines(&search, spec, err);
 }

@@ -16,20 +16,18 @@
 #define MAX_TABLE_BYTES (256 * MIB)
 
 /* clang-format off */
-static const char *const control_sockets[] = {
-	/* Engines, and what runs on them */
-	"docker*.sock", "cri-docker*.sock", "containerd*.sock*", "podman*.sock",
-	"crio.sock", "buildkitd.sock", "kubelet.sock", "kine.sock*",
-	/* Virtual machines and system containers */
-	"libvirt*-sock*", "virt*d*-sock*", "unix.socket", "*qmp*", "monitor.sock",
-	"firecracker*.sock*",
-	/* Service managers and buses */
-	"systemd/private", "systemd/io.systemd.*", "system_bus_socket", "bus",
-	"snapd*.socket", "daemon-socket/socket", "tailscaled.sock",
-	/* Keys and shells */
-	"agent.[0-9]*", "*ssh-agent*", "openssh_agent", "keyring/*", "S.gpg-agent*",
-	"tmux-[0-9]*/*", "screen/S-*/*",
-	NULL,
+static const char *const manager_sockets[] = {
+	"docker*.sock", "cri-docker*.sock", "containerd*.sock*", "podman*.sock", "crio.sock",
+	"buildkitd.sock", "kubelet.sock", "kine.sock*", "libvirt*-sock*", "virt*d*-sock*",
+	"lxd/unix.socket", "incus/unix.socket*", "systemd/private", "systemd/io.systemd.*",
+	"system_bus_socket", "snapd*.socket", "daemon-socket/socket", NULL,
+};
+
+/* A container leaves such sockets in its own volumes, so they count only while the host listens. */
+static const char *const session_sockets[] = {
+	"agent.[0-9]*", "*ssh-agent*", "openssh_agent", "keyring/*", "S.gpg-agent*", "bus",
+	"tmux-[0-9]*/*", "screen/S-*/*", "*qmp*", "monitor.sock", "firecracker*.sock*",
+	"tailscaled.sock", NULL,
 };
 
 static const char *const database_sockets[] = {
@@ -43,20 +41,16 @@ bool is_database_socket(const char *path)
 	return matches_any(database_sockets, path_name(path));
 }
 
-static bool is_control_socket(const char *path)
+/* A pattern is for the last name of an absolute path, or with a slash for its last two. */
+static bool ends_in_any(const char *const *patterns, const char *path)
 {
 	const char *last = path_name(path);
+	const char *slash = memrchr(path, '/', (size_t)(last - 1 - path));
 
-	/* A pattern is for the last names of a path: as many as it has itself. */
-	for (const char *const *pattern = control_sockets; *pattern; pattern++) {
-		const char *names = last;
-
-		for (const char *slash = *pattern;
-		     (slash = strchr(slash + 1, '/')) && names > path + 1;)
-			names = (const char *)memrchr(path, '/', (size_t)(names - 1 - path)) + 1;
-		if (relate_to_pattern(names, *pattern) == SAME)
+	for (; *patterns; patterns++)
+		if (relate_to_pattern(slash && strchr(*patterns, '/') ? slash + 1 : last,
+				      *patterns) == SAME)
 			return true;
-	}
 	return false;
 }
 
@@ -64,7 +58,7 @@ struct socket_walk {
 	struct arena *arena;
 	struct strings directories;
 	size_t names;
-	bool complete;
+	bool complete; /* so the kernel need not be asked */
 	const char *found;
 };
 
@@ -80,11 +74,11 @@ static void look_at(struct socket_walk *walk, const char *directory, const struc
 	path = arena_printf(walk->arena, "%s/%s", directory, entry->d_name);
 	if (type == DT_UNKNOWN && lstat(path, &status) == 0)
 		type = IFTODT(status.st_mode);
-	if (type == DT_SOCK && is_control_socket(path))
+	if (type == DT_SOCK && ends_in_any(manager_sockets, path))
 		walk->found = path;
 	else if (type == DT_DIR && walk->directories.count < MAX_DIRECTORIES)
 		strings_add(walk->arena, &walk->directories, path);
-	else if (type == DT_DIR)
+	else if (type == DT_DIR || (type == DT_SOCK && ends_in_any(session_sockets, path)))
 		walk->complete = false;
 }
 
@@ -140,7 +134,10 @@ static int ask_kernel(struct socket_search *search, struct error *err)
 	for (char *rest = table.data, *line; (line = strsep(&rest, "\n"));) {
 		const char *path = strstr(line, " /");
 
-		if (path && is_control_socket(path + 1) && realpath(path + 1, real))
+		if (path &&
+		    (ends_in_any(manager_sockets, path + 1) ||
+		     ends_in_any(session_sockets, path + 1)) &&
+		    realpath(path + 1, real))
 			strings_add(arena, &search->listening, arena_strdup(arena, real));
 	}
 	return 0;

@@ -36,7 +36,7 @@ static int inspect_source(const struct locator *locator, const char *path,
 	return 0;
 }
 
-/* These are large and hold no sockets, or are refused as a whole. */
+/* These are large and hold no sockets, but for the likes of /usr/local/var/run. */
 static bool is_system_tree(const char *path)
 {
 	static const char *const trees[] = {"usr",  "etc",  "lib",  "lib64", "bin",

@@ -33,20 +33,36 @@ mock_user() {
 	ls home/{project,.cache,.m2}/new
 }
 
+@test "a home that a link or a mount puts into /home is guarded where it really is" {
+	use_policy hardened
+	[[ $WORK$REDOUBT$HERE != */home/* ]] || skip "the tests lie in /home"
+	mkdir -p homes/mounted linked/{.ssh,project} disk/.aws
+	ln -s "$WORK/linked" homes/linked
+	host_mount --bind --make-private "$WORK/homes" /home
+	host_mount --bind "$WORK/disk" /home/mounted
+	expect_refusals <<-'TABLE'
+		bind("linked/.ssh"; "/mnt"; "rbind ro") => /linked/.ssh;
+		bind("disk/.aws"; "/mnt"; "rbind ro") => /home/mounted/.aws;
+	TABLE
+	config 'bind("linked/project"; "/mnt"; "rbind")'
+	run_script true
+}
+
 @test "a secret is refused through a link or another mount, and one named key passes" {
 	use_policy hardened
 	[ ! -e /etc/kubernetes ] || skip "this host has an /etc/kubernetes"
-	mkdir -p /etc/kubernetes/pki /etc/ssl/private alias elsewhere
+	mkdir -p /etc/kubernetes/pki /etc/ssl/private alias etc elsewhere
 	defer rm -r /etc/kubernetes "/etc/ssl/private/$ID.key"
 	echo mock >"/etc/ssl/private/$ID.key"
 	ln -s /etc/kubernetes link
 	ln -s "$WORK/elsewhere" /etc/kubernetes/moved
+	host_mount --bind /etc "$WORK/etc"
 	host_mount --bind /etc/kubernetes/pki "$WORK/alias"
 	expect_refusals <<-'TABLE'
 		bind("link"; "/mnt"; "bind ro") => is the host's /etc/kubernetes
 		bind("alias"; "/mnt"; "bind ro") => is part of the host's /etc/kubernetes
 		bind("/etc/kubernetes/moved"; "/mnt"; "bind ro") => is part of the host's /etc/kubernetes
-		.root.path = "alias" => refuses the rootfs
+		.root.path = "etc" => which is the host's /etc;
 		bind("/etc/ssl/private"; "/mnt"; "bind ro") => is the host's /etc/ssl/private
 	TABLE
 	config --arg key "/etc/ssl/private/$ID.key" 'bind($key; "/mnt/key"; "bind ro")'

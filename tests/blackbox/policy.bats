@@ -20,13 +20,13 @@ MIB=1048576
 	done
 }
 
-@test "a writable root is read-only under hardened, and forgets under ephemeral" {
-	while next_policy compat hardened ephemeral; do
+@test "a writable root lasts under persistent, is read-only under hardened, and forgets under ephemeral" {
+	while next_policy compat persistent hardened ephemeral; do
 		config '.root.readonly = false'
-		run_script 'touch /etc/new && chmod u+s /etc/new && echo written || echo refused'
+		run_script 'touch /etc/new && echo written || echo refused'
 		[ ! -e rootfs/etc/new ] || output+=" and kept"
 		case $POLICY in
-		compat) expect "$output" "written and kept" ;;
+		compat | persistent) expect "$output" "written and kept" ;;
 		hardened) expect "$output" refused ;;
 		ephemeral) expect "$output" written ;;
 		esac

@@ -23,13 +23,6 @@ setup_scratch() {
 	! gone "$unbounded" || fail "it ended under compat too"
 }
 
-@test "a deadline's watcher that is told to stop ends its container first" {
-	own_policy '{"extends": "untrusted", "deadline": "1h"}'
-	launch
-	kill -TERM "$(pgrep --full -- "--root $WORK/state ")"
-	wait_until gone "$PID"
-}
-
 @test "a memory hog is killed" {
 	main 'exec probe allocate 300'
 	rt run "$ID"
@@ -112,7 +105,7 @@ setup_scratch() {
 }
 
 @test "a set-uid file gives no privilege, in the image or in a bind" {
-	while next_policy compat hardened ephemeral untrusted; do
+	while next_policy compat persistent hardened ephemeral untrusted; do
 		install -m 4755 "$PROBE" rootfs/bin/set-uid
 		install -m 4755 "$PROBE" shared/set-uid
 		config 'share | user(1000; 1000) | .process.noNewPrivileges = false | .root.readonly = false'

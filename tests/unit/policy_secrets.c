@@ -8,7 +8,6 @@
 
 #include "base/fd.h"
 #include "base/path.h"
-#include "base/socket.h"
 
 #define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 #define POD "d81f8dcc-57f5-4792-86d6-ae36c353669f"
@@ -182,9 +181,23 @@ static int mock_socket(struct arena *arena, const char *top, const char *name, s
 {
 	const char *path = arena_printf(arena, "%s/%s", top, name);
 	AUTO_CLOSE int parent = directory_open_or_make(path_parent(arena, path), 0755, err);
+	struct sockaddr_un address = {.sun_family = AF_UNIX};
+	int mock = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
 	assert_succeeds(parent);
-	return socket_bind(path, SOCK_STREAM, err);
+	snprintf(address.sun_path, sizeof(address.sun_path), "%s", path);
+	assert_int_equal(bind(mock, (struct sockaddr *)&address, sizeof(address)), 0);
+	return mock;
+}
+
+TEST(an_agents_socket_that_a_container_left_behind_does_not_lock_it_out)
+{
+	AUTO_REMOVE const char *top = temporary_directory(arena);
+
+	close(mock_socket(arena, top, ".gnupg/S.gpg-agent", err));
+	assert_verdict(binding(arena, err, "{}", top, "rbind"), NULL);
+	close(mock_socket(arena, top, "run/docker.sock", err));
+	assert_verdict(binding(arena, err, "{}", top, "rbind"), "docker.sock");
 }
 
 TEST(control_sockets_are_found_at_any_depth_and_databases_pass)
@@ -220,20 +233,19 @@ TEST(control_sockets_are_found_at_any_depth_and_databases_pass)
 TEST(in_a_large_tree_a_listening_socket_is_still_found)
 {
 	AUTO_REMOVE const char *top = temporary_directory(arena);
-	struct sockaddr_un address = {.sun_family = AF_UNIX};
-	AUTO_CLOSE int mock = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	AUTO_CLOSE int mock = -1;
 
 	for (int i = 0; i < 100; i++)
 		assert_int_equal(mkdir(arena_printf(arena, "%s/%d", top, i), 0700), 0);
 	assert_int_equal(mkdir(arena_printf(arena, "%s/7/run", top), 0700), 0);
 	assert_verdict(binding(arena, err, "{}", top, "rbind"), NULL);
-	snprintf(address.sun_path, sizeof(address.sun_path), "%s/7/run/docker.sock", top);
-	assert_int_equal(bind(mock, (struct sockaddr *)&address, sizeof(address)), 0);
+	mock = mock_socket(arena, top, "7/run/docker.sock", err);
 	assert_verdict(binding(arena, err, "{}", top, "rbind"),
 		       "holds the socket 7/run/docker.sock");
 }
 
-RUN_TESTS(cmocka_unit_test(the_hosts_secrets_are_refused),
+RUN_TESTS(cmocka_unit_test(an_agents_socket_that_a_container_left_behind_does_not_lock_it_out),
+	  cmocka_unit_test(the_hosts_secrets_are_refused),
 	  cmocka_unit_test(a_homes_dot_files_are_refused_but_not_its_dot_directories),
 	  cmocka_unit_test(everyday_binds_pass),
 	  cmocka_unit_test(engines_state_is_refused_at_its_usual_places),
