@@ -79,6 +79,8 @@ static void drop_weight_if_idle(struct settings_list *list)
 		if (!text_equal(setting->file, "cpu.weight") &&
 		    !text_equal(setting->file, "cpu.shares"))
 			list->items[kept++] = *setting;
+		else if (!(setting->flags & SETTING_DEFAULT))
+			list->dropped_weight = true;
 	list->count = kept;
 }
 
@@ -192,6 +194,9 @@ int limits_apply(const struct cgroup *cgroup, const struct settings_list *list, 
 {
 	struct settings_list pending = *list;
 
+	if (list->dropped_weight)
+		log_warning(
+			"unable to apply both a CPU weight and cpu.idle: the weight is ignored");
 	while (pending.count) {
 		struct settings_list refused = {.arena = list->arena};
 		struct error first;

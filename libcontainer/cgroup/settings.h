@@ -25,6 +25,7 @@ struct settings_list {
 	struct arena *arena;
 	LIST_OF(struct setting);
 	bool policy_bans_swap; /* a ban that cannot be written is an error, and no mere warning */
+	bool dropped_weight;   /* one was asked for, which an idle cgroup cannot have */
 };
 
 /* The result stays valid until the next addition. */

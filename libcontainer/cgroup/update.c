@@ -100,6 +100,19 @@ static int complete_cpu(struct arena *arena, const struct cgroup_directory *dire
 	return 0;
 }
 
+/* To systemd, idle is one of the weights, so giving another weight leaves the idle class. */
+static void end_idling_for_weight(const struct cgroup_directory *directory,
+				  struct resources *update)
+{
+	struct error ignored;
+	uint64_t idle;
+
+	if ((OR_ZERO(update->cpu.shares) || pairs_get(&update->unified, "cpu.weight")) &&
+	    !update->cpu.idle.set && !pairs_get(&update->unified, "cpu.idle") &&
+	    control_read_number(directory->path, "cpu.idle", NULL, &idle, &ignored) == 0 && idle)
+		update->cpu.idle = (struct optional_i64){0, true};
+}
+
 /*
  * v1 takes the period and the quota in two writes, and we may be killed between them. A shorter
  * period comes second, so that the limit in between is never above both the old and the new one.
@@ -156,6 +169,8 @@ int cgroup_update(struct arena *arena, const struct cgroup *cgroup, const struct
 	    (check_usage(memory->path, &whole.memory, err) < 0 ||
 	     complete_memory(memory->path, &whole.memory, err) < 0))
 		return -1;
+	if (cpu && cgroup->unit.name)
+		end_idling_for_weight(cpu, &whole);
 	if (cpu && (!cpu->controllers || cgroup->unit.name) &&
 	    complete_cpu(arena, cpu, &whole.cpu, err) < 0)
 		return -1;

@@ -62,6 +62,18 @@ expect_unit() {
 }
 
 # bats test_tags=kernel
+@test "systemd: cpu.idle wins over a weight with a warning, and a later weight ends it" {
+	require systemd
+	launch_scope .
+	rt update --cpu-share 200 --cpu-idle 1 "$ID"
+	expect_in "$stderr" "unable to apply both"
+	expect_limits cpu.idle=1
+	rt update --resources - "$ID" <<<'{"unified": {"cpu.weight": "8"}}'
+	expect_limits cpu.idle=0 cpu.weight=8
+	expect_unit CPUWeight=8
+}
+
+# bats test_tags=kernel
 @test "systemd: device rules and a pause outlive a daemon-reload" {
 	require systemd
 	launch_scope '.linux.devices = [{path: "/dev/c0", type: "c", major: 60, minor: 0}]'
