@@ -33,7 +33,7 @@ tests_blackbox_hoard_LDADD =
 .PHONY: lint-layers
 lint: lint-layers
 lint-layers: libcontainer.a
-	@SOURCES=$(srcdir) TANGLED='policy|rootfs|spec' \
+	@SOURCES=$(srcdir) TANGLED='rootfs' \
 		$(srcdir)/tests/layers $(libcontainer_a_OBJECTS)
 
 .PHONY: stress fuzz coverage
