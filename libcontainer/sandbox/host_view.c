@@ -23,7 +23,8 @@ struct node {
 	const char *path;
 	mode_t mode;
 	const char *content; /* of a file or a link */
-	bool is_copy;	     /* of the host's file; `content` then only tells its versions apart */
+	const char
+		*source; /* the host's file to copy; `content` then only tells its versions apart */
 };
 
 struct nodes {
@@ -120,7 +121,7 @@ static int mirror(struct arena *arena, const char *path, int stat_flags, struct 
 	} else if (!S_ISREG(status.st_mode) || !(status.st_mode & S_IROTH)) {
 		return 0;
 	} else if (is_worth_copying(path, &status)) {
-		node.is_copy = true;
+		node.source = path;
 		node.content =
 			arena_printf(arena, "%ju %jd.%ld", (uintmax_t)status.st_ino,
 				     (intmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
@@ -202,12 +203,10 @@ static int make_node(int dir, const struct node *node, struct error *err)
 	mode_t permissions = node->mode & 07777;
 	int made;
 
-	if (node->is_copy)
-		return file_read(AT_FDCWD, arena_printf(&arena, "/%s", node->path), MIB, &copy,
-				 err) < 0
-			       ? -1
-			       : file_replace(dir, node->path, copy.data, copy.length, permissions,
-					      err);
+	if (node->source && file_read(AT_FDCWD, node->source, MIB, &copy, err) < 0)
+		return -1;
+	if (node->source)
+		return file_replace(dir, node->path, copy.data, copy.length, permissions, err);
 	if (S_ISREG(node->mode))
 		return file_replace(dir, node->path, node->content, strlen(node->content),
 				    permissions, err);

@@ -180,12 +180,15 @@ tempfile.TemporaryFile().write(b"x")'
 	become_nobody
 	job 125 true
 	expect_in "$stderr" cgroup
+	job 0 --policy compat true
 	delegate_cgroup
 	RT=(in_delegated_cgroup "${RT[@]}")
 	job 0 --copy-in file --copy-out file:back --rw shared:/shared \
 		sh -ec 'echo out >>file; echo >/shared/made; echo >/tmp/file; ln /tmp/file linked'
 	expect_file back $'in\nout'
 	expect "$(stat -c %u shared/made)" 65534
+	job 0 --ro file:/usr/src/app/file cat /usr/src/app/file
+	expect_lines in
 	job 137 --memory 32m --cpus 2 tail /dev/zero
 	expect_result '.verdict == "memory"'
 }
