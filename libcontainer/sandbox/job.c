@@ -7,8 +7,6 @@
 #include "base/number.h"
 #include "sandbox/job_state.h"
 
-#define LARGEST_INPUT_COPY (256 * MIB) /* for a job without a memory limit */
-
 #define LIMIT(member, name)                                                                        \
 	{                                                                                          \
 		name, offsetof(struct job_limits, member)                                          \
@@ -83,6 +81,12 @@ static int create_container(struct runtime *runtime, const struct job_descriptio
 	return container_create(runtime, &request, &job->container, err);
 }
 
+/* The copy of an input file is the watcher's memory, which no cgroup of ours bounds. */
+static uint64_t largest_input_copy(const struct job_limits *limits)
+{
+	return limits->memory_bytes && limits->memory_bytes < GIB ? limits->memory_bytes : GIB;
+}
+
 struct job *job_prepare(struct runtime *runtime, const struct job_description *description,
 			struct error *err)
 {
@@ -97,8 +101,8 @@ struct job *job_prepare(struct runtime *runtime, const struct job_description *d
 		.scratch = {-1, -1},
 	};
 	replace_limits(&job->limits, &description->limits);
-	if (streams_open(job->arena, outside, job->limits.memory_bytes ?: LARGEST_INPUT_COPY,
-			 &job->streams, err) < 0 ||
+	if (streams_open(job->arena, outside, largest_input_copy(&job->limits), &job->streams,
+			 err) < 0 ||
 	    create_container(runtime, description, job, err) < 0) {
 		streams_close(&job->streams);
 		return NULL;
