@@ -74,7 +74,8 @@ int job_configure(struct runtime *runtime, const struct job_description *descrip
 	adapt_policy(arena, &description->limits, policy);
 	*spec = (struct spec){
 		.version = OCI_VERSION,
-		.process = job_make_process(runtime, description),
+		.process = job_make_process(runtime, description,
+					    job_default_limits(policy).memory_bytes),
 		.hostname = "sandbox",
 	};
 	add_namespaces(arena, &runtime->host, spec);

@@ -7,7 +7,7 @@
 
 /* job_process.c: the program's user, environment and resource limits. */
 struct process *job_make_process(const struct runtime *runtime,
-				 const struct job_description *description);
+				 const struct job_description *description, uint64_t memory_bytes);
 
 /* Gives the created container, whose root that is, the file that its environment may name. */
 int job_put_node_preload(int root, const struct job_description *description, struct error *err);

@@ -43,11 +43,8 @@ static void add_limit(struct arena *arena, struct process *process, struct resou
 }
 
 /* The stack may take all of the memory. It has a limit, since none would shrink threads' stacks. */
-static void add_limits(const struct runtime *runtime, const struct job_description *description,
-		       struct process *process)
+static void add_limits(const struct runtime *runtime, uint64_t memory, struct process *process)
 {
-	uint64_t memory = description->limits.memory_bytes
-				  ?: job_default_limits(description->policy).memory_bytes;
 	const struct resource_limit stack = {
 		RLIMIT_STACK, .soft = MAX(MIN(memory ?: GIB, GIB), 8 * MIB), .hard = RLIM_INFINITY};
 	bool may_raise = runtime->host.privileged && prctl(PR_CAPBSET_READ, CAP_SYS_RESOURCE) == 1;
@@ -123,7 +120,7 @@ int job_put_node_preload(int root, const struct job_description *description, st
 }
 
 struct process *job_make_process(const struct runtime *runtime,
-				 const struct job_description *description)
+				 const struct job_description *description, uint64_t memory_bytes)
 {
 	struct arena *arena = runtime->arena;
 	struct process *process = arena_new(arena, struct process);
@@ -140,6 +137,6 @@ struct process *job_make_process(const struct runtime *runtime,
 		strings_add(arena, &process->env, "NODE_OPTIONS=--require=/dev/" NODE_PRELOAD);
 	FOR_EACH(assignment, &description->env)
 		set_variable(arena, &process->env, *assignment);
-	add_limits(runtime, description, process);
+	add_limits(runtime, memory_bytes, process);
 	return process;
 }
