@@ -8,6 +8,12 @@ groups:
     labels: {severity: critical}
     annotations:
       summary: "{{ $labels.instance }} does not answer"
+  - alert: RedoubtServeUnhealthy
+    expr: redoubt_health{status!~"ok|draining"} == 1
+    for: 1m
+    labels: {severity: critical}
+    annotations:
+      summary: "{{ $labels.instance }} reports {{ $labels.status }}; jobs wait until that is mended"
   - alert: RedoubtStoreFailing
     expr: increase(redoubt_store_failures_total[5m]) > 0
     labels: {severity: critical}
@@ -39,7 +45,7 @@ groups:
     expr: increase(redoubt_results_evicted_total[15m]) > 0
     labels: {severity: warning}
     annotations:
-      summary: Results go before their time; raise --store-size or lower --keep
+      summary: Results go before their time; raise --store-size, enlarge its disk, or lower --keep
   - alert: RedoubtTokensGuessed
     expr: rate(redoubt_requests_refused_total{reason="token"}[5m]) > 1
     for: 5m

@@ -26,6 +26,7 @@ paths:
         "400": {$ref: "#/components/responses/Error"}
         "401": {$ref: "#/components/responses/Error"}
         "413": {$ref: "#/components/responses/Error"}
+        "415": {$ref: "#/components/responses/Error"}
         "429": {$ref: "#/components/responses/Later"}
         "503": {$ref: "#/components/responses/Later"}
   /v1/jobs/{id}:
@@ -43,16 +44,33 @@ paths:
         "400": {$ref: "#/components/responses/Error"}
         "401": {$ref: "#/components/responses/Error"}
         "404": {$ref: "#/components/responses/Error"}
+        "410": {$ref: "#/components/responses/Evicted"}
         "429": {$ref: "#/components/responses/Later"}
         "503": {$ref: "#/components/responses/Later"}
     delete:
       operationId: deleteJob
-      summary: Cancel a job, or remove one that has ended
+      summary: Remove a job that has ended, or cancel one that has not
+      description: To cancel, prefer cancelJob, which never destroys a result.
       responses:
         "200": {$ref: "#/components/responses/Job"}
         "204": {description: The job had ended. It is removed.}
         "401": {$ref: "#/components/responses/Error"}
         "404": {$ref: "#/components/responses/Error"}
+        "410": {$ref: "#/components/responses/Evicted"}
+        "429": {$ref: "#/components/responses/Later"}
+        "503": {$ref: "#/components/responses/Later"}
+  /v1/jobs/{id}/cancel:
+    parameters:
+    - {name: id, in: path, required: true, schema: {type: string}}
+    post:
+      operationId: cancelJob
+      summary: Cancel a job
+      description: Answers once the job has ended. One that had ended already stays as it is.
+      responses:
+        "200": {$ref: "#/components/responses/Job"}
+        "401": {$ref: "#/components/responses/Error"}
+        "404": {$ref: "#/components/responses/Error"}
+        "410": {$ref: "#/components/responses/Evicted"}
         "429": {$ref: "#/components/responses/Later"}
         "503": {$ref: "#/components/responses/Later"}
   /v1/languages:
@@ -77,7 +95,7 @@ paths:
   /healthz:
     get:
       operationId: getHealth
-      summary: Whether the service takes jobs
+      summary: Whether the service takes and runs jobs
       security: []
       responses:
         "200": {$ref: "#/components/responses/Health"}
@@ -102,7 +120,8 @@ components:
       in: query
       description: >-
         Answer with 200 once the job has ended. A service that stops while the job is still
-        queued answers with 202, and runs it after its restart.
+        queued answers with 202, and runs it after its restart. If a client hangs up on its
+        POST while the job is still queued, the job is cancelled.
       schema: {type: boolean, default: false}
   responses:
     Job:
@@ -124,6 +143,11 @@ components:
       content:
         application/json:
           schema: {$ref: "#/components/schemas/Error"}
+    Evicted:
+      description: The job had ended, and its result was removed early to make room in the store.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Error"}
     Later:
       description: The client is over a rate (429), or the service has no room (503).
       headers:
@@ -140,7 +164,9 @@ components:
           schema:
             type: object
             properties:
-              status: {type: string, enum: [ok, draining, store failed]}
+              status:
+                type: string
+                enum: [ok, draining, store failed, store full, audit log failed, sandbox failed]
   schemas:
     Error:
       type: object

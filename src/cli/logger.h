@@ -11,5 +11,11 @@ int logger_open(const char *path, const char *format, bool debug, struct error *
 /* For a command whose caller parses stdout and stderr together: warnings go only to a file. */
 void logger_keep_stderr_clean(void);
 
+/*
+ * For a server, after logger_open(): a line that the reader of a pipe, a socket or a terminal has
+ * no room for is dropped. The log says how many were, once it can.
+ */
+void logger_never_wait(void);
+
 /* The error that ends a command goes to the log, and always to stderr too. */
 void logger_fatal(const char *message);

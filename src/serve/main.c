@@ -23,8 +23,8 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "cli/logger.h"
-#include "launch/binary.h"
 #include "serve/front/front.h"
+#include "serve/root/exposure.h"
 #include "serve/root/jail.h"
 #include "serve/root/listener.h"
 #include "serve/root/master.h"
@@ -91,17 +91,18 @@ static int check_host(struct arena *arena, const struct service_config *config,
 		      struct languages *languages, char **argv, struct error *err)
 {
 	bool remapped = true;
-	struct host host;
+	struct runtime runtime;
 
-	if (host_probe(arena, &host, err) < 0)
+	if (runtime_init(arena, &runtime, err) < 0)
 		return -1;
-	if (!host.privileged)
+	if (!runtime.host.privileged)
 		return fail_code(err, EPERM, "redoubt-serve must be started as root");
 	if (languages_load(arena, config, languages, err) < 0)
 		return -1;
 	FOR_EACH(language, languages)
 		remapped &= language->policy.remap;
-	return binary_protect(&host, remapped, argv, err);
+	runtime.argv = argv;
+	return runtime_protect_binary(&runtime, remapped, err);
 }
 
 /* Workers open the log for each line. A path that cannot work is better found out now. */
@@ -137,10 +138,14 @@ static int serve(struct arena *arena, const struct service_config *config, char 
 	if (null < 0 || dup2(null, STDIN_FILENO) < 0)
 		return fail_errno(err, "open /dev/null");
 	fd_close(&null);
-	if (logger_open(config->log, config->log_format, config->debug, err) < 0 ||
-	    check_host(arena, config, &languages, argv, err) < 0 ||
+	if (logger_open(config->log, config->log_format, config->debug, err) < 0)
+		return -1;
+	logger_never_wait();
+	if (check_host(arena, config, &languages, argv, err) < 0 ||
 	    find_audit_log(arena, config, &master.audit_log, err) < 0 ||
-	    state_directory_open(arena, config->state, &state, err) < 0 || subgroup_enter(err) < 0)
+	    state_directory_open(arena, config->state, &state, err) < 0 ||
+	    exposure_check(config, &languages, master.audit_log, err) < 0 ||
+	    subgroup_enter(err) < 0)
 		return -1;
 	listener = listener_open(arena, config, &master.address, err);
 	if (listener < 0)

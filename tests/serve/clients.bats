@@ -21,6 +21,14 @@ load helpers
 	answered 200
 }
 
+@test "wrong tokens are logged and then slowed, and right ones are not" {
+	start
+	crowd guess_tokens
+	expect_in "$(cat log)" 'wrong token from 127.0.0.1'
+	expect_not_in "$(cat log)" guess
+	(($(wc -l <log) < 30))
+}
+
 @test "each token has its rate, and reading a job is free" {
 	start --rate 2/min
 	submit true
@@ -51,7 +59,8 @@ load helpers
 	answered 200 '.stdout | endswith("\n20000\n")'
 	expect_in "$HEADERS" 'Location: https://node1:8750/v1/jobs/'
 	stop
-	run timeout "$PATIENCE" "$SERVE" --listen unix:socket --state state --tls-cert cert --tls-key cert
+	chmod 600 cert
+	refused --tls-cert cert --tls-key cert
 	expect_in "$output" 'must be a matching pair'
 }
 
@@ -77,6 +86,26 @@ load helpers
 	answered 200 '.stdout == "ok\n"'
 }
 
+@test "requests as people and their libraries write them" {
+	echo 'dave token-of-dave-0123456789 # until May' >>tokens
+	start
+	for path in /v1/jobs/ //v1/jobs; do
+		CLIENT=dave call POST "$path?wait=TRUE" --data "$(sh_job cat '"stdin": {"base64": "aGk"},
+			"limits": {"pids": 10.0, "memory": 6.4e7}')"
+		answered 200 '.stdout == "hi"'
+	done
+	CLIENT=dave call GET "/v1/jobs/$(jq -r .id body)/"
+	answered 200
+	CLIENT=nobody call GET //v1/languages
+	answered 401
+	curl --silent --fail --header 'Authorization: Bearer token-of-bob-0123456789 ' "$URL/v1/languages"
+	sh_job true | gzip >packed
+	call POST /v1/jobs --data-binary @packed --header 'Content-Encoding: gzip'
+	answered 415 '.error | contains("gzip")'
+	call POST /v1/jobs --data-binary @packed
+	answered 400 '.error | contains("gzip")'
+}
+
 @test "a client that drips is cut off, while a job may take longer" {
 	start --request-timeout 1s
 	client drip &
@@ -96,10 +125,21 @@ load helpers
 	done
 }
 
-@test "one client cannot hold every connection" {
+@test "no client can hold every connection, with one token or two, and nor can all together" {
+	echo 'alice token-of-alice-again-0123456789' >>tokens
 	start --connections 8
 	submit 'sleep 9'
 	client hold "$JOB"
+}
+
+@test "clients that give up waiting are freed, and so are the jobs that only they knew of" {
+	start --workers 1
+	crowd give_up
+}
+
+@test "large bodies that come at once wait their turn" {
+	start
+	crowd large_bodies
 }
 
 @test "clients that vanish cost nothing" {

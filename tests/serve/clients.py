@@ -17,37 +17,7 @@ import sys
 import threading
 import time
 
-ADDRESS = ("127.0.0.1", 8750)
-MIB = 1 << 20
-
-
-def token(name):
-    return f"Bearer token-of-{name}-0123456789"
-
-
-def call(method, path, job=None, name="alice"):
-    connection = http.client.HTTPConnection(*ADDRESS, timeout=30)
-    connection.request(method, path, job and json.dumps(job), {"Authorization": token(name)})
-    response = connection.getresponse()
-    body = response.read()
-    is_json = response.getheader("Content-Type") == "application/json"
-    return response.status, json.loads(body) if is_json else body.decode()
-
-
-def run(code, name="alice", **more):
-    status, job = call("POST", "/v1/jobs?wait=true", dict(language="sh", code=code, **more), name)
-    assert status == 200, job
-    return job
-
-
-def send_head(method, path, length=0):
-    """A connection on which the headers of a request have been sent."""
-    connection = socket.create_connection(ADDRESS, timeout=30)
-    connection.sendall(
-        f"{method} {path} HTTP/1.1\r\nHost: a\r\nAuthorization: {token('alice')}\r\n"
-        f"Content-Length: {length}\r\n\r\n".encode()
-    )
-    return connection
+from calls import ADDRESS, MIB, call, run, send_head, wait_until
 
 
 def large_output():
@@ -115,8 +85,13 @@ def busy_crowd(manner):
 
 def hold(job):
     waiting = [send_head("GET", f"/v1/jobs/{job}?wait=true") for _ in range(6)]
+    wait_until(lambda: call("GET", "/v1/languages")[0] == 503)
     assert call("GET", "/v1/languages", name="bob")[0] == 200
-    assert call("GET", "/v1/languages")[0] == 503, waiting
+    assert call("GET", "/v1/languages", name="alice-again")[0] == 503
+    _, job = call("POST", "/v1/jobs", {"language": "sh", "code": "sleep 9"}, "bob")
+    waiting += [send_head("GET", f"/v1/jobs/{job['id']}?wait=true", name="bob")]
+    wait_until(lambda: call("GET", "/v1/languages", name="bob")[0] == 503)
+    assert call("GET", "/healthz")[0] == 200
 
 
 def vanish():
@@ -137,9 +112,10 @@ def stall(front):
     stalled = [send_head("GET", f"/v1/jobs/{large}") for _ in range(20)]
     for _ in range(60):
         stalled.append(send_head("POST", "/v1/jobs", 2 * MIB))
-        stalled[-1].sendall(bytes(2 * MIB - 1))
-    status, answer = call("POST", "/v1/jobs", {"language": "sh", "code": "true"})
-    assert status == 503 and "large requests" in answer["error"], answer
+        stalled[-1].settimeout(0.01)
+        with contextlib.suppress(TimeoutError):
+            stalled[-1].sendall(bytes(2 * MIB - 1))
+    assert run("echo small")["stdout"] == "small\n"
     assert run("wc -c", "bob", stdin="a" * MIB)["stdout"] == f"{MIB}\n"
     with open("/proc/net/tcp") as sockets:
         unsent = re.findall(rf":{ADDRESS[1]:X} \S+ 01 (\w+):", sockets.read())
@@ -214,9 +190,12 @@ def matches_deployment(directory):
     assert set(schemas["Job"]["required"]) <= set(job) <= set(schemas["Job"]["properties"]), job
     for path, methods in api["paths"].items():
         for method in ("get", "post", "delete"):
-            status, _ = call(method.upper(), path.replace("{id}", job["id"]))
+            job_id = run("true")["id"]
+            status, _ = call(method.upper(), path.replace("{id}", job_id))
             assert str(status) in methods.get(method, {"responses": ["405"]})["responses"], path
     metrics = call("GET", "/metrics")[1]
+    health = api["components"]["responses"]["Health"]["content"]["application/json"]["schema"]
+    assert health["properties"]["status"]["enum"] == re.findall(r'health{status="(.*)"', metrics)
     with open(f"{directory}/alerts.yaml") as file:
         rules = yaml.safe_load(file)["groups"][0]["rules"]
     for name in re.findall(r"redoubt_\w+", " ".join(rule["expr"] for rule in rules)):

@@ -3,8 +3,8 @@
 #
 #     tests/tools/box bats tests/serve
 #
-# A test starts in an empty directory with a tokens file for alice and bob. It fails if its service
-# does not end cleanly, or leaves a process or a sandbox behind.
+# A test starts in an empty directory with a tokens file for alice, bob and carol. It fails if its
+# service does not end cleanly, or leaves a process or a sandbox behind.
 #
 #     start [FLAG...]           the service, on 127.0.0.1:8750, with only sh; sets $MASTER
 #     launch FLAG...            the service with no other flags
@@ -18,7 +18,10 @@
 #     await_program NAME        until a job runs a program of that name
 #     answered CODE [JQ-CONDITION...]
 #     metric_is NAME VALUE
-#     client SCENARIO [ARG...]  a function of clients.py
+#     health_is STATUS          what /healthz says, with the code that goes with it
+#     refused FLAG...           the service must not start; sets $output
+#     small_disk DIR SIZE       a tmpfs until the test ends; fill DIR leaves no room on it
+#     client SCENARIO [ARG...]  a function of clients.py; crowd SCENARIO, of crowds.py
 #
 # The checks are those of the black-box suite.
 
@@ -38,14 +41,17 @@ setup() {
 	set +T
 	cd "$BATS_TEST_TMPDIR" || return
 	[ -p "$BATS_SUITE_TMPDIR/silence" ] || mkfifo "$BATS_SUITE_TMPDIR/silence"
-	printf '%s token-of-%s-0123456789\n' alice alice bob bob >tokens
+	printf '%s token-of-%s-0123456789\n' alice alice bob bob carol carol >tokens
+	chmod 600 tokens
 	echo '{"languages": {"sh": {"file": "main.sh", "command": ["sh", "main.sh"]}}}' >sh.json
 	MASTER=
+	DISKS=()
 }
 
 # bats would lose a test whose teardown exits, so its checks are in a subshell.
 teardown() {
-	{ [ -z "${MASTER:-}" ] || stop; } && (wait_until nothing_runs && expect "$(sandboxes)" '')
+	{ [ -z "${MASTER:-}" ] || stop; } && (wait_until nothing_runs && expect "$(sandboxes)" '') &&
+		{ ((${#DISKS[@]} == 0)) || umount --lazy "${DISKS[@]}"; }
 }
 
 nothing_runs() { ! pgrep --exact --runstates DRST redoubt-serve >/dev/null; }
@@ -122,6 +128,25 @@ metric_is() {
 	[[ $BODY$'\n' == *$'\n'"redoubt_$1 $2"$'\n'* ]]
 }
 
-client() {
-	python3 "$HERE/clients.py" "$@"
+health_is() {
+	call GET /healthz
+	[ "$BODY" = "{\"status\":\"$1\"}" ] || return 1
+	if [ "$1" = ok ]; then answered 200; else answered 503; fi
 }
+
+refused() {
+	run timeout "$PATIENCE" "$SERVE" --listen unix:socket --state state --languages sh.json "$@"
+	# shellcheck disable=SC2154
+	[ "$status" = 1 ] || fail "the service ended with status $status" "$output"
+}
+
+small_disk() {
+	mkdir -p "$1"
+	mount -t tmpfs -o "size=$2" tmpfs "$1"
+	DISKS+=("$PWD/$1")
+}
+
+fill() { cat /dev/zero >>"$1/filler" 2>/dev/null || true; }
+
+client() { python3 -B "$HERE/clients.py" "$@"; }
+crowd() { python3 -B "$HERE/crowds.py" "$@"; }

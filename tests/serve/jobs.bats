@@ -26,6 +26,35 @@ load helpers
 	answered 200 '.exit_code == 42'
 }
 
+@test "in each built-in language, what was printed before a kill is in the result" {
+	launch --listen 127.0.0.1:8750 --state state --tokens tokens --pool 1 --workers 4
+	declare -A programs=(
+		[sh]='echo line; printf part; exec sleep 60'
+		[python]='import os; print("line"); print("part", end=""); os.execlp("sleep", "sleep", "60")'
+		[node]='console.log("line"); process.stdout.write("part"); require("child_process").execFileSync("sleep", ["60"])'
+		[c]='#include <stdio.h>
+			#include <stdlib.h>
+			int main(void) { puts("line"); printf("part"); return system("sleep 60"); }'
+	)
+	for language in "${!programs[@]}"; do
+		call POST /v1/jobs --data "$(jq -n '$ARGS.named' --arg language "$language" --arg code "${programs[$language]}")"
+		await_program sleep
+		call POST "/v1/jobs/$(jq -r .id body)/cancel"
+		answered 200 '.status == "cancelled"' '.stdout == "line\npart"'
+	done
+}
+
+@test "a language whose program jobs cannot reach is left out, with the reason" {
+	mkdir -p /opt/tool
+	cp /bin/true /opt/tool/run
+	echo '{"languages": {"sh": {"file": "a", "command": ["sh", "a"]},
+		"tool": {"file": "a", "command": ["/opt/tool/run"]}}}' >own.json
+	start --languages own.json
+	call GET /v1/languages
+	answered 200 '[.languages[].name] == ["sh"]'
+	expect_in "$(cat log)" 'language tool is left out: jobs cannot run /opt/tool/run, since'
+}
+
 @test "a language has its own root and policy, and is left out where it is not installed" {
 	"$HERE/../tools/busybox-rootfs" rootfs
 	echo here >rootfs/marker
@@ -119,7 +148,7 @@ load helpers
 
 @test "a warm sandbox that dies is replaced" {
 	start
-	kill -KILL "$(pgrep --parent "$(workers)")"
+	kill -KILL "$(pgrep --newest --parent "$(workers)")"
 	wait_until metric_is sandbox_failures_total 1
 	wait_until metric_is 'pool_ready{language="sh"}' 1
 	run_sh 'echo ok'
@@ -142,6 +171,26 @@ load helpers
 	answered 204
 	call GET "/v1/jobs/$running"
 	answered 404
+}
+
+@test "cancel stops a queued or a running job, and leaves a result as it is" {
+	start --workers 1
+	run_sh 'echo done'
+	finished=$(jq -r .id body)
+	submit 'echo begun; sleep 9'
+	running=$JOB
+	submit 'echo never'
+	CLIENT=bob call POST "/v1/jobs/$JOB/cancel"
+	answered 404
+	call POST "/v1/jobs/$JOB/cancel"
+	answered 200 '.status == "cancelled"' '.stdout == ""'
+	await_program sleep
+	for _ in 1 2; do
+		call POST "/v1/jobs/$running/cancel"
+		answered 200 '.status == "cancelled"' '.stdout == "begun\n"'
+		call POST "/v1/jobs/$finished/cancel"
+		answered 200 '.status == "finished"' '.stdout == "done\n"'
+	done
 }
 
 @test "the audit log has the client and the code's hash, and the code only on request" {

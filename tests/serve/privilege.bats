@@ -10,7 +10,7 @@ load helpers
 	status=$(tr -s '\t' ' ' <"/proc/$pid/status")
 	expect_in "$status" 'Uid: 2147418112 2147418112 2147418112 2147418112' 'Gid: 2147418112' \
 		Cap{Inh,Prm,Eff,Bnd,Amb}': 0000000000000000' 'NoNewPrivs: 1' 'Seccomp: 2'
-	expect "$(cd "/proc/$pid/root" && echo *)" 'jobs.db jobs.db-wal'
+	expect "$(cd "/proc/$pid/root" && echo *)" 'jobs.db jobs.db-wal reserve'
 	expect_match "$(cut -d' ' -f5,6 "/proc/$pid/mountinfo")" '^/ rw,nosuid,nodev,noexec[a-z,]*$'
 	for namespace in mnt net ipc uts; do
 		[ ! "/proc/$pid/ns/$namespace" -ef "/proc/self/ns/$namespace" ]
@@ -50,16 +50,15 @@ load helpers
 	run_sh 'echo earlier-job' '"stdin": "earlier-job"'
 	wait_until eval 'metric_is "pool_ready{language=\"sh\"}" 1 && (($(workers | wc -l) == 1))'
 	expect "$(client memory_holds "$(front)" alice earlier-job)" 'alice earlier-job'
-	for pid in "$MASTER" "$(workers)" "$(pgrep --parent "$(workers)")"; do
+	for pid in "$MASTER" "$(workers)" $(pgrep --parent "$(workers)"); do
 		expect "$(client memory_holds "$pid" alice token-of earlier-job main.sh)" main.sh
 	done
 }
 
 @test "a sandbox that cannot be built stops the start" {
 	mkdir -p rootfs/bin
-	touch rootfs/bin/sh
+	install /bin/true rootfs/bin/sh
 	ln -s /tmp rootfs/proc
-	run timeout "$PATIENCE" "$SERVE" --listen unix:socket --state state --rootfs rootfs
-	expect "$status" 1
+	refused --rootfs rootfs
 	expect_in "$output" 'build a sandbox for sh'
 }

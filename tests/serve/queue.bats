@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The queue and the store: fairness, bounds, crashes and the drain.
+# The queue: turns, crashes and the drain.
 
 load helpers
 
@@ -25,6 +25,11 @@ begun() { grep -o '"[0-9a-f]\{32\}"' audit | tr -d '"' | awk '!seen[$0]++' | xar
 	call DELETE "/v1/jobs/$first"
 	await "${alice[2]}"
 	expect "$(begun)" "$first $JOB ${alice[*]}"
+}
+
+@test "two clients cannot fill the queue against a third" {
+	start --workers 1 --queue 12
+	crowd fill_queue
 }
 
 @test "after a kill, a queued job runs, a begun one is interrupted, and none runs twice" {
@@ -70,7 +75,7 @@ begun() { grep -o '"[0-9a-f]\{32\}"' audit | tr -d '"' | awk '!seen[$0]++' | xar
 	kill $tracer
 	wait $tracer || true
 	events=$(sed -n 's/^f.*sync(.*-wal.*/flush/p; s/.*HTTP\/1.1 202.*/accept/p; s/^write.*memfd:order.*/order/p' trace | xargs)
-	expect_match "$events" '^flush order accept flush accept (flush )+order flush'
+	expect_match "$events" '^(flush )+order accept (flush )+accept (flush )+order flush'
 }
 
 @test "SIGTERM runs what was accepted, and takes no more" {
@@ -105,125 +110,4 @@ begun() { grep -o '"[0-9a-f]\{32\}"' audit | tr -d '"' | awk '!seen[$0]++' | xar
 	answered 200 '.stdout == "later\n"'
 	await "$JOB"
 	answered 200 '.status == "interrupted"' '.stdout == "begun\n"'
-}
-
-@test "results expire" {
-	start --keep 1s
-	submit true
-	await "$JOB"
-	answered 200
-	wait_until eval "call GET /v1/jobs/$JOB; ((CODE == 404))"
-}
-
-@test "a full store refuses jobs, until it has evicted the oldest result" {
-	start --store-size 1m
-	submit 'head -c 1500000 /dev/zero | tr "\0" a'
-	await "$JOB"
-	call POST /v1/jobs --data "$(sh_job true)"
-	answered 503 '.error | contains("store is full")'
-	wait_until metric_is results_evicted_total 1
-	run_sh true
-}
-
-@test "a request that is refused evicts no result" {
-	padded() { printf '{"language": "%s", "code": "true"}%*s' "$1" "$2" '' >request; }
-	start --store-size 1m --workers 1
-	submit 'head -c 300000 /dev/zero'
-	result=$JOB
-	await "$result"
-	sleep 5.1
-	padded unknown 900000
-	call POST /v1/jobs --data-binary @request
-	answered 400
-	padded sh 1040000
-	call POST /v1/jobs --data-binary @request
-	answered 413 '.error | contains("store")'
-	submit 'sleep 9'
-	padded sh 600000
-	call POST /v1/jobs --data-binary @request
-	answered 202
-	call POST /v1/jobs --data-binary @request
-	answered 503
-	metric_is results_evicted_total 0
-	padded sh 300000
-	call POST /v1/jobs --data-binary @request
-	answered 202
-	call GET "/v1/jobs/$result"
-	answered 404
-}
-
-@test "a full disk gives 503, and the service recovers with its queue" {
-	mkdir -p state/store
-	mount -t tmpfs -o size=1m tmpfs state/store
-	start --workers 1
-	submit 'sleep 9'
-	submit 'echo kept'
-	cat /dev/zero >state/store/filler || true
-	call POST /v1/jobs --data "$(sh_job true)"
-	answered 503 '.error | contains("store")'
-	call GET /healthz
-	answered 503
-	rm state/store/filler
-	wait_until eval 'call GET /healthz; ((CODE == 200))'
-	await "$JOB"
-	answered 200 '.stdout == "kept\n"'
-	stop
-	umount state/store
-}
-
-@test "an idle service is unhealthy for as long as its disk is full" {
-	mkdir -p state/store
-	mount -t tmpfs -o size=1m tmpfs state/store
-	start
-	cat /dev/zero >state/store/filler || true
-	call POST /v1/jobs --data "$(sh_job true)"
-	answered 503
-	sleep 2.5
-	call GET /healthz
-	answered 503
-	rm state/store/filler
-	wait_until eval 'call GET /healthz; ((CODE == 200))'
-	run_sh true
-	stop
-	umount state/store
-}
-
-@test "a job that got 503 for a failed flush never runs, with or without a restart" {
-	for restart in false true; do
-		start --workers 1 --audit-log audit
-		submit 'sleep 9'
-		await_program sleep
-		submit 'echo kept'
-		strace -o trace -e inject=fsync,fdatasync:error=EIO -p "$(front)" 2>"tracing-$restart" 3>&- &
-		tracer=$!
-		wait_until has_text "tracing-$restart" attached
-		call POST /v1/jobs --data '{"command": ["echo", "turned-away"]}'
-		answered 503
-		if $restart; then crash; else kill $tracer; fi
-		wait $tracer || true
-		! $restart || start --workers 1 --audit-log audit
-		wait_until eval 'call GET /healthz; ((CODE == 200))'
-		await "$JOB"
-		answered 200 '.stdout == "kept\n"'
-		run_sh true
-		stop
-		expect_not_in "$(cat audit)" turned-away
-	done
-}
-
-@test "a store that is in use, newer or damaged is refused and left alone" {
-	refused() {
-		run timeout "$PATIENCE" "$SERVE" --listen unix:socket --state state --languages sh.json
-		expect "$status" 1
-		expect_in "$output" "$1"
-	}
-	start
-	refused 'another redoubt-serve is using it'
-	stop
-	expect "$(sqlite3 state/store/jobs.db 'PRAGMA user_version; PRAGMA user_version = 2')" 1
-	cp state/store/jobs.db before
-	refused 'schema version 2'
-	cmp before state/store/jobs.db
-	seq 1000 >state/store/jobs.db
-	refused 'state/store/jobs.db: file is not a database'
 }

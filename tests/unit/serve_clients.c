@@ -17,12 +17,15 @@ TEST(only_a_whole_token_names_its_client)
 	struct clients clients = {0};
 
 	assert_succeeds(clients_parse(
-		arena, "\xef\xbb\xbf# comment\r\nalice\tone\r\n\n bob two \nalice three", &clients,
-		err));
+		arena,
+		"\xef\xbb\xbf# comment\r\nalice\tone\r\n\n bob two \nalice three # a comment",
+		&clients, err));
 	assert_int_equal(clients.name_count, 2);
 	assert_string_equal(name_of(&clients, "Bearer one"), "alice");
 	assert_string_equal(name_of(&clients, "bearer  two"), "bob");
 	assert_string_equal(name_of(&clients, "Bearer three"), "alice");
+	assert_string_equal(name_of(&clients, "Bearer\tone \t"), "alice");
+	assert_string_equal(name_of(&clients, "Bearer one two"), "nobody");
 	assert_string_equal(name_of(&clients, "Bearer on"), "nobody");
 	assert_string_equal(name_of(&clients, "Bearer ones"), "nobody");
 	assert_string_equal(name_of(&clients, "Bearer "), "nobody");
@@ -36,6 +39,7 @@ TEST(a_bad_tokens_file_is_refused_without_quoting_it)
 		{"", "no line"},
 		{"\nSECRET\n", "line 2: expected \"name token\""},
 		{"a SECRET more", "line 1: expected"},
+		{"a # # SECRET", "line 1: expected"},
 		{"a SECRET\nb SECRET", "line 2: an earlier line"},
 		{"SECRET\" a", "a name is"},
 	};
@@ -102,6 +106,7 @@ TEST(bad_flags_are_refused_with_an_example)
 		{"--workers 0", "--workers"},
 		{"--url example", "--url"},
 		{"--tls-key key", "go together"},
+		{"--tls-key key --tls-cert cert --plaintext", "contradict"},
 		{"--listen 127.0.0.1:1", "needs --tokens"},
 		{"now", "unexpected argument"},
 	};

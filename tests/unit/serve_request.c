@@ -19,8 +19,8 @@ static struct language offered[] = {
 static const char whole[] =
 	SH "\"stdin\":{\"base64\":\"/wA=\"},\"return_files\":[\"out/a\"],"
 	   "\"files\":{\"a\":\"\",\"d/b\":{\"text\":\"1\\u00002\",\"executable\":true}},"
-	   "\"limits\":{\"timeout\":1.5,\"cpu_time\":\"200ms\",\"memory\":\"64m\",\"cpus\":0.25,"
-	   "\"pids\":8,\"output_limit\":100}}";
+	   "\"limits\":{\"timeout\":15e-1,\"cpu_time\":\"200ms\",\"memory\":\"64m\",\"cpus\":0.25,"
+	   "\"pids\":8.0,\"output_limit\":100}}";
 
 static int parse(struct arena *arena, const char *body, struct request *request, struct error *err)
 {
@@ -93,6 +93,9 @@ TEST(bad_requests_name_their_cause)
 		{SH "\"limits\":{\"timeout\":-1}}", "such as"},
 		{SH "\"limits\":{\"cpus\":\"1ms\"}}", "such as 0.25"},
 		{SH "\"limits\":{\"pids\":[]}}", "whole number"},
+		{SH "\"limits\":{\"pids\":10.5}}", "whole number"},
+		{SH "\"limits\":{\"pids\":1e999}}", "whole number"},
+		{SH "\"limits\":{\"pids\":6.5e1}}", "65 is above"},
 		{SH "\"limits\":{\"time\":1}}", "the limits are timeout,"},
 	};
 	struct request request;
@@ -136,7 +139,8 @@ TEST(base64_follows_the_standard)
 					    {"fo", "Zm8="},
 					    {"foo", "Zm9v"},
 					    {"\xfb\xff\xfe!", "+//+IQ=="}};
-	static const char *const bad[] = {"Zg", "Zg=", "Z===", "Zg==Zg==", "Zm9 v", "Zm-v"};
+	static const char *const bad[] = {"Z", "Zg=", "Z===", "Zm9v=", "Zg==Zg==", "Zm9 v", "Zm.v"};
+	struct text bare = {.arena = arena};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		struct text encoded = {.arena = arena};
@@ -147,6 +151,8 @@ TEST(base64_follows_the_standard)
 		assert_true(base64_decode(&decoded, encoded.data, encoded.length));
 		assert_string_equal(decoded.data, cases[i].key);
 	}
+	assert_true(base64_decode(&bare, "-__-IQ", 6));
+	assert_string_equal(bare.data, "\xfb\xff\xfe!");
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
 		assert_false(base64_decode(&(struct text){.arena = arena}, bad[i], strlen(bad[i])));
 }

@@ -1,17 +1,29 @@
-#include "test.h"
+#include "scratch.h"
 
 #include <stdio.h>
 
+#include "base/clock.h"
 #include "serve/api/render.h"
 #include "serve/common/protocol.h"
+#include "serve/store/retention.h"
 
-/* A store in memory has no log to flush, so no job here is promised. */
-static struct job_store *open_store(struct arena *arena, struct error *err)
+static struct job_store *open_store(struct arena *arena, const struct scratch *scratch,
+				    struct error *err)
 {
-	struct job_store *store = job_store_load(arena, ":memory:", err);
+	struct job_store *store = job_store_load(arena, scratch->path, err);
 
 	assert_succeeds(store ? 0 : -1);
 	return store;
+}
+
+/* Returns how many results it evicted. */
+static uint64_t tidy(struct retention *retention)
+{
+	uint64_t evicted = 0;
+
+	while (retention_tidy(retention, &evicted))
+		continue;
+	return evicted;
 }
 
 static struct stored_job add(struct job_store *store, const char *id)
@@ -40,7 +52,8 @@ static const char *render(struct arena *arena, struct job_store *store, const ch
 
 TEST(clients_take_turns)
 {
-	struct job_store *store = open_store(arena, err);
+	AUTO_SCRATCH struct scratch scratch = scratch_make(arena);
+	struct job_store *store = open_store(arena, &scratch, err);
 	struct strings ids = text_split(arena, "b1 b2 b3 c1 a1 a2", " ");
 	struct strings served = {0};
 	struct stored_job job = {0};
@@ -49,7 +62,7 @@ TEST(clients_take_turns)
 		add(store, *id);
 	assert_int_equal(job_store_count_queued(store, NULL), 6);
 	assert_int_equal(job_store_count_queued(store, "b"), 3);
-	while (job_store_next(store, arena_strdup(arena, job.client), &job) > 0) {
+	while (job_store_next(store, arena_strdup(arena, job.client), "", &job) > 0) {
 		job_store_begin(store, &job);
 		strings_add(arena, &served, arena_strdup(arena, job.id));
 	}
@@ -59,7 +72,8 @@ TEST(clients_take_turns)
 
 TEST(a_failure_undoes_the_whole_round)
 {
-	struct job_store *store = open_store(arena, err);
+	AUTO_SCRATCH struct scratch scratch = scratch_make(arena);
+	struct job_store *store = open_store(arena, &scratch, err);
 	struct stored_job job;
 
 	add(store, "a1");
@@ -75,28 +89,120 @@ TEST(a_failure_undoes_the_whole_round)
 	job_store_close(store);
 }
 
-TEST(removal_takes_only_ended_jobs_and_all_their_data)
-{
-	struct job_store *store = open_store(arena, err);
-	struct stored_job ended = add(store, "a1");
-	uint64_t empty = job_store_used_bytes(store);
+static const struct service_config two_mib = {
+	.store_bytes = 2 * MIB, .keep_ns = 3600 * NS_PER_SECOND, .workers = 1};
 
-	add(store, "a2");
-	for (int i = 0; i < 50; i++)
-		job_store_add_chunk(store, ended.number, 0, arena_array(arena, CHUNK_BYTES, 1),
-				    CHUNK_BYTES);
-	job_store_end(store, &ended, JOB_FINISHED, NULL, NULL);
-	assert_in_range(job_store_used_bytes(store) - empty, 50 * CHUNK_BYTES, 55 * CHUNK_BYTES);
-	assert_int_equal(job_store_remove_ended(store, ended.submitted_us, 9), 0);
-	assert_int_equal(job_store_remove_ended(store, INT64_MAX, 9), 1);
-	assert_int_equal(job_store_used_bytes(store), empty);
-	assert_int_equal(job_store_count_queued(store, NULL), 1);
+/* A result of about that size, which ended so long ago. */
+static int64_t add_result(struct job_store *store, const char *id, size_t kib, int age_seconds)
+{
+	static const char chunk[CHUNK_BYTES];
+	struct stored_job job = add(store, id);
+
+	for (size_t size = 0; size < kib * KIB; size += CHUNK_BYTES)
+		job_store_add_chunk(store, job.number, PART_STDOUT, chunk, sizeof(chunk));
+	job_store_end(store, &job, JOB_FINISHED, NULL, NULL);
+	database_change(store->db,
+			"UPDATE jobs SET ended_us = ended_us - ? * 1000000 WHERE number = ?",
+			VALUES(NUMBER(age_seconds), NUMBER(job.number)));
+	return job.number;
+}
+
+TEST(expiry_takes_only_old_results_and_all_their_data)
+{
+	AUTO_SCRATCH struct scratch scratch = scratch_make(arena);
+	struct job_store *store = open_store(arena, &scratch, err);
+	struct retention retention;
+	uint64_t before;
+
+	retention_init(&retention, store, &two_mib);
+	add(store, "a1");
+	add_result(store, "a2", 0, 3500);
+	before = retention_used_bytes(&retention);
+	add_result(store, "a3", 500, 3700);
+	assert_in_range(retention_used_bytes(&retention) - before, 500 * KIB, 600 * KIB);
+	assert_int_equal(tidy(&retention), 0);
+	assert_int_equal(retention_used_bytes(&retention), before);
+	assert_int_equal(database_number(store->db, "SELECT count(*) FROM jobs", NO_VALUES), 2);
+	assert_false(retention_was_evicted(&retention, "a3", "a"));
+	job_store_close(store);
+}
+
+TEST(only_a_client_beyond_its_share_gives_way)
+{
+	AUTO_SCRATCH struct scratch scratch = scratch_make(arena);
+	struct job_store *store = open_store(arena, &scratch, err);
+	struct result_pin pin = {0};
+	struct retention retention;
+
+	retention_init(&retention, store, &two_mib);
+	add_result(store, "a1", 600, 90);
+	add_result(store, "b1", 1, 80);
+	retention_pin(&retention, &pin, add_result(store, "c1", 1500, 70));
+	add_result(store, "c2", 500, 0);
+	assert_int_equal(tidy(&retention), 0);
+	assert_true(retention_admits(&retention, "a", KIB) && retention_lets_run(&retention, "a"));
+	assert_false(retention_admits(&retention, "b", 1500 * KIB));
+	assert_false(retention_admits(&retention, "c", KIB) || retention_lets_run(&retention, "c"));
+	retention_unpin(&pin);
+	assert_int_equal(tidy(&retention), 1);
+	assert_true(retention_was_evicted(&retention, "c1", "c"));
+	assert_false(retention_was_evicted(&retention, "c1", "a"));
+	assert_true(retention_lets_run(&retention, "c"));
+	job_store_close(store);
+}
+
+/* Rows of mixed sizes that come and go are what makes SQLite move them between pages. */
+static void churn(struct arena *arena, struct job_store *store, struct retention *retention,
+		  bool *removed, size_t jobs)
+{
+	static const size_t repeats[] = {1, 20, 50, 100};
+	unsigned short seed[3] = {1, 2, 3};
+
+	for (size_t i = 0; i < jobs; i++) {
+		struct stored_job job = add(store, arena_printf(arena, "a%zu", i));
+		struct text output = {.arena = arena};
+
+		for (size_t count = repeats[nrand48(seed) % 4]; count; count--)
+			text_printf(&output, "<S%05zu>", i);
+		job_store_add_chunk(store, job.number, PART_STDOUT, output.data, output.length);
+	}
+	for (size_t i = 0; i < jobs * 3 / 2; i++) {
+		size_t doomed = (size_t)nrand48(seed) % jobs;
+
+		job_store_remove_job(store, (int64_t)doomed + 1);
+		removed[doomed] = true;
+		tidy(retention);
+	}
+}
+
+TEST(no_piece_of_a_deleted_job_stays_in_the_file)
+{
+	enum { JOBS = 3000 };
+	const struct service_config roomy = {.store_bytes = GIB, .keep_ns = two_mib.keep_ns};
+	AUTO_SCRATCH struct scratch scratch = scratch_make(arena);
+	struct job_store *store = open_store(arena, &scratch, err);
+	bool *removed = arena_array(arena, JOBS, sizeof(bool));
+	bool *found = arena_array(arena, JOBS, sizeof(bool));
+	struct text file = {.arena = arena};
+	struct retention retention;
+
+	retention_init(&retention, store, &roomy);
+	churn(arena, store, &retention, removed, JOBS);
+	assert_succeeds(job_store_commit(store, err));
+	retention_scrub(&retention);
+	assert_succeeds(file_read(scratch.dir, DATABASE_FILE, GIB, &file, err));
+	for (size_t at = 0; at + 8 <= file.length; at++)
+		if (file.data[at] == '<' && file.data[at + 1] == 'S' && file.data[at + 7] == '>')
+			found[strtoul(file.data + at + 2, NULL, 10) % JOBS] = true;
+	for (size_t i = 0; i < JOBS; i++)
+		assert_int_equal(found[i], !removed[i]);
 	job_store_close(store);
 }
 
 TEST(bytes_that_are_not_text_arrive_whole)
 {
-	struct job_store *store = open_store(arena, err);
+	AUTO_SCRATCH struct scratch scratch = scratch_make(arena);
+	struct job_store *store = open_store(arena, &scratch, err);
 	struct stored_job job = add(store, "a1");
 
 	job_store_add_chunk(store, job.number, PART_STDOUT, "a\n", 2);
@@ -118,7 +224,8 @@ TEST(bytes_that_are_not_text_arrive_whole)
 
 TEST(a_job_removed_while_it_is_read_breaks_the_answer_off)
 {
-	struct job_store *store = open_store(arena, err);
+	AUTO_SCRATCH struct scratch scratch = scratch_make(arena);
+	struct job_store *store = open_store(arena, &scratch, err);
 	struct stored_job job = add(store, "a1");
 	struct text out = {.arena = arena};
 	struct rendering rendering;
@@ -138,6 +245,8 @@ TEST(a_job_removed_while_it_is_read_breaks_the_answer_off)
 }
 
 RUN_TESTS(cmocka_unit_test(clients_take_turns), cmocka_unit_test(a_failure_undoes_the_whole_round),
-	  cmocka_unit_test(removal_takes_only_ended_jobs_and_all_their_data),
+	  cmocka_unit_test(expiry_takes_only_old_results_and_all_their_data),
+	  cmocka_unit_test(only_a_client_beyond_its_share_gives_way),
+	  cmocka_unit_test(no_piece_of_a_deleted_job_stays_in_the_file),
 	  cmocka_unit_test(bytes_that_are_not_text_arrive_whole),
 	  cmocka_unit_test(a_job_removed_while_it_is_read_breaks_the_answer_off))

@@ -71,6 +71,9 @@ spec:
         image: redoubt-serve
         args:
         - --listen=0.0.0.0:8750
+        # Tokens cross the pod network in the clear. To end that, give --tls-cert and --tls-key
+        # instead, and use HTTPS in --url and in the probes.
+        - --plaintext
         - --url=http://$(POD).replicas.$(NAMESPACE).svc:8750
         - --tokens=/etc/redoubt-serve/tokens
         - --state=/var/lib/redoubt/jobs

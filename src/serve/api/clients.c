@@ -2,12 +2,12 @@
 
 #include <strings.h>
 
-#include "base/file.h"
 #include "base/log.h"
-#include "base/number.h"
 #include "serve/common/order.h"
+#include "serve/common/secrets.h"
 
 #define SHORTEST_GOOD_TOKEN 16
+#define BLANKS " \t\r"
 
 static struct client *find_token(const struct clients *clients, const char *token)
 {
@@ -29,14 +29,16 @@ static int add_line(struct arena *arena, const char *line, struct clients *clien
 		    struct error *err)
 {
 	AUTO_FREE struct arena scratch = {0};
-	struct strings words = text_split(&scratch, line, " \t\r");
+	struct strings words = text_split(&scratch, line, BLANKS);
 	struct client *client;
-	bool new_name = true;
+	const char *name = NULL;
 
 	if (!words.count || words.items[0][0] == '#')
 		return 0;
-	if (words.count != 2)
-		return fail(err, "expected \"name token\"");
+	if (words.count < 2 ||
+	    (words.count > 2 && (words.items[1][0] == '#' || words.items[2][0] != '#')))
+		return fail(err,
+			    "expected \"name token\", and after that at most a comment with \"#\"");
 	if (!order_label_is_valid(words.items[0]))
 		return fail(err, "a name is " ORDER_LABEL_RULE);
 	if (find_token(clients, words.items[1]))
@@ -44,10 +46,11 @@ static int add_line(struct arena *arena, const char *line, struct clients *clien
 	if (strlen(words.items[1]) < SHORTEST_GOOD_TOKEN)
 		log_warning("the token of %s is short enough to be guessed", words.items[0]);
 	FOR_EACH(other, clients)
-		new_name &= !text_equal(other->name, words.items[0]);
-	clients->name_count += new_name;
+		if (text_equal(other->name, words.items[0]))
+			name = other->name;
+	clients->name_count += !name;
 	client = list_add(arena, clients);
-	client->name = arena_strdup(arena, words.items[0]);
+	client->name = name ?: arena_strdup(arena, words.items[0]);
 	sha256(words.items[1], strlen(words.items[1]), client->digest);
 	return 0;
 }
@@ -77,8 +80,11 @@ int clients_load(struct arena *arena, const char *path, struct clients *clients,
 		list_add(arena, clients)->name = "local";
 		return 0;
 	}
-	if (file_read(AT_FDCWD, path, MIB, &text, err) < 0)
-		return fail_context(err, "--tokens");
+	if (secret_read(path, &text, err) < 0)
+		return fail_context(err, "--tokens %s", path);
+	if (strlen(text_string(&text)) != text.length)
+		return fail(err, "--tokens %s: it has NUL bytes, as UTF-16 does; save it as UTF-8",
+			    path);
 	if (clients_parse(arena, text_string(&text), clients, err) < 0)
 		return fail_context(err, "--tokens %s", path);
 	return 0;
@@ -86,12 +92,12 @@ int clients_load(struct arena *arena, const char *path, struct clients *clients,
 
 struct client *clients_authenticate(const struct clients *clients, const char *header)
 {
-	static const char scheme[] = "Bearer ";
+	AUTO_FREE struct arena scratch = {0};
+	struct strings words = text_split(&scratch, header ?: "", BLANKS);
 
 	if (clients->open)
 		return clients->items;
-	if (!header || strncasecmp(header, scheme, strlen(scheme)) != 0)
+	if (words.count != 2 || strcasecmp(words.items[0], "Bearer") != 0)
 		return NULL;
-	header += strlen(scheme);
-	return find_token(clients, header + strspn(header, " "));
+	return find_token(clients, words.items[1]);
 }

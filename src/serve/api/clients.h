@@ -6,7 +6,7 @@
 
 /* A name may have several tokens, so that one can be replaced without a gap. */
 struct client {
-	const char *name;
+	const char *name;	      /* one address for all of a name's tokens */
 	uint8_t digest[SHA256_BYTES]; /* of the token */
 	struct bucket bucket;
 };
@@ -17,7 +17,7 @@ struct clients {
 	bool open; /* no token is asked for, and everyone is the client "local" */
 };
 
-/* Lines of "name token"; blank ones and those that begin with "#" are passed over. */
+/* Lines of "name token"; a comment begins with "#", on its own line or after the token. */
 int clients_parse(struct arena *arena, const char *text, struct clients *clients,
 		  struct error *err);
 

@@ -1,6 +1,7 @@
 #include "serve/api/rates.h"
 
 #include <endian.h>
+#include <netdb.h>
 #include <netinet/in.h>
 #include <string.h>
 #include <sys/param.h>
@@ -18,6 +19,19 @@ uint64_t bucket_take(struct bucket *bucket, const struct rate *rate, uint64_t no
 		return debt - share * rate->count;
 	bucket->full_at = now + debt;
 	return 0;
+}
+
+const char *address_name(struct arena *arena, const struct sockaddr *address)
+{
+	socklen_t size = address->sa_family == AF_INET ? sizeof(struct sockaddr_in)
+						       : sizeof(struct sockaddr_in6);
+	char name[NI_MAXHOST];
+
+	if (address->sa_family == AF_UNIX)
+		return "the UNIX socket";
+	return getnameinfo(address, size, name, sizeof(name), NULL, 0, NI_NUMERICHOST)
+		       ? "an unknown address"
+		       : arena_strdup(arena, name);
 }
 
 /* An IPv4 address becomes a network in ::/32, where no IPv6 client is. */

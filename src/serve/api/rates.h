@@ -21,5 +21,8 @@ struct address_buckets {
 	} entries[4096];
 };
 
+/* The address as text, for the log. */
+const char *address_name(struct arena *arena, const struct sockaddr *address);
+
 /* An IPv6 network of 64 bits counts as one address, and so do all UNIX clients. */
 struct bucket *address_bucket(struct address_buckets *table, const struct sockaddr *address);

@@ -1,378 +1,98 @@
 #include "serve/api/routes.h"
 
-#include <inttypes.h>
-#include <sys/param.h>
+#include <stdio.h>
+#include <strings.h>
 
-#include "base/clock.h"
-#include "base/number.h"
-#include "serve/api/render.h"
-#include "serve/common/request_limits.h"
+#include "serve/api/admission.h"
+#include "serve/api/jobs_api.h"
+#include "serve/api/replies.h"
+#include "serve/api/status_api.h"
+#include "serve/http/answers.h"
 
-#define JSON_TYPE "application/json"
-#define JOBS_PATH "/v1/jobs"
+#define ID "{id}"
 
-struct api_call;
-typedef void call_step(struct api *api, struct http_exchange *exchange, struct api_call *call);
-
-struct api_call {
-	call_step *step; /* what serves it next */
-	struct client *client;
-	bool waits;
-	struct stored_job job;
-	struct rendering rendering;
-};
-
-static void answer_json(struct http_exchange *exchange, unsigned status, struct json_writer *out)
-{
-	text_add(&out->text, "\n");
-	exchange_answer(exchange, status, JSON_TYPE, &out->text);
-}
-
-static void answer_member(struct http_exchange *exchange, unsigned status, const char *key,
-			  const char *value)
-{
-	AUTO_FREE struct arena arena = {0};
-	struct json_writer out = {.text.arena = &arena};
-
-	json_open_object(&out, NULL);
-	json_put_string(&out, key, value);
-	json_close_object(&out);
-	answer_json(exchange, status, &out);
-}
-
-static void refuse_invalid(struct api *api, struct http_exchange *exchange, unsigned status,
-			   const char *cause)
-{
-	api->queue->metrics.refused[REFUSED_INVALID]++;
-	answer_member(exchange, status, "error", cause);
-}
-
-/* `wait_ns` is for Retry-After, which is at least a second. */
-static void refuse(struct api *api, struct http_exchange *exchange, enum refusal why,
-		   uint64_t wait_ns)
-{
-	static const struct {
-		unsigned status;
-		const char *cause;
-	} answers[REFUSAL_COUNT] = {
-		[REFUSED_TOKEN] = {401,
-				   "expected \"Authorization: Bearer TOKEN\" with a valid token"},
-		[REFUSED_RATE] = {429, "this token is over its rate"},
-		[REFUSED_ADDRESS_RATE] = {429, "this address is over its rate"},
-		[REFUSED_QUEUE_FULL] = {503, "the queue is full"},
-		[REFUSED_STORE] = {503, "the store is full, or cannot be written"},
-		[REFUSED_MEMORY] = {503, "too many large requests are under way"},
-		[REFUSED_CONNECTIONS] = {503, "this token has too many requests under way"},
-		[REFUSED_DRAINING] = {503, "the service is shutting down"},
-	};
-	AUTO_FREE struct arena arena = {0};
-
-	api->queue->metrics.refused[why]++;
-	answer_member(exchange, answers[why].status, "error", answers[why].cause);
-	if (why == REFUSED_TOKEN)
-		exchange_add_header(exchange, "WWW-Authenticate", "Bearer");
-	else
-		exchange_add_header(
-			exchange, "Retry-After",
-			arena_printf(&arena, "%" PRIu64, MAX(howmany(wait_ns, NS_PER_SECOND), 1)));
-}
-
-/* Reads the job as it is now, or answers. Another client's job is none. */
-static bool find_job(struct api *api, struct http_exchange *exchange, struct api_call *call,
-		     const char *id)
-{
-	int found = job_store_find(api->queue->store, id, &call->job);
-
-	if (found > 0 && text_equal(call->job.client, call->client->name))
-		return true;
-	if (found < 0)
-		refuse(api, exchange, REFUSED_STORE, 0);
-	else
-		answer_member(exchange, 404, "error", "no such job");
-	return false;
-}
-
-/* The same for a call that was parked. If the store has failed, what it awaited was undone. */
-static bool find_job_again(struct api *api, struct http_exchange *exchange, struct api_call *call)
-{
-	const struct stored_job known = call->job;
-
-	if (!api->queue->broken)
-		return find_job(api, exchange, call, known.id);
-	refuse(api, exchange, REFUSED_STORE, 0);
-	return false;
-}
-
-static void park(struct http_exchange *exchange, struct api_call *call, int64_t key,
-		 call_step *next)
-{
-	call->step = next;
-	exchange_park(exchange, key);
-}
-
-static int produce_job(void *state, struct text *out)
-{
-	return render_next(&((struct api_call *)state)->rendering, out);
-}
-
-static void answer_job(struct api *api, struct http_exchange *exchange, struct api_call *call,
-		       unsigned status)
-{
-	AUTO_FREE struct arena arena = {0};
-
-	call->rendering = render_begin(api->queue->store, &call->job);
-	if (!exchange_stream(exchange, status, JSON_TYPE, produce_job))
-		refuse(api, exchange, REFUSED_STORE, 0);
-	else if (text_equal(exchange_method(exchange), "POST"))
-		exchange_add_header(exchange, "Location",
-				    arena_printf(&arena, "%s" JOBS_PATH "/%s",
-						 api->queue->config->url, call->job.id));
-}
-
-static void answer_accepted(struct api *api, struct http_exchange *exchange, struct api_call *call)
-{
-	if (find_job_again(api, exchange, call))
-		answer_job(api, exchange, call, 202);
-}
-
-static void answer_current(struct api *api, struct http_exchange *exchange, struct api_call *call)
-{
-	if (find_job_again(api, exchange, call))
-		answer_job(api, exchange, call, 200);
-}
-
-/* A queued job that the service will not get to is promised instead, and runs after a restart. */
-static void answer_when_ended(struct api *api, struct http_exchange *exchange,
-			      struct api_call *call)
-{
-	if (!find_job_again(api, exchange, call))
-		return;
-	if (call->job.status > JOB_RUNNING) {
-		answer_job(api, exchange, call, 200);
-	} else if (call->job.status == JOB_QUEUED && api->queue->phase == QUEUE_STOPPED) {
-		job_store_promise(api->queue->store, &call->job);
-		park(exchange, call, API_AWAITS_COMMIT, answer_accepted);
-	} else {
-		park(exchange, call, call->job.number, answer_when_ended);
-	}
-}
-
-static void answer_removed(struct api *api, struct http_exchange *exchange, struct api_call *call)
-{
-	(void)call;
-	if (api->queue->broken)
-		refuse(api, exchange, REFUSED_STORE, 0);
-	else
-		exchange_answer(exchange, 204, NULL, &(struct text){0});
-}
-
-static void post_job(struct api *api, struct http_exchange *exchange, struct api_call *call)
-{
-	AUTO_FREE struct arena arena = {0};
-	struct queue *queue = api->queue;
-	struct request request;
-	enum refusal refusal;
-	struct bytes body;
-	struct error err;
-
-	body.data = exchange_body(exchange, &body.size);
-	if (!body.data && errno == EFBIG) {
-		refuse_invalid(api, exchange, 413,
-			       arena_printf(&arena, "the body is larger than the limit of %s",
-					    format_size(&arena, queue->config->max_body)));
-	} else if (!body.data) {
-		refuse(api, exchange, REFUSED_MEMORY, 0);
-	} else if (STORE_OWN_BYTES + body.size > queue->config->store_bytes) {
-		refuse_invalid(api, exchange, 413, "the body is larger than the store can hold");
-	} else if (!queue_admits(queue, call->client->name, &refusal)) {
-		refuse(api, exchange, refusal, 0);
-	} else if (request_parse(&arena, queue->languages, body.data, body.size, &request, &err) <
-		   0) {
-		refuse_invalid(api, exchange, 400, err.text);
-	} else if (!queue_make_room(queue, body.size)) {
-		refuse(api, exchange, REFUSED_STORE, 0);
-	} else {
-		queue_submit(queue, call->client->name, &request, body, !call->waits, &call->job);
-		if (call->waits)
-			park(exchange, call, call->job.number, answer_when_ended);
-		else
-			park(exchange, call, API_AWAITS_COMMIT, answer_accepted);
-	}
-}
-
-static const char *id_in_path(const struct http_exchange *exchange)
-{
-	return text_after(exchange_path(exchange), JOBS_PATH "/");
-}
-
-static void get_job(struct api *api, struct http_exchange *exchange, struct api_call *call)
-{
-	if (!find_job(api, exchange, call, id_in_path(exchange)))
-		return;
-	if (call->waits && call->job.status <= JOB_RUNNING)
-		answer_when_ended(api, exchange, call);
-	else
-		answer_job(api, exchange, call, 200);
-}
-
-static void delete_job(struct api *api, struct http_exchange *exchange, struct api_call *call)
-{
-	if (!find_job(api, exchange, call, id_in_path(exchange)))
-		return;
-	if (call->job.status > JOB_RUNNING) {
-		job_store_remove_job(api->queue->store, call->job.number);
-		park(exchange, call, API_AWAITS_COMMIT, answer_removed);
-	} else if (queue_cancel(api->queue, &call->job)) {
-		park(exchange, call, API_AWAITS_COMMIT, answer_current);
-	} else {
-		park(exchange, call, call->job.number, answer_when_ended);
-	}
-}
-
-static void get_languages(struct api *api, struct http_exchange *exchange, struct api_call *call)
-{
-	AUTO_FREE struct arena arena = {0};
-	struct json_writer out = {.text.arena = &arena};
-
-	(void)call;
-	json_open_object(&out, NULL);
-	json_open_array(&out, "languages");
-	FOR_EACH(language, api->queue->languages) {
-		if (!language->name)
-			continue;
-		json_open_object(&out, NULL);
-		json_put_string(&out, "name", language->name);
-		json_put_string(&out, "file", language->file);
-		json_encode(&out, "command", &json_strings, &language->command);
-		json_put_string(&out, "policy", language->policy.name);
-		json_encode(&out, "limits", &limits_type, &language->limits);
-		json_close_object(&out);
-	}
-	json_close_array(&out);
-	json_close_object(&out);
-	answer_json(exchange, 200, &out);
-}
-
-static void get_health(struct api *api, struct http_exchange *exchange, struct api_call *call)
-{
-	(void)call;
-	if (api->queue->phase != QUEUE_OPEN)
-		answer_member(exchange, 503, "status", "draining");
-	else if (api->queue->broken)
-		answer_member(exchange, 503, "status", "store failed");
-	else
-		answer_member(exchange, 200, "status", "ok");
-}
-
-static void get_metrics(struct api *api, struct http_exchange *exchange, struct api_call *call)
-{
-	AUTO_FREE struct arena arena = {0};
-	struct text out = {.arena = &arena};
-	struct queue *queue = api->queue;
-	size_t *ready = arena_array(&arena, queue->languages->count, sizeof(*ready));
-	const struct gauges gauges = {
-		.queued = job_store_count_queued(queue->store, NULL),
-		.queue_capacity = queue->config->queue,
-		.running = pool_count_busy(&queue->pool),
-		.workers = queue->config->workers,
-		.pool_size = queue->config->pool,
-		.store_bytes = job_store_used_bytes(queue->store),
-		.store_capacity = queue->config->store_bytes,
-		.connections = http_count_connections(api->http),
-		.languages = queue->languages,
-		.ready = ready,
-	};
-
-	(void)call;
-	for (size_t i = 0; i < queue->languages->count; i++)
-		ready[i] = pool_count_ready(&queue->pool, i);
-	metrics_write(&out, &queue->metrics, &gauges);
-	exchange_answer(exchange, 200, "text/plain; version=0.0.4; charset=utf-8", &out);
-}
-
-/* A path that ends with a slash takes an id. Those below /v1/ need a token. */
+/* Those below /v1/ need a token. */
 static const struct route {
 	const char *method, *path;
 	call_step *step;
+	call_step *expect; /* called before the body comes; without it the body is thrown away */
 } routes[] = {
-	{"POST", JOBS_PATH, post_job},	       {"GET", JOBS_PATH "/", get_job},
-	{"DELETE", JOBS_PATH "/", delete_job}, {"GET", "/v1/languages", get_languages},
-	{"GET", "/healthz", get_health},       {"GET", "/metrics", get_metrics},
+	{"POST", JOBS_PATH, jobs_api_post, jobs_api_expect_post},
+	{"GET", JOBS_PATH "/" ID, jobs_api_get},
+	{"DELETE", JOBS_PATH "/" ID, jobs_api_delete},
+	{"POST", JOBS_PATH "/" ID "/cancel", jobs_api_cancel},
+	{"GET", "/v1/languages", status_api_languages},
+	{"GET", "/healthz", status_api_health},
+	{"GET", "/metrics", status_api_metrics},
 };
 
-static call_step *find_route(struct http_exchange *exchange)
+/* Paths are compared by their words, so a slash too many does no harm. */
+static bool matches(const struct route *route, const struct strings *words, struct api_call *call)
+{
+	AUTO_FREE struct arena arena = {0};
+	struct strings wanted = text_split(&arena, route->path, "/");
+
+	if (wanted.count != words->count)
+		return false;
+	for (size_t i = 0; i < wanted.count; i++) {
+		if (text_equal(wanted.items[i], ID))
+			(void)snprintf(call->id, sizeof(call->id), "%s", words->items[i]);
+		else if (!text_equal(wanted.items[i], words->items[i]))
+			return false;
+	}
+	return true;
+}
+
+static const struct route *find_route(struct http_exchange *exchange, const struct strings *words,
+				      struct api_call *call)
 {
 	AUTO_FREE struct arena arena = {0};
 	const char *method = exchange_method(exchange);
 	struct strings allowed = {0};
 
 	for (const struct route *route = routes; route < routes + ARRAY_SIZE(routes); route++) {
-		const char *rest = text_after(exchange_path(exchange), route->path);
-
-		if (!rest || text_ends_with(route->path, "/") != (*rest != '\0'))
+		if (!matches(route, words, call))
 			continue;
 		if (text_equal(route->method, text_equal(method, "HEAD") ? "GET" : method))
-			return route->step;
+			return route;
 		strings_add(&arena, &allowed, route->method);
 	}
 	if (!allowed.count) {
-		answer_member(exchange, 404, "error", "no such route");
+		reply_member(exchange, 404, "error", "no such route");
 		return NULL;
 	}
-	answer_member(exchange, 405, "error", "this route does not take that method");
+	reply_member(exchange, 405, "error", "this route does not take that method");
 	exchange_add_header(exchange, "Allow", text_join(&arena, &allowed, ", "));
 	return NULL;
 }
 
-/* The address pays first, so that its rate also bounds the guessing of tokens. */
-static bool admit_client(struct api *api, struct http_exchange *exchange, struct api_call *call)
+static bool parse_truth(const char *text, bool *truth)
 {
-	const struct rate *rate = &api->queue->config->ip_rate;
-	uint64_t wait_ns = 0;
-
-	if (rate->count)
-		wait_ns = bucket_take(address_bucket(&api->addresses, exchange_address(exchange)),
-				      rate, clock_now());
-	if (!wait_ns)
-		call->client = clients_authenticate(api->clients,
-						    exchange_header(exchange, "Authorization"));
-	if (!call->client)
-		refuse(api, exchange, wait_ns ? REFUSED_ADDRESS_RATE : REFUSED_TOKEN, wait_ns);
-	else if (!exchange_claim(exchange, call->client))
-		refuse(api, exchange, REFUSED_CONNECTIONS, 0);
-	else
-		return true;
-	return false;
+	*truth = !*text || text_equal(text, "1") || strcasecmp(text, "true") == 0;
+	return *truth || text_equal(text, "0") || strcasecmp(text, "false") == 0;
 }
 
 static void begin(void *context, struct http_exchange *exchange, void *state)
 {
-	static const struct named_value truths[] = {{"", 1},  {"true", 1},  {"True", 1},
-						    {"1", 1}, {"false", 0}, {"False", 0},
-						    {"0", 0}, {0}};
-	const struct named_value *wait =
-		named_value_find(truths, exchange_parameter(exchange, "wait") ?: "false");
+	AUTO_FREE struct arena arena = {0};
+	struct strings words = text_split(&arena, exchange_path(exchange), "/");
 	struct api_call *call = state;
 	struct api *api = context;
-	uint64_t wait_ns;
+	const struct route *route;
 
-	if (text_after(exchange_path(exchange), "/v1/") && !admit_client(api, exchange, call))
-		return;
-	call->step = find_route(exchange);
-	if (!call->step)
-		return;
-	if (!wait) {
-		refuse_invalid(api, exchange, 400, "wait: expected true or false");
-		return;
+	if (words.count && text_equal(words.items[0], "v1")) {
+		call->client = admission_check(api, exchange);
+		if (!call->client)
+			return;
 	}
-	call->waits = wait->value;
-	if (call->step != post_job)
+	route = find_route(exchange, &words, call);
+	if (!route)
 		return;
-	wait_ns = bucket_take(&call->client->bucket, &api->queue->config->rate, clock_now());
-	if (wait_ns)
-		refuse(api, exchange, REFUSED_RATE, wait_ns);
-	else
-		exchange_keep_body(exchange);
+	call->step = route->step;
+	if (!parse_truth(exchange_parameter(exchange, "wait") ?: "false", &call->waits))
+		reply_invalid(api, exchange, 400, "wait: expected true or false");
+	else if (route->expect)
+		route->expect(api, exchange, call);
 }
 
 static void serve(void *context, struct http_exchange *exchange, void *state)
@@ -382,7 +102,12 @@ static void serve(void *context, struct http_exchange *exchange, void *state)
 	call->step(context, exchange, call);
 }
 
-struct http_handlers api_handlers(struct api *api)
+static void end(void *context, void *state, bool abandoned)
 {
-	return (struct http_handlers){api, sizeof(struct api_call), begin, serve};
+	jobs_api_end(context, state, abandoned);
+}
+
+struct http_handlers routes_handlers(struct api *api)
+{
+	return (struct http_handlers){api, sizeof(struct api_call), begin, serve, end};
 }

@@ -28,7 +28,8 @@ bool base64_decode(struct text *out, const char *data, size_t size)
 
 	text_reserve(out, size / 4 * 3);
 	for (const char *at = data; at < data + size; at++) {
-		const char *digit = *at ? strchr(alphabet, *at) : NULL;
+		int letter = *at == '-' ? '+' : *at == '_' ? '/' : *at;
+		const char *digit = letter ? strchr(alphabet, letter) : NULL;
 
 		padding += *at == '=';
 		if (*at == '=' || *at == '\n' || *at == '\r')
@@ -40,5 +41,5 @@ bool base64_decode(struct text *out, const char *data, size_t size)
 		if (digits++ % 4)
 			text_add_bytes(out, &(char){(char)(bits >> (6 * digits % 8))}, 1);
 	}
-	return padding <= 2 && (digits + padding) % 4 == 0;
+	return digits % 4 != 1 && (!padding || padding == (4 - digits % 4) % 4);
 }

@@ -21,6 +21,8 @@ static const struct flag flags[] = {
 	{"url", 0, FLAG_TEXT, AT(config.url), "URL", "where clients reach this very instance"},
 	{"tls-cert", 0, FLAG_TEXT, AT(config.tls_cert), "FILE", "serve HTTPS with this PEM chain"},
 	{"tls-key", 0, FLAG_TEXT, AT(config.tls_key), "FILE", "and this PEM key"},
+	{"plaintext", 0, FLAG_SWITCH, AT(config.plaintext), NULL,
+	 "allow HTTP without TLS beyond loopback"},
 	{"tokens", 0, FLAG_TEXT, AT(config.tokens), "FILE",
 	 "lines of \"name token\"; TCP needs it"},
 	{"rate", 0, FLAG_TEXT, AT(rate), "N/min", "jobs that each token may submit"},
@@ -170,6 +172,8 @@ int config_parse(struct arena *arena, const char *const *words, struct service_c
 		return -1;
 	if (!read->tls_cert != !read->tls_key)
 		return fail(err, "--tls-cert and --tls-key go together");
+	if (read->plaintext && read->tls_cert)
+		return fail(err, "--plaintext and --tls-cert contradict each other");
 	if (!config_socket_path(read) && !read->tokens)
 		return fail(err, "--listen %s needs --tokens: anyone who reaches it could run code",
 			    read->listen);

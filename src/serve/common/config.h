@@ -18,6 +18,7 @@ struct service_config {
 	const char *state;
 	const char *tokens;
 	const char *tls_cert, *tls_key;
+	bool plaintext;
 	const char *languages;
 	const char *rootfs, *policy;
 	const char *audit_log;

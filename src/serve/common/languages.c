@@ -1,12 +1,11 @@
 #include "serve/common/languages.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/embed.h"
-#include "base/fd.h"
-#include "base/inroot.h"
 #include "base/log.h"
 #include "serve/common/order.h"
 #include "json/schema.h"
@@ -54,23 +53,6 @@ static const struct json_field document_fields[] = {
 };
 static const struct json_type document_type = JSON_CLOSED_STRUCT(struct document, document_fields);
 
-static bool is_installed(const char *rootfs, const char *program)
-{
-	static const char *const directories[] = {"/usr/local/bin/", "/usr/bin/", "/bin/"};
-	AUTO_FREE struct arena arena = {0};
-	AUTO_CLOSE int root = open(rootfs ? rootfs : "/", O_PATH | O_DIRECTORY | O_CLOEXEC);
-
-	for (size_t i = 0; i < ARRAY_SIZE(directories); i++) {
-		const char *path = arena_printf(&arena, "%s%s",
-						program[0] == '/' ? "" : directories[i], program);
-		AUTO_CLOSE int found = inroot_open(root, path, O_PATH);
-
-		if (found >= 0)
-			return true;
-	}
-	return false;
-}
-
 static int resolve(struct arena *arena, const struct service_config *config,
 		   const struct entry *entry, struct language *language, struct error *err)
 {
@@ -105,10 +87,15 @@ static int add(struct arena *arena, const struct service_config *config,
 	if (resolve(arena, config, entry, &language, err) < 0)
 		return -1;
 	needs = entry->needs ? entry->needs : entry->command.items[0];
-	if (is_installed(language.rootfs, needs))
+	if (job_can_run(language.rootfs, needs))
 		*list_add(arena, languages) = language;
 	else
-		log_warning("language %s is left out: %s is not installed", named->name, needs);
+		log_warning("language %s is left out: jobs cannot run %s, since %s", named->name,
+			    needs,
+			    language.rootfs ? arena_printf(arena, "it is not installed in %s",
+							   language.rootfs)
+					    : "it is not installed below /usr, which is all that "
+					      "they see of the host's programs");
 	return 0;
 }
 
@@ -118,6 +105,7 @@ int languages_load(struct arena *arena, const struct service_config *config,
 	const char *path = config->languages;
 	struct document document = {0};
 	struct languages loaded = {0};
+	struct entry bare = {0};
 
 	if (!path && access(SYSTEM_FILE, F_OK) == 0)
 		path = SYSTEM_FILE;
@@ -125,7 +113,8 @@ int languages_load(struct arena *arena, const struct service_config *config,
 		  : json_decode_text(arena, built_in_languages, strlen(built_in_languages),
 				     &document_type, &document, err)) < 0)
 		return -1;
-	if (resolve(arena, config, &(struct entry){0}, list_add(arena, &loaded), err) < 0)
+	strings_add(arena, &bare.command, "true");
+	if (resolve(arena, config, &bare, list_add(arena, &loaded), err) < 0)
 		return -1;
 	FOR_EACH(named, &document.entries)
 		if (add(arena, config, named, &loaded, err) < 0)

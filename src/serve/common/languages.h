@@ -13,14 +13,14 @@ struct language {
 	struct job_limits limits; /* the most that a job may ask for; 0 is no limit */
 };
 
-/* The first one has no name, file or command. It is for jobs that bring only a command. */
+/* The first has no name or file. It is for jobs that bring a command; its own never runs. */
 struct languages {
 	LIST_OF(struct language);
 };
 
 /*
  * Reads --languages, else /etc/redoubt/languages.json, else the built-in list, and leaves out
- * the languages whose programs are not installed.
+ * the languages whose programs a job could not run.
  */
 int languages_load(struct arena *arena, const struct service_config *config,
 		   struct languages *languages, struct error *err);

@@ -1,5 +1,5 @@
 /*
- * What the service's processes say to each other, on SEQPACKET sockets.
+ * What the service's processes say to each other: memos, on SEQPACKET sockets.
  *
  *     master (root)            front (unprivileged)            worker (root, one job)
  *       <- PREPARE slot, language, cold
@@ -38,6 +38,13 @@ enum { PART_STDOUT, PART_STDERR, PART_FIRST_FILE };
 /* The most in one DATA: it fits a page of the store. No DATA ends inside a UTF-8 character. */
 #define CHUNK_BYTES 4000
 
+/* Why a worker has failed. With any but the first, the job's program has certainly not run. */
+enum fault {
+	FAULT_NONE, /* of the host's: the next job may well succeed */
+	FAULT_SANDBOX,
+	FAULT_AUDIT_LOG,
+};
+
 struct memo {
 	uint32_t type;
 	union {
@@ -48,6 +55,7 @@ struct memo {
 		};
 		uint32_t order_size;
 		uint32_t part;
+		uint32_t fault;
 		struct {
 			uint32_t verdict;
 			uint32_t cancelled;
@@ -56,7 +64,7 @@ struct memo {
 	};
 };
 
-/* A message of the root side's, with its data and a NUL. */
+/* A memo of the root side's, with its data and a NUL. */
 struct delivery {
 	struct memo memo;
 	char data[16384];

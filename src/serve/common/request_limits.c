@@ -1,6 +1,7 @@
 #include "serve/common/request_limits.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "base/clock.h"
 #include "base/number.h"
@@ -66,6 +67,19 @@ static const char *spell(struct arena *arena, const struct limit *limit, uint64_
 	return text;
 }
 
+/* To JSON, 10.0 and 1e1 are the number 10, and many programs write it so. */
+static const char *plain_text(struct arena *arena, const struct json *value)
+{
+	char *text;
+
+	if (value->kind != JSON_NUMBER || !strpbrk(value->text, ".eE"))
+		return value->text;
+	text = arena_printf(arena, "%.9f", strtod(value->text, NULL));
+	while (text_ends_with(text, "0"))
+		text[strlen(text) - 1] = '\0';
+	return arena_copy(arena, text, strlen(text) - text_ends_with(text, "."));
+}
+
 static int decode_limit(struct arena *arena, const struct json *member, struct job_limits *limits,
 			struct error *err)
 {
@@ -80,7 +94,7 @@ static int decode_limit(struct arena *arena, const struct json *member, struct j
 		if (member->kind == JSON_NULL)
 			return 0;
 		if (!member->text || strlen(member->text) != member->length ||
-		    !limit->unit->parse(member->text, value) || *value < limit->least)
+		    !limit->unit->parse(plain_text(arena, member), value) || *value < limit->least)
 			return fail_at(member, err, "expected %s, and at least %s",
 				       limit->unit->expected, spell(arena, limit, limit->least));
 		return 0;

@@ -9,10 +9,9 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "serve/api/routes.h"
+#include "serve/common/secrets.h"
 #include "serve/http/http_library.h"
-#include "serve/store/sqlite_library.h"
-
-#define STORE_FILE "jobs.db"
+#include "serve/queue/reports.h"
 
 /* Once the running jobs are killed, how long their clients have to read the answers. */
 #define FAREWELL (2 * NS_PER_SECOND)
@@ -28,15 +27,18 @@ struct front {
 	bool serving;
 };
 
-static int read_pem(struct arena *arena, const char *path, const char **pem, struct error *err)
+static int read_tls_files(struct arena *arena, struct front_plan *plan, struct error *err)
 {
-	struct text text = {.arena = arena};
+	const struct service_config *config = plan->config;
+	struct text certificate = {.arena = arena};
+	struct text key = {.arena = arena};
 
-	if (!path)
-		return 0;
-	if (file_read(AT_FDCWD, path, MIB, &text, err) < 0)
-		return -1;
-	*pem = text_string(&text);
+	if (file_read(AT_FDCWD, config->tls_cert, MIB, &certificate, err) < 0)
+		return fail_context(err, "--tls-cert");
+	if (secret_read(config->tls_key, &key, err) < 0)
+		return fail_context(err, "--tls-key %s", config->tls_key);
+	plan->certificate = text_string(&certificate);
+	plan->key = text_string(&key);
 	return 0;
 }
 
@@ -52,10 +54,9 @@ int front_equip(struct arena *arena, struct front_plan *plan, struct error *err)
 	/* Left to itself, malloc raises this, and then keeps the memory of large bodies. */
 	mallopt(M_MMAP_THRESHOLD, 128 * KIB);
 	if (http_library_load(err) < 0 || sqlite_library_load(err) < 0 ||
-	    clients_load(arena, config->tokens, &plan->clients, err) < 0 ||
-	    read_pem(arena, config->tls_cert, &plan->certificate, err) < 0)
+	    clients_load(arena, config->tokens, &plan->clients, err) < 0)
 		return -1;
-	return read_pem(arena, config->tls_key, &plan->key, err);
+	return config->tls_cert ? read_tls_files(arena, plan, err) : 0;
 }
 
 static void wake_waiters(void *context, int64_t job)
@@ -82,23 +83,33 @@ static int hear_master(struct front *front, struct error *err)
 
 	while ((received = memo_receive(front->queue.pool.master, &delivery)) > 0) {
 		if (delivery.memo.type == MEMO_WORKER)
-			queue_adopt(&front->queue, &delivery);
+			reports_adopt(&front->queue, &delivery);
 		else
 			next_phase(front);
 	}
 	return received < 0 && errno == EAGAIN ? 0 : fail(err, "the master has gone");
 }
 
-/* The service is up once each language has shown that its sandbox can be built. */
+/*
+ * The service is up once each language has shown that its sandbox can be built. A full audit log
+ * is no mistake in the settings, so the service starts, and reports that.
+ */
 static int finish_start(struct front *front, struct error *err)
 {
 	struct queue *queue = &front->queue;
+	bool waiting = false;
 
-	if (queue->sandbox_failure.code)
-		return fail(err, "build a sandbox for %s", queue->sandbox_failure.text);
-	for (size_t language = 1; language < queue->languages->count; language++)
-		if (queue->config->pool && !pool_count_ready(&queue->pool, language))
-			return 0;
+	for (size_t language = 1; language < queue->languages->count; language++) {
+		const struct language_pool *known = &queue->pool.of_language[language];
+
+		if (known->fault == FAULT_SANDBOX)
+			return fail(err, "build a sandbox for %s: %s",
+				    queue->languages->items[language].name, known->cause.text);
+		waiting |= queue->config->pool && !known->fault &&
+			   !pool_count_ready(&queue->pool, language);
+	}
+	if (waiting)
+		return 0;
 	front->serving = true;
 	if (memo_send(queue->pool.master, (struct memo){MEMO_SERVING}, NULL, 0, -1) < 0)
 		return fail_errno(err, "tell the master");
@@ -114,12 +125,14 @@ static int take_events(struct front *front, uint64_t deadline, struct error *err
 		.fd = front->serving ? http_descriptor(front->api.http) : -1, .events = POLLIN};
 	front->events[EVENT_MASTER] = (struct pollfd){.fd = pool->master, .events = POLLIN};
 	for (size_t i = 0; i < pool->count; i++)
-		slot_events[i] = (struct pollfd){.fd = pool->items[i].channel, .events = POLLIN};
+		slot_events[i] = (struct pollfd){
+			.fd = pool->items[i].stalled_since ? -1 : pool->items[i].channel,
+			.events = POLLIN};
 	if (poll_until(front->events, EVENT_FIRST_SLOT + pool->count, deadline) < 0)
 		return fail_errno(err, "wait for events");
 	for (size_t i = 0; i < pool->count; i++)
-		if (slot_events[i].revents)
-			queue_hear(&front->queue, &pool->items[i]);
+		if (slot_events[i].revents || pool->items[i].stalled_since)
+			reports_hear(&front->queue, &pool->items[i]);
 	return front->events[EVENT_MASTER].revents ? hear_master(front, err) : 0;
 }
 
@@ -128,7 +141,8 @@ static uint64_t next_deadline(const struct front *front)
 	uint64_t own = MIN(MIN(front->next_tick, front->phase_ends), front->queue.pool.refill_at);
 	uint64_t http = http_deadline(front->api.http);
 
-	return job_store_has_changes(front->queue.store) ? 0 : MIN(own, http);
+	return job_store_has_changes(front->queue.store) || front->queue.untidy ? 0
+										: MIN(own, http);
 }
 
 /* The order matters: an exchange that was woken is served only after the commit that it awaits. */
@@ -179,18 +193,17 @@ static int loop(struct front *front, struct error *err)
 int front_run(struct arena *arena, struct front_plan *plan, struct error *err)
 {
 	struct front *front = arena_new(arena, struct front);
-	const struct http_handlers handlers = api_handlers(&front->api);
+	const struct http_handlers handlers = routes_handlers(&front->api);
 	struct queue *queue = &front->queue;
 	int result;
 
 	*queue = (struct queue){.config = plan->config,
 				.languages = plan->languages,
 				.client_count = plan->clients.name_count,
-				.store = job_store_load(arena, "/" STORE_FILE, err),
-				.on_end = wake_waiters,
+				.on_change = wake_waiters,
 				.context = front};
-	if (!queue->store || queue_recover(queue, "the service was killed or crashed", err) < 0)
-		return fail_context(err, "%s/store/" STORE_FILE, plan->config->state);
+	if (queue_open(arena, queue, "/", err) < 0)
+		return fail_context(err, "%s/store/" DATABASE_FILE, plan->config->state);
 	if (fd_set_nonblocking(plan->channel) < 0)
 		return fail_errno(err, "watch the master");
 	pool_init(arena, &queue->pool, plan->config, plan->languages, plan->channel);

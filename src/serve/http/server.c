@@ -2,118 +2,47 @@
 
 #include <stdlib.h>
 #include <sys/param.h>
-#include <sys/queue.h>
 
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/number.h"
-#include "serve/http/http_library.h"
+#include "serve/common/fair_share.h"
+#include "serve/http/bodies.h"
+#include "serve/http/exchange_state.h"
 
 #define CONNECTION_BYTES (16 * KIB) /* the library's buffers, so headers may take half of it */
-#define BLOCK_BYTES (4 * KIB)	    /* an answer within this is sent whole, with its length */
-#define LEAST_BODY_MEMORY (8 * MIB)
 
 /* When no connection is left, one that is idle or anonymous for this long makes way. */
 #define CROWDED_PATIENCE NS_PER_SECOND
 
 #define TLS_VERSIONS "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"
 
-struct connection {
-	TAILQ_ENTRY(connection) link;
-	struct MHD_Connection *handle;
-	uint64_t waiting_since; /* for a request; 0 while one is served */
-	uint64_t unowned_since; /* its start, or the end of its last request with an owner */
-	struct http_exchange *exchange;
-};
+/* The least time for which an answer is delayed, and a parked client's hang-up goes unheeded. */
+#define PAUSE NS_PER_SECOND
 
-struct http {
-	const struct service_config *config;
-	struct http_handlers handlers;
-	struct MHD_Daemon *daemon;
-	TAILQ_HEAD(, connection) connections;
-	size_t connection_count, exchange_count;
-	size_t body_memory; /* reserved by all exchanges */
-	bool must_run;
-};
-
-struct http_exchange {
-	struct http *http;
-	struct connection *connection;
-	const char *method, *path;
-	const void *owner;
-	struct {
-		bool kept;
-		char *data;
-		size_t size, capacity;
-		int error;
-	} body;
-	bool parked;
-	int64_t key;
-	unsigned status;
-	struct MHD_Response *response;
-	struct {
-		exchange_producer *produce; /* NULL after the last piece */
-		char *data;
-		size_t size, sent;
-	} stream;
-	max_align_t state[];
-};
-
-static void *checked(void *memory)
+static enum MHD_Result suspend(struct http_exchange *exchange, enum suspension why)
 {
-	if (!memory)
-		out_of_memory();
-	return memory;
+	exchange->suspension = why;
+	exchange->suspended_at = clock_now();
+	exchange->connection->waiting_since = 0;
+	mhd.MHD_suspend_connection(exchange->connection->handle);
+	return MHD_YES;
 }
 
-static void drop_body(struct http_exchange *exchange, int error)
+static void resume(struct http_exchange *exchange)
 {
-	exchange->http->body_memory -= exchange->body.capacity;
-	free(exchange->body.data);
-	memset(&exchange->body, 0, sizeof(exchange->body));
-	exchange->body.error = error;
+	exchange->suspension = NOT_SUSPENDED;
+	exchange->http->must_run = true;
+	mhd.MHD_resume_connection(exchange->connection->handle);
 }
 
-static bool has_body_memory(const struct http_exchange *exchange, size_t more)
+static void disown(struct http_exchange *exchange)
 {
-	const struct http *http = exchange->http;
-	size_t budget = MAX(LEAST_BODY_MEMORY, 2 * http->config->max_body);
-	const struct connection *other;
-	size_t owned = more;
-
-	if (http->body_memory + more <= budget / 2)
-		return true;
-	TAILQ_FOREACH(other, &http->connections, link)
-	if (other->exchange && other->exchange->owner == exchange->owner)
-		owned += other->exchange->body.capacity;
-	return owned <= budget / 2 && http->body_memory + more <= budget;
-}
-
-static void reserve_body(struct http_exchange *exchange, uint64_t size)
-{
-	uint64_t most = exchange->http->config->max_body;
-	size_t held = exchange->body.capacity;
-	size_t capacity = MIN(MAX(size, 2 * held), most);
-
-	if (size > most) {
-		drop_body(exchange, EFBIG);
-	} else if (size > held && !has_body_memory(exchange, capacity - held)) {
-		drop_body(exchange, ENOBUFS);
-	} else if (size > held) {
-		exchange->body.data = checked(realloc(exchange->body.data, capacity));
-		exchange->body.capacity = capacity;
-		exchange->http->body_memory += capacity - held;
-	}
-}
-
-static void take_body(struct http_exchange *exchange, const char *data, size_t size)
-{
-	if (exchange->body.kept)
-		reserve_body(exchange, exchange->body.size + size);
-	if (!exchange->body.kept)
+	if (!exchange->owner)
 		return;
-	memcpy(exchange->body.data + exchange->body.size, data, size);
-	exchange->body.size += size;
+	exchange->connection->unowned_since = clock_now();
+	exchange->http->owned_count--;
+	exchange->owner = NULL;
 }
 
 static enum MHD_Result serve(struct http_exchange *exchange)
@@ -121,31 +50,31 @@ static enum MHD_Result serve(struct http_exchange *exchange)
 	const struct http_handlers *handlers = &exchange->http->handlers;
 
 	exchange->connection->waiting_since = 0;
+	if (exchange->abandoned)
+		return MHD_NO;
+	if (exchange->delayed)
+		return suspend(exchange, SUSPENDED_DELAYED);
 	if (!exchange->response)
 		handlers->serve(handlers->context, exchange, exchange->state);
-	drop_body(exchange, 0);
-	if (!exchange->parked)
-		return mhd.MHD_queue_response(exchange->connection->handle, exchange->status,
-					      exchange->response);
-	mhd.MHD_suspend_connection(exchange->connection->handle);
-	return MHD_YES;
+	body_drop(exchange);
+	if (!exchange->response)
+		return suspend(exchange, SUSPENDED_PARKED);
+	return mhd.MHD_queue_response(exchange->connection->handle, exchange->status,
+				      exchange->response);
 }
 
 static enum MHD_Result begin(struct http_exchange *exchange)
 {
 	const struct http_handlers *handlers = &exchange->http->handlers;
-	const char *declared = exchange_header(exchange, "Content-Length");
-	uint64_t size;
 
 	handlers->begin(handlers->context, exchange, exchange->state);
-	if (exchange->body.kept && declared && parse_u64(declared, &size))
-		reserve_body(exchange, size);
 
 	/*
 	 * An early answer closes the connection, and a client that is still sending would see only
 	 * that. So a body that is refused is read all the same, unless the client waits to hear.
 	 */
-	if ((exchange->response || exchange->body.error) && exchange_header(exchange, "Expect"))
+	if ((exchange->response || exchange->body.too_large) && !exchange->delayed &&
+	    exchange_header(exchange, "Expect"))
 		return serve(exchange);
 	return MHD_YES;
 }
@@ -160,7 +89,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *handle, 
 	(void)version;
 	if (!exchange) {
 		*state = exchange =
-			checked(calloc(1, sizeof(*exchange) + http->handlers.state_size));
+			allocated(calloc(1, sizeof(*exchange) + http->handlers.state_size));
 		exchange->http = http;
 		exchange->method = method;
 		exchange->path = path;
@@ -173,7 +102,8 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *handle, 
 	}
 	if (!*size)
 		return serve(exchange);
-	take_body(exchange, data, *size);
+	if (!body_take(exchange, data, *size))
+		return suspend(exchange, SUSPENDED_FOR_MEMORY);
 	*size = 0;
 	return MHD_YES;
 }
@@ -190,10 +120,10 @@ static void on_completed(void *context, struct MHD_Connection *handle, void **st
 		return;
 	exchange->connection->exchange = NULL;
 	exchange->connection->waiting_since = clock_now();
-	if (exchange->owner)
-		exchange->connection->unowned_since = clock_now();
+	http->handlers.end(http->handlers.context, exchange->state, exchange->abandoned);
+	disown(exchange);
 	http->exchange_count--;
-	drop_body(exchange, 0);
+	body_drop(exchange);
 	if (exchange->response)
 		mhd.MHD_destroy_response(exchange->response);
 	free(exchange->stream.data);
@@ -208,7 +138,7 @@ static void on_connection(void *context, struct MHD_Connection *handle, void **s
 	struct http *http = context;
 
 	if (code == MHD_CONNECTION_NOTIFY_STARTED) {
-		*state = connection = checked(malloc(sizeof(*connection)));
+		*state = connection = allocated(malloc(sizeof(*connection)));
 		*connection = (struct connection){.handle = handle,
 						  .waiting_since = clock_now(),
 						  .unowned_since = clock_now()};
@@ -285,11 +215,17 @@ uint64_t http_deadline(const struct http *http)
 void http_run(struct http *http)
 {
 	size_t before = http->connection_count;
+	struct http_exchange *next;
 
 	http->must_run = false;
 	mhd.MHD_run(http->daemon);
 	/* At its limit the library stops watching the listener, until the run after a close. */
 	http->must_run |= http->connection_count < before;
+	while ((next = body_next_turn(http))) {
+		/* The time that it has waited is not the client's fault. */
+		next->connection->waiting_since = clock_now();
+		resume(next);
+	}
 }
 
 /* The library's own timeout starts again with every byte, so a client that drips would pass it. */
@@ -307,18 +243,50 @@ static bool has_overstayed(const struct http *http, const struct connection *con
 	return connection->waiting_since && now - connection->waiting_since >= patience;
 }
 
+static int socket_of(const struct connection *connection)
+{
+	return mhd.MHD_get_connection_info(connection->handle, MHD_CONNECTION_INFO_CONNECTION_FD)
+		->connect_fd;
+}
+
+/* Closes the exchanges that were parked before then, and whose clients have hung up. */
+static void close_abandoned(struct http *http, uint64_t before)
+{
+	FOR_EACH_CONNECTION(connection, http)
+	{
+		struct http_exchange *exchange = connection->exchange;
+		struct pollfd hang_up = {.events = POLLRDHUP};
+
+		if (!exchange || exchange->suspension != SUSPENDED_PARKED ||
+		    exchange->suspended_at > before)
+			continue;
+		hang_up.fd = socket_of(connection);
+		if (poll(&hang_up, 1, 0) <= 0)
+			continue;
+		exchange->abandoned = true;
+		disown(exchange);
+		resume(exchange);
+	}
+}
+
+/* A client that only closes its sending half looks like one that has gone, hence the pause. */
 void http_tick(struct http *http)
 {
-	const struct connection *connection;
-	uint64_t now = clock_now();
+	uint64_t now;
 
-	TAILQ_FOREACH(connection, &http->connections, link)
+	close_abandoned(http, clock_now() - PAUSE);
+	now = clock_now();
+	FOR_EACH_CONNECTION(connection, http)
 	{
+		struct http_exchange *exchange = connection->exchange;
+
 		if (has_overstayed(http, connection, now))
-			shutdown(mhd.MHD_get_connection_info(connection->handle,
-							     MHD_CONNECTION_INFO_CONNECTION_FD)
-					 ->connect_fd,
-				 SHUT_RDWR);
+			shutdown(socket_of(connection), SHUT_RDWR);
+		if (exchange && exchange->suspension == SUSPENDED_DELAYED &&
+		    now - exchange->suspended_at >= PAUSE) {
+			exchange->delayed = false;
+			resume(exchange);
+		}
 	}
 }
 
@@ -334,25 +302,24 @@ size_t http_count_exchanges(const struct http *http)
 
 void http_wake(struct http *http, int64_t key)
 {
-	const struct connection *connection;
-
-	TAILQ_FOREACH(connection, &http->connections, link)
+	FOR_EACH_CONNECTION(connection, http)
 	{
 		struct http_exchange *exchange = connection->exchange;
 
-		if (!exchange || !exchange->parked ||
-		    (key != exchange->key && key != HTTP_WAKE_ALL))
-			continue;
-		exchange->parked = false;
-		http->must_run = true;
-		mhd.MHD_resume_connection(connection->handle);
+		if (exchange && exchange->suspension == SUSPENDED_PARKED &&
+		    (key == exchange->key || key == HTTP_WAKE_ALL))
+			resume(exchange);
 	}
 }
 
 void exchange_park(struct http_exchange *exchange, int64_t key)
 {
-	exchange->parked = true;
 	exchange->key = key;
+}
+
+void exchange_delay(struct http_exchange *exchange)
+{
+	exchange->delayed = true;
 }
 
 const char *exchange_method(const struct http_exchange *exchange)
@@ -388,107 +355,29 @@ const char *exchange_parameter(const struct http_exchange *exchange, const char 
 	return value ? value : "";
 }
 
+/* One connection is always left for those who have no token, such as a health check. */
+static bool has_share(const struct http *http, const void *owner)
+{
+	size_t places = http->config->connections;
+	size_t own = 0;
+
+	if (http->owned_count < places / 2)
+		return true;
+	FOR_EACH_CONNECTION(connection, http)
+	own += connection->exchange && connection->exchange->owner == owner;
+	return http->owned_count + 1 < MAX(places, 2) &&
+	       fair_share_allows(own, http->owned_count, places);
+}
+
 bool exchange_claim(struct http_exchange *exchange, const void *owner)
 {
-	const struct http *http = exchange->http;
-	size_t share = http->config->connections - http->config->connections / 4;
-	const struct connection *other;
-	size_t owned = 0;
+	struct http *http = exchange->http;
 
-	exchange->owner = owner;
-	if (http->exchange_count <= share)
-		return true;
-	TAILQ_FOREACH(other, &http->connections, link)
-	owned += other->exchange && other->exchange->owner == owner;
-	return owned <= share;
-}
-
-void exchange_keep_body(struct http_exchange *exchange)
-{
-	exchange->body.kept = true;
-}
-
-const char *exchange_body(const struct http_exchange *exchange, size_t *size)
-{
-	errno = exchange->body.error;
-	*size = exchange->body.size;
-	return errno ? NULL : exchange->body.data ?: "";
-}
-
-static void respond(struct http_exchange *exchange, unsigned status, const char *type,
-		    struct MHD_Response *response)
-{
-	exchange->status = status;
-	exchange->response = checked(response);
-	if (type)
-		exchange_add_header(exchange, "Content-Type", type);
-	exchange_add_header(exchange, "X-Content-Type-Options", "nosniff");
-	exchange_add_header(exchange, "Cache-Control", "no-store");
-}
-
-void exchange_answer(struct http_exchange *exchange, unsigned status, const char *type,
-		     const struct text *body)
-{
-	respond(exchange, status, type,
-		mhd.MHD_create_response_from_buffer(body->length, (void *)text_string(body),
-						    MHD_RESPMEM_MUST_COPY));
-}
-
-/* Replaces what was sent with the next block's worth of pieces. */
-static bool produce_block(struct http_exchange *exchange)
-{
-	AUTO_FREE struct arena arena = {0};
-	struct text block = {.arena = &arena};
-	int more = 1;
-
-	while (more > 0 && block.length < BLOCK_BYTES)
-		more = exchange->stream.produce(exchange->state, &block);
-	if (more <= 0)
-		exchange->stream.produce = NULL;
-	free(exchange->stream.data);
-	exchange->stream.data = checked(malloc(block.length + 1));
-	memcpy(exchange->stream.data, text_string(&block), block.length);
-	exchange->stream.size = block.length;
-	exchange->stream.sent = 0;
-	return more >= 0;
-}
-
-static ssize_t on_read(void *context, uint64_t position, char *buffer, size_t room)
-{
-	struct http_exchange *exchange = context;
-	size_t size;
-
-	(void)position;
-	while (exchange->stream.sent == exchange->stream.size) {
-		if (!exchange->stream.produce)
-			return MHD_CONTENT_READER_END_OF_STREAM;
-		if (!produce_block(exchange))
-			return MHD_CONTENT_READER_END_WITH_ERROR;
-	}
-	size = MIN(room, exchange->stream.size - exchange->stream.sent);
-	memcpy(buffer, exchange->stream.data + exchange->stream.sent, size);
-	exchange->stream.sent += size;
-	return (ssize_t)size;
-}
-
-bool exchange_stream(struct http_exchange *exchange, unsigned status, const char *type,
-		     exchange_producer *produce)
-{
-	exchange->stream.produce = produce;
-	if (!produce_block(exchange))
+	if (!has_share(http, owner))
+		close_abandoned(http, NO_DEADLINE);
+	if (!has_share(http, owner))
 		return false;
-	respond(exchange, status, type,
-		exchange->stream.produce
-			? mhd.MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_BYTES,
-								on_read, exchange, NULL)
-			: mhd.MHD_create_response_from_buffer(exchange->stream.size,
-							      exchange->stream.data,
-							      MHD_RESPMEM_PERSISTENT));
+	exchange->owner = owner;
+	http->owned_count++;
 	return true;
-}
-
-void exchange_add_header(struct http_exchange *exchange, const char *name, const char *value)
-{
-	if (mhd.MHD_add_response_header(exchange->response, name, value) != MHD_YES)
-		out_of_memory();
 }

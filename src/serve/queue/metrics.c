@@ -11,10 +11,13 @@ static const int64_t bounds_us[HISTOGRAM_BUCKETS] = {
 };
 
 static const char *const refusal_names[REFUSAL_COUNT] = {
-	[REFUSED_TOKEN] = "token",	     [REFUSED_RATE] = "rate",
-	[REFUSED_ADDRESS_RATE] = "ip_rate",  [REFUSED_INVALID] = "invalid",
-	[REFUSED_QUEUE_FULL] = "queue_full", [REFUSED_STORE] = "store",
-	[REFUSED_MEMORY] = "memory",	     [REFUSED_CONNECTIONS] = "connections",
+	[REFUSED_TOKEN] = "token",
+	[REFUSED_RATE] = "rate",
+	[REFUSED_ADDRESS_RATE] = "ip_rate",
+	[REFUSED_INVALID] = "invalid",
+	[REFUSED_QUEUE_FULL] = "queue_full",
+	[REFUSED_STORE] = "store",
+	[REFUSED_CONNECTIONS] = "connections",
 	[REFUSED_DRAINING] = "draining",
 };
 
@@ -75,6 +78,8 @@ static void put_plain(struct text *out, const struct metrics *metrics, const str
 		{"store_capacity_bytes", gauges->store_capacity, "The store's cap."},
 		{"connections", gauges->connections, "Open connections."},
 		{"jobs_accepted_total", metrics->accepted, "Jobs that were queued."},
+		{"waits_abandoned_total", metrics->abandoned,
+		 "Clients that left while they waited."},
 		{"alerts_total", metrics->alerts, "Jobs that reached a threshold of their policy."},
 		{"warm_starts_total", metrics->warm_starts, "Jobs that found a sandbox ready."},
 		{"cold_starts_total", metrics->cold_starts, "Jobs that waited for a sandbox."},
@@ -94,6 +99,10 @@ static void put_plain(struct text *out, const struct metrics *metrics, const str
 void metrics_write(struct text *out, const struct metrics *metrics, const struct gauges *gauges)
 {
 	put_plain(out, metrics, gauges);
+	describe(out, "health", "gauge", "1 for the status that /healthz gives.");
+	for (enum health health = 0; health < HEALTH_COUNT; health++)
+		put_labelled(out, "health", "status", health_name(health),
+			     health == gauges->health);
 	describe(out, "pool_ready", "gauge", "Warm sandboxes that wait for a job.");
 	for (size_t i = 1; i < gauges->languages->count; i++)
 		put_labelled(out, "pool_ready", "language", gauges->languages->items[i].name,

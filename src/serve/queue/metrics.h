@@ -1,6 +1,7 @@
 /* What the service counts, and Prometheus's text form of it. No client is named in it. */
 #pragma once
 
+#include "serve/queue/health.h"
 #include "serve/store/job_store.h"
 
 enum refusal {
@@ -10,7 +11,6 @@ enum refusal {
 	REFUSED_INVALID,
 	REFUSED_QUEUE_FULL,
 	REFUSED_STORE,
-	REFUSED_MEMORY,
 	REFUSED_CONNECTIONS,
 	REFUSED_DRAINING,
 	REFUSAL_COUNT,
@@ -26,7 +26,7 @@ struct histogram {
 void histogram_add(struct histogram *histogram, int64_t microseconds);
 
 struct metrics {
-	uint64_t accepted;
+	uint64_t accepted, abandoned;
 	uint64_t refused[REFUSAL_COUNT];
 	uint64_t ended[JOB_STATUS_COUNT];
 	uint64_t verdicts[VERDICT_COUNT];
@@ -43,6 +43,7 @@ struct gauges {
 	uint64_t pool_size;
 	uint64_t store_bytes, store_capacity;
 	uint64_t connections;
+	enum health health;
 	const struct languages *languages;
 	const size_t *ready; /* for each language */
 };

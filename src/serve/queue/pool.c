@@ -19,7 +19,7 @@ void pool_init(struct arena *arena, struct pool *pool, const struct service_conf
 	       const struct languages *languages, int master)
 {
 	*pool = (struct pool){.config = config, .languages = languages, .master = master};
-	pool->paused_to = arena_array(arena, languages->count, sizeof(*pool->paused_to));
+	pool->of_language = arena_array(arena, languages->count, sizeof(*pool->of_language));
 	while (pool->count < protocol_slot_count(config, languages))
 		*list_add(arena, pool) = empty;
 }
@@ -93,31 +93,72 @@ void pool_kill(struct slot *slot, enum job_status as)
 	shutdown(slot->channel, SHUT_WR);
 }
 
+/* The first language is for commands, which no warm sandbox can run. */
+static size_t spares_wanted(const struct pool *pool, size_t language)
+{
+	if (pool->of_language[language].fault)
+		return 1;
+	return language ? pool->config->pool : 0;
+}
+
+static size_t count_spares(const struct pool *pool, size_t language)
+{
+	size_t count = 0;
+
+	FOR_EACH(slot, pool)
+		count += is_spare(slot, language);
+	return count;
+}
+
+/* The master's answer names the slot, so one that was asked for stays till then. */
+static void let_go(struct slot *slot)
+{
+	if (slot->state == SLOT_ASKED)
+		slot->cold = true;
+	else
+		slot->state = SLOT_DONE;
+}
+
 void pool_release(struct pool *pool, struct slot *slot)
 {
-	size_t spares = 0;
-
-	FOR_EACH(other, pool)
-		spares += is_spare(other, slot->language);
 	slot->job = empty.job;
-	if (!is_spare(slot, slot->language) || spares >= pool->config->pool) {
-		/* The master's answer names the slot, so one that was asked for stays till then. */
-		if (slot->state == SLOT_ASKED)
-			slot->cold = true;
-		else
-			slot->state = SLOT_DONE;
-	}
+	slot->stalled_since = 0;
+	if (!is_spare(slot, slot->language) ||
+	    count_spares(pool, slot->language) > spares_wanted(pool, slot->language))
+		let_go(slot);
 	pool->refill_at = 0;
 }
 
-void pool_replace(struct pool *pool, struct slot *slot)
+bool pool_fault(struct pool *pool, size_t language, enum fault fault, const char *cause)
 {
-	fd_close(&slot->channel);
-	fd_close(&slot->order_file);
-	pool->paused_to[slot->language] = deadline_after(FAILURE_PAUSE);
-	slot->state = slot->job.number ? SLOT_WANTED : SLOT_DONE;
-	slot->replaced = true;
+	struct language_pool *known = &pool->of_language[language];
+	bool news = known->fault != fault;
+
+	known->fault = fault;
+	known->paused_to = deadline_after(FAILURE_PAUSE);
+	error_set(&known->cause, EIO, "%s", cause);
+	FOR_EACH(slot, pool)
+		if (is_spare(slot, language))
+			let_go(slot);
 	pool->refill_at = 0;
+	return news;
+}
+
+bool pool_ready(struct pool *pool, struct slot *slot, int order_file)
+{
+	struct language_pool *known = &pool->of_language[slot->language];
+	/* A cold worker has not built its sandbox yet, so it proves nothing. */
+	bool mended = known->fault && !slot->cold;
+
+	slot->order_file = order_file;
+	slot->state = SLOT_READY;
+	if (mended) {
+		*known = (struct language_pool){0};
+		if (!slot->job.number)
+			pool_release(pool, slot);
+		pool->refill_at = 0;
+	}
+	return mended;
 }
 
 struct slot *pool_adopt(struct pool *pool, struct delivery *delivery)
@@ -131,15 +172,14 @@ struct slot *pool_adopt(struct pool *pool, struct delivery *delivery)
 
 static void refill_language(struct pool *pool, size_t language)
 {
-	size_t spares = 0;
+	uint64_t paused_to = pool->of_language[language].paused_to;
+	size_t spares = count_spares(pool, language);
 
-	if (pool->paused_to[language] > clock_now()) {
-		pool->refill_at = MIN(pool->refill_at, pool->paused_to[language]);
+	if (paused_to > clock_now()) {
+		pool->refill_at = MIN(pool->refill_at, paused_to);
 		return;
 	}
-	FOR_EACH(slot, pool)
-		spares += is_spare(slot, language);
-	while (spares < pool->config->pool && want(pool, language, false))
+	while (spares < spares_wanted(pool, language) && want(pool, language, false))
 		spares++;
 }
 
@@ -170,8 +210,9 @@ void pool_tend(struct pool *pool, bool refill)
 			clear(slot);
 	if (pool->refill_at <= clock_now()) {
 		pool->refill_at = NO_DEADLINE;
-		for (size_t language = 1; refill && language < pool->languages->count; language++)
-			refill_language(pool, language);
+		for (size_t language = 0; language < pool->languages->count; language++)
+			if (refill || pool->of_language[language].fault)
+				refill_language(pool, language);
 	}
 	ask_master(pool, true);
 	ask_master(pool, false);

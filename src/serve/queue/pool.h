@@ -20,10 +20,17 @@ struct slot {
 	enum slot_state state;
 	size_t language;
 	bool cold;
-	bool replaced; /* its first worker has failed */
 	int channel, order_file;
 	struct stored_job job;	   /* its number is 0 while it has none */
 	enum job_status killed_as; /* what the job becomes if pool_kill() is in time */
+	uint64_t received;	   /* of its result */
+	uint64_t stalled_since;	   /* 0 unless its result waits for room in the store */
+};
+
+struct language_pool {
+	enum fault fault; /* lasts until one of its workers is ready */
+	struct error cause;
+	uint64_t paused_to; /* no worker is tried until then */
 };
 
 struct pool {
@@ -31,8 +38,8 @@ struct pool {
 	const struct service_config *config;
 	const struct languages *languages;
 	int master;
-	uint64_t refill_at;  /* NO_DEADLINE while the pool is full */
-	uint64_t *paused_to; /* for each language: a sandbox failed, so none is built until then */
+	uint64_t refill_at; /* NO_DEADLINE while the pool is full */
+	struct language_pool *of_language;
 };
 
 void pool_init(struct arena *arena, struct pool *pool, const struct service_config *config,
@@ -53,8 +60,14 @@ void pool_kill(struct slot *slot, enum job_status as);
 /* Takes the job from the slot. Its worker is let go, unless it is warm and never saw the job. */
 void pool_release(struct pool *pool, struct slot *slot);
 
-/* Lets go of a worker that failed. If it had a job, that goes to a new worker in the same slot. */
-void pool_replace(struct pool *pool, struct slot *slot);
+/*
+ * Notes that the host cannot run the language's jobs, and lets its warm workers go. From then on
+ * one is tried each second, whatever --pool is. Returns whether the fault is news.
+ */
+bool pool_fault(struct pool *pool, size_t language, enum fault fault, const char *cause);
+
+/* Takes a worker's READY, and its file. Returns whether that has ended a fault. */
+bool pool_ready(struct pool *pool, struct slot *slot, int order_file);
 
 /* Takes the master's WORKER. Returns the slot if no worker came, else NULL. */
 struct slot *pool_adopt(struct pool *pool, struct delivery *delivery);

@@ -18,7 +18,9 @@ static int decode_base64(struct arena *arena, const struct json *value, void *ou
 	struct text decoded = {.arena = arena};
 
 	if (value->kind != JSON_STRING || !base64_decode(&decoded, value->text, value->length))
-		return fail_at(value, err, "expected base64");
+		return fail_at(
+			value, err,
+			"expected base64: letters, digits and \"+/\" or \"-_\", and no spaces");
 	*(struct bytes *)out = (struct bytes){decoded.data, decoded.length};
 	return 0;
 }
@@ -123,6 +125,8 @@ int request_parse(struct arena *arena, const struct languages *languages, const 
 	struct body read = {0};
 	struct json *root;
 
+	if (size >= 2 && memcmp(body, "\x1f\x8b", 2) == 0)
+		return fail(err, "the body is encoded with gzip; send plain JSON");
 	if (json_parse(arena, body, size, &root, err) < 0)
 		return fail_context(err, "invalid JSON");
 	if (json_decode(arena, root, &body_type, &read, err) < 0)

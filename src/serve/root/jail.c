@@ -23,6 +23,7 @@ static const char *const allowed_calls[] = {
 	"open", "openat", "close", "read", "write", "pread64", "pwrite64", "lseek", "_llseek",
 	"stat", "lstat", "fstat", "newfstatat", "stat64", "lstat64", "fstat64", "fstatat64", "statx",
 	"access", "faccessat", "unlink", "unlinkat", "ftruncate", "ftruncate64", "fsync", "fdatasync",
+	"statfs", "statfs64", "fstatfs", "fstatfs64", "fallocate",
 	/* connections */
 	"accept", "accept4", "recv", "recvfrom", "recvmsg", "writev", "shutdown",
 	"getsockname", "getpeername", "getsockopt",

@@ -41,16 +41,52 @@ static int bind_unix(struct arena *arena, const char *path, struct error *err)
 	return fd;
 }
 
-static int bind_tcp(struct arena *arena, const char *address, struct error *err)
+static bool is_loopback(const struct sockaddr *address)
 {
+	struct sockaddr_in6 v6;
+	struct sockaddr_in v4;
+
+	if (address->sa_family == AF_INET) {
+		memcpy(&v4, address, sizeof(v4));
+		return ntohl(v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+	}
+	memcpy(&v6, address, sizeof(v6));
+	return IN6_IS_ADDR_LOOPBACK(&v6.sin6_addr) ||
+	       (IN6_IS_ADDR_V4MAPPED(&v6.sin6_addr) && v6.sin6_addr.s6_addr[12] == IN_LOOPBACKNET);
+}
+
+/* It is the address that is judged and not its name, which may stand for anything. */
+static int bind_address(const struct service_config *config, const struct addrinfo *address,
+			struct error *err)
+{
+	AUTO_CLOSE int fd = -1;
+
+	if (!config->tls_cert && !config->plaintext && !is_loopback(address->ai_addr))
+		return fail(err,
+			    "--listen %s reaches beyond this machine, so tokens and jobs would "
+			    "travel in the clear; give --tls-cert and --tls-key, or --plaintext if "
+			    "the network is protected otherwise",
+			    config->listen);
+	fd = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) < 0 ||
+	    setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){MOST_UNSENT_BYTES}, sizeof(int)) <
+		    0 ||
+	    bind(fd, address->ai_addr, address->ai_addrlen) < 0)
+		return fail_errno(err, "bind %s", config->listen);
+	return fd_take(&fd);
+}
+
+static int bind_tcp(struct arena *arena, const struct service_config *config, struct error *err)
+{
+	const char *address = config->listen;
 	const struct addrinfo hints = {.ai_flags = AI_PASSIVE, .ai_socktype = SOCK_STREAM};
 	const char *colon = strrchr(address, ':');
 	size_t bracket = colon && address[0] == '[' && colon[-1] == ']';
-	AUTO_CLOSE int fd = -1;
 	struct addrinfo *found;
 	const char *host;
 	uint32_t port;
 	int code;
+	int fd;
 
 	if (!colon || !parse_u32(colon + 1, &port) || port > UINT16_MAX)
 		return fail_address(address, err);
@@ -58,14 +94,9 @@ static int bind_tcp(struct arena *arena, const char *address, struct error *err)
 	code = getaddrinfo(*host ? host : NULL, colon + 1, &hints, &found);
 	if (code)
 		return fail(err, "--listen %s: %s", address, gai_strerror(code));
-	fd = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
-	if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) < 0 ||
-	    setsockopt(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){MOST_UNSENT_BYTES}, sizeof(int)) <
-		    0 ||
-	    bind(fd, found->ai_addr, found->ai_addrlen) < 0)
-		code = fail_errno(err, "bind %s", address);
+	fd = bind_address(config, found, err);
 	freeaddrinfo(found);
-	return code < 0 ? -1 : fd_take(&fd);
+	return fd;
 }
 
 static const char *bound_address(struct arena *arena, int fd, const char *asked)
@@ -90,7 +121,7 @@ int listener_open(struct arena *arena, const struct service_config *config, cons
 	/* An abstract socket has no mode to keep others out. */
 	if (path && (!*path || *path == '@'))
 		return fail_address(config->listen, err);
-	fd = path ? bind_unix(arena, path, err) : bind_tcp(arena, config->listen, err);
+	fd = path ? bind_unix(arena, path, err) : bind_tcp(arena, config, err);
 	if (fd < 0)
 		return -1;
 	if (listen(fd, SOMAXCONN) < 0 || fd_set_nonblocking(fd) < 0)

@@ -5,7 +5,8 @@
 
 /*
  * Listens on --listen, and gives the address with the port that it got. A UNIX socket is for
- * root alone, and replaces one that nobody listens on.
+ * root alone, and replaces one that nobody listens on. TCP beyond loopback needs TLS, or
+ * --plaintext.
  */
 int listener_open(struct arena *arena, const struct service_config *config, const char **address,
 		  struct error *err);

@@ -21,6 +21,7 @@
 struct master {
 	const struct master_plan *plan;
 	int signals;
+	int front;	/* a pidfd */
 	size_t workers; /* alive */
 	bool serving;
 	bool channel_ended;
@@ -67,6 +68,7 @@ static _Noreturn void become_worker(struct master *master, const struct memo *re
 		.cold = request->cold,
 		.audit_log = plan->audit_log,
 		.spool = plan->spool,
+		.front = master->front,
 	};
 
 	close(master->signals);
@@ -109,8 +111,7 @@ static int take_request(struct master *master, struct error *err)
 		master->deadline = MIN(master->deadline, deadline_after(DRAIN_MARGIN));
 		return received;
 	}
-	if (request.type == MEMO_PREPARE && request.language < master->plan->languages->count &&
-	    (request.language > 0 || request.cold)) {
+	if (request.type == MEMO_PREPARE && request.language < master->plan->languages->count) {
 		fork_worker(master, &request);
 	} else if (request.type == MEMO_SERVING && !master->serving) {
 		master->serving = true;
@@ -185,9 +186,11 @@ int master_run(const struct master_plan *plan, struct error *err)
 {
 	sigset_t set = handled_signals();
 	AUTO_CLOSE int signals = signalfd(-1, &set, SFD_CLOEXEC);
-	struct master master = {.plan = plan, .signals = signals, .deadline = NO_DEADLINE};
+	AUTO_CLOSE int front = pidfd_open(plan->front, 0);
+	struct master master = {
+		.plan = plan, .signals = signals, .front = front, .deadline = NO_DEADLINE};
 	/* A front that stops reading must not be able to stop the master. */
-	int result = signals < 0 || fd_set_nonblocking(plan->channel) < 0
+	int result = signals < 0 || front < 0 || fd_set_nonblocking(plan->channel) < 0
 			     ? fail_errno(err, "watch the front")
 			     : supervise(&master, err);
 

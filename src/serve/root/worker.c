@@ -8,8 +8,12 @@
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/log.h"
+#include "base/process.h"
 #include "serve/common/order.h"
 #include "serve/common/protocol.h"
+#include "state/audit_log.h"
+
+#define SPOOL_RELEASE_BYTES (128 * 1024)
 
 struct worker {
 	const struct worker_plan *plan;
@@ -18,6 +22,8 @@ struct worker {
 	int input, output, errors;
 	struct job *job;
 	struct order order;
+	bool ran;
+	enum fault fault;
 };
 
 static int open_spool_file(int spool, struct error *err)
@@ -35,8 +41,21 @@ static int open_spool_file(int spool, struct error *err)
 	return fd_take(&fd);
 }
 
+static int blame(struct worker *worker, enum fault fault)
+{
+	worker->fault = fault;
+	return -1;
+}
+
+static bool audit_log_works(const struct worker *worker, struct error *err)
+{
+	return !worker->plan->audit_log || audit_log_check(worker->plan->audit_log, err) == 0;
+}
+
 static int set_up(struct arena *arena, struct worker *worker, struct error *err)
 {
+	if (!audit_log_works(worker, err))
+		return blame(worker, FAULT_AUDIT_LOG);
 	if (runtime_init(arena, &worker->runtime, err) < 0)
 		return -1;
 	worker->runtime.audit_log = worker->plan->audit_log;
@@ -50,23 +69,35 @@ static int set_up(struct arena *arena, struct worker *worker, struct error *err)
 	return worker->errors < 0 ? -1 : 0;
 }
 
-/* For a warm sandbox the order is still empty. */
-static int build_sandbox(struct worker *worker, struct error *err)
+/* Python holds back what is printed to a pipe or a file, and a job that is killed would lose it. */
+static struct job *prepare(struct worker *worker, const struct order *order, struct error *err)
 {
 	const struct language *language = worker->plan->language;
-	const struct order *order = &worker->order;
 	const struct job_description description = {
 		.policy = &language->policy,
 		.limits = order->limits,
 		.rootfs = language->rootfs,
 		.args = order->command.count ? order->command : language->command,
+		.env = {(const char *[]){"PYTHONUNBUFFERED=1"}, 1},
 		.input = worker->input,
 		.output = worker->output,
 		.errors = worker->errors,
 	};
 
-	worker->job = job_prepare(&worker->runtime, &description, err);
-	return worker->job ? 0 : -1;
+	return job_prepare(&worker->runtime, &description, err);
+}
+
+/* For a warm sandbox the order is still empty. A failure is the order's if none occurs without. */
+static int build_sandbox(struct worker *worker, struct error *err)
+{
+	struct error same;
+
+	worker->job = prepare(worker, &worker->order, err);
+	if (worker->job)
+		return 0;
+	if (worker->plan->cold)
+		worker->job = prepare(worker, &(struct order){0}, &same);
+	return blame(worker, worker->job ? FAULT_NONE : FAULT_SANDBOX);
 }
 
 /* Works on a copy, since the front can still write to the file. */
@@ -105,8 +136,10 @@ static int await_order(struct worker *worker, struct error *err)
 		return 0;
 	if (poll_until(events, ARRAY_SIZE(events), NO_DEADLINE) < 0)
 		return fail_errno(err, "wait for the order");
-	if (events[1].revents)
-		return fail(err, "the warm sandbox has died");
+	if (events[1].revents) {
+		error_set(err, ESRCH, "the warm sandbox has died");
+		return blame(worker, FAULT_SANDBOX);
+	}
 	received = memo_receive_request(worker->channel, &request, err);
 	if (received <= 0)
 		return received;
@@ -150,7 +183,11 @@ static int run_job(struct worker *worker, struct job_result *result, struct erro
 
 	if ((!worker->job && build_sandbox(worker, err) < 0) || stock_sandbox(worker, err) < 0)
 		return -1;
-	return job_run(worker->job, &options, result, err);
+	if (job_run(worker->job, &options, result, err) < 0)
+		return blame(worker,
+			     err->code == CONTAINER_UNLOGGED ? FAULT_AUDIT_LOG : FAULT_NONE);
+	worker->ran = true;
+	return 0;
 }
 
 /* Sends the next chunk of the data, and returns how much that was, or -1. */
@@ -165,6 +202,7 @@ static ssize_t send_chunk(int channel, uint32_t part, const char *data, size_t s
 	return (ssize_t)length;
 }
 
+/* What is sent is freed, so that the output is not on the store's disk twice. */
 static int send_stream(int channel, uint32_t part, int file)
 {
 	char buffer[CHUNK_BYTES + 1];
@@ -177,6 +215,8 @@ static int send_stream(int channel, uint32_t part, int file)
 		if (size <= 0)
 			return (int)size;
 		offset += size;
+		if (offset % SPOOL_RELEASE_BYTES < size)
+			fallocate(file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, offset);
 	}
 }
 
@@ -242,6 +282,16 @@ static int serve(struct arena *arena, struct worker *worker, struct error *err)
 	return send_outcome(worker, &result) < 0 ? fail_errno(err, "send the job's result") : 0;
 }
 
+/* Destroying the sandbox writes the job's last line, which a full disk would lose. */
+static void await_audit_log(const struct worker *worker)
+{
+	struct error ignored;
+
+	while (worker->ran && !audit_log_works(worker, &ignored) &&
+	       process_await_end(worker->plan->front, deadline_after(NS_PER_SECOND)) == 0)
+		continue;
+}
+
 int worker_run(const struct worker_plan *plan, int channel)
 {
 	AUTO_FREE struct arena arena = {0};
@@ -249,10 +299,12 @@ int worker_run(const struct worker_plan *plan, int channel)
 	struct error err;
 
 	if (serve(&arena, &worker, &err) < 0)
-		memo_send(channel, (struct memo){MEMO_FAILED}, err.text, strlen(err.text), -1);
+		memo_send(channel, (struct memo){MEMO_FAILED, .fault = worker.fault}, err.text,
+			  strlen(err.text), -1);
 
 	/* The front hangs up once it has answered; until then the CPU is better spent on that. */
 	poll_until(&(struct pollfd){.fd = channel}, 1, deadline_after(NS_PER_SECOND));
+	await_audit_log(&worker);
 	if (worker.job && job_destroy(worker.job, &err) < 0) {
 		log_warning("destroy a sandbox: %s", err.text);
 		return 1;

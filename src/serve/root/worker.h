@@ -12,6 +12,7 @@ struct worker_plan {
 	bool cold;
 	const char *audit_log;
 	int spool; /* a directory for the job's output, which would not fit in memory */
+	int front; /* a pidfd: the service ends with that process */
 };
 
 /* Speaks common/protocol.h on `channel`. Returns the process's exit status. */

@@ -1,20 +1,14 @@
 /*
- * The jobs, in SQLite: the queue, and the results until they expire.
+ * The jobs, in SQLite: the queue, and the results. retention.h says how long those stay.
  *
- * Changes gather in one transaction until job_store_commit(), so that many jobs share one write to
- * the disk. They return nothing: after a failure the later ones do nothing, and the commit
- * reports the first and undoes them all.
- *
- * Every commit survives a crash of the service. One that touches a promised job, whose id a client
- * has or is about to get, is also flushed to the disk, and so survives a crash of the machine.
+ * Changes return nothing, and take effect together in job_store_commit(). Every commit survives a
+ * crash of the service. One that touches a promised job, whose id a client has or is about to get,
+ * is also flushed to the disk, and so survives a crash of the machine.
  */
 #pragma once
 
-#include "base/number.h"
-#include "serve/common/order.h"
+#include "serve/store/database.h"
 
-#define STORE_SCHEMA_VERSION 1
-#define STORE_OWN_BYTES (64 * KIB) /* at most, while it is empty */
 #define JOB_ID_LENGTH 32
 
 /* The numbers are stored. */
@@ -32,15 +26,19 @@ struct stored_job {
 	bool cold;
 	bool promised;
 	int64_t submitted_us;
+	uint64_t bytes; /* about what it takes of the store */
 };
 
-struct job_store;
+struct job_store {
+	struct database *db;
+	int64_t last_number, last_committed;
+};
 
 /* Microseconds of the time of day, as the store counts them. */
 int64_t job_store_now(void);
 
-/* A file of a later schema is refused, and left as it is. */
-struct job_store *job_store_load(struct arena *arena, const char *path, struct error *err);
+/* A store of an earlier version is upgraded. A later one is refused, and left as it is. */
+struct job_store *job_store_load(struct arena *arena, const char *directory, struct error *err);
 void job_store_close(struct job_store *store);
 
 int job_store_commit(struct job_store *store, struct error *err);
@@ -54,6 +52,9 @@ void job_store_add(struct job_store *store, struct stored_job *job, const char *
 void job_store_promise(struct job_store *store, const struct stored_job *job);
 void job_store_begin(struct job_store *store, const struct stored_job *job);
 
+/* Puts a job that was begun, but whose program never ran, back in its place in the queue. */
+void job_store_requeue(struct job_store *store, const struct stored_job *job);
+
 /* What a job gives back; see common/protocol.h. `error` is NULL for a file that is there. */
 void job_store_add_file(struct job_store *store, int64_t job, uint32_t part, const char *name,
 			const char *error);
@@ -66,9 +67,6 @@ void job_store_end(struct job_store *store, const struct stored_job *job, enum j
 
 void job_store_remove_job(struct job_store *store, int64_t job);
 
-/* Removes up to `most` of the jobs that ended before then, oldest first. Returns how many. */
-size_t job_store_remove_ended(struct job_store *store, int64_t before_us, size_t most);
-
 /* Changes nothing, but makes the next commit show whether the disk takes a write. */
 void job_store_touch(struct job_store *store);
 
@@ -79,8 +77,12 @@ size_t job_store_recover(struct job_store *store, const char *reason);
 
 int job_store_find(struct job_store *store, const char *id, struct stored_job *job);
 
-/* The oldest queued job of the client whose name follows `previous`, going round. */
-int job_store_next(struct job_store *store, const char *previous, struct stored_job *job);
+/*
+ * The oldest queued job of the client whose name follows `previous`, going round. It passes over
+ * the languages in `held`, where each is written as "<name>".
+ */
+int job_store_next(struct job_store *store, const char *previous, const char *held,
+		   struct stored_job *job);
 
 /* A request is kept until its job ends. */
 int job_store_request(struct job_store *store, struct arena *arena, int64_t job,
@@ -96,8 +98,3 @@ int job_store_chunk(struct job_store *store, struct arena *arena, int64_t job, u
 
 /* The queued jobs of a client, or with NULL of all. */
 size_t job_store_count_queued(struct job_store *store, const char *client);
-bool job_store_has_ended_jobs(struct job_store *store);
-uint64_t job_store_used_bytes(struct job_store *store);
-
-/* What the jobs that have not ended hold, and no eviction frees. */
-uint64_t job_store_request_bytes(struct job_store *store);

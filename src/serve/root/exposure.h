@@ -1,0 +1,11 @@
+/* What the service holds for its clients must not lie where their jobs can see it. */
+#pragma once
+
+#include "serve/common/languages.h"
+
+/*
+ * Refuses a tokens file, a TLS key, a state directory or an audit log that is within any language's
+ * view, whatever its mode: a job is root there. `audit_log` may be NULL.
+ */
+int exposure_check(const struct service_config *config, const struct languages *languages,
+		   const char *audit_log, struct error *err);

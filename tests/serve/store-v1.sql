@@ -1,0 +1,23 @@
+-- A store that release 0.1.0 made: a result, a job that was running, and a queued one.
+PRAGMA journal_mode = WAL;
+PRAGMA user_version = 1;
+PRAGMA foreign_keys=OFF;
+BEGIN TRANSACTION;
+CREATE TABLE jobs (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, client TEXT NOT NULL, language TEXT NOT NULL, status INTEGER NOT NULL, cold INTEGER NOT NULL, promised INTEGER NOT NULL, submitted_us INTEGER NOT NULL, ended_us INTEGER, result TEXT, error TEXT);
+INSERT INTO jobs VALUES(1,'c77fb3de92482f02f3c161c42184422c','alice','sh',2,0,0,1798557723406083,1798557723438551,'"verdict":"exited","exit_code":3,"signal":null,"wall_ms":9,"cpu_ms":5,"peak_memory_bytes":524288,"peak_pids":2,"output_bytes":5,"limits_hit":[],"denied_syscalls":[]',NULL);
+INSERT INTO jobs VALUES(2,'a6884b323395b7f55f110cfbcd128c8f','bob','sh',1,0,1,1798557723483361,NULL,NULL,NULL);
+INSERT INTO jobs VALUES(3,'5e80a36c5f6c96fbbdded435d2304cdf','alice','sh',0,0,1,1798557724522203,NULL,NULL,NULL);
+CREATE TABLE requests (job INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE PRIMARY KEY, body BLOB NOT NULL);
+INSERT INTO requests VALUES(2,X'7b226c616e6775616765223a227368222c22636f6465223a22736c6565702039227d');
+INSERT INTO requests VALUES(3,X'7b226c616e6775616765223a227368222c22636f6465223a22636174222c22737464696e223a2271756575656420696e707574227d');
+CREATE TABLE files (job INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE, part INTEGER NOT NULL, name TEXT NOT NULL, error TEXT, PRIMARY KEY (job, part)) WITHOUT ROWID;
+INSERT INTO files VALUES(1,2,'made',NULL);
+INSERT INTO files VALUES(1,3,'missing','missing: no such file or directory');
+CREATE TABLE chunks (job INTEGER NOT NULL REFERENCES jobs ON DELETE CASCADE, part INTEGER NOT NULL, data BLOB NOT NULL);
+INSERT INTO chunks VALUES(1,0,X'6f75740a');
+INSERT INTO chunks VALUES(1,1,X'ff');
+INSERT INTO chunks VALUES(1,2,X'66696c650a');
+CREATE INDEX queue ON jobs (client) WHERE status = 0;
+CREATE INDEX endings ON jobs (ended_us) WHERE ended_us IS NOT NULL;
+CREATE INDEX parts ON chunks (job, part);
+COMMIT;
