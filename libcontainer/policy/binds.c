@@ -46,6 +46,8 @@ static const char *offence(const struct inquiry *inquiry, enum relation relation
 {
 	bool has_all = relation == ABOVE || relation == SAME;
 
+	if (rules & GUARD_BINDS_ONLY && inquiry->use.as_rootfs)
+		return NULL;
 	if (has_all && (rules & GUARD_WHOLE || (rules & GUARD_PROGRAM && inquiry->use.as_rootfs)))
 		return relation == SAME ? "is" : "contains";
 	if (relation == SAME && rules & GUARD_FILE && inquiry->is_file)

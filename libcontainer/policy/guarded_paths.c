@@ -51,9 +51,10 @@ const struct named_value home_parts[] = {
 /* One named volume, layer or file of a container passes. */
 const struct named_value engine_parts[] = {
 	{"containers/* volumes/* pods/*/volumes etchosts/* *-containers/*/userdata", GUARD_WHOLE},
-	{"overlay*/* fuse-overlayfs/* vfs/dir btrfs/subvolumes zfs/graph rootfs/* "
+	{"overlay*/* fuse-overlayfs/* vfs/dir btrfs/subvolumes zfs/graph "
 	 "runc-*/snapshots/snapshots buildkit/executor",
 	 GUARD_WHOLE},
+	{"rootfs/*", GUARD_WHOLE | GUARD_BINDS_ONLY},
 	{"io.containerd.*/* io.containerd.runtime.*/*/*", GUARD_WHOLE},
 	{"containers/*/*.json *-containers/*/userdata/config.json "
 	 "io.containerd.runtime.*/*/*/config.json pki swarm secrets runc runtime-runc",

@@ -22,6 +22,7 @@ enum guard_manner {
 	GUARD_ITS_MOUNTS = 1 << 10,  /* the mounts below it are guarded under their other names */
 	GUARD_OWN_FILES = 1 << 11,   /* the mounts below it are no part of it */
 	GUARD_TREE = 1 << 12,	     /* it could serve as a rootfs, so it is always looked up */
+	GUARD_BINDS_ONLY = 1 << 13,  /* a part that does not forbid a rootfs */
 };
 
 struct guard {

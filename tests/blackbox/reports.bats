@@ -160,7 +160,7 @@ load helpers
 		launch
 		capture "${odd[@]}" "${RT[@]}" exec "$ID" "${show[@]}"
 		expect "$status/$output" "0/$clean"
-		config --arg busybox "$TEMPLATE/bin/busybox" 'args(["grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"])
+		config --arg busybox "$TEMPLATE/rootfs/bin/busybox" 'args(["grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"])
 			| .hooks.createRuntime = [{path: $busybox, args: ["awk",
 				"/^Sig(Blk|Ign)/ && $2 !~ /^0+$/ { exit 1 }", "/proc/self/status"]}]'
 		capture "${odd[@]}" "${RT[@]}" run "$ID-b"
