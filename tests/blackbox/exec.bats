@@ -140,6 +140,7 @@ load helpers
 	done
 }
 
+# bats test_tags=kernel
 @test "exec follows init when the container's own cgroup can hold no process" {
 	require v2
 	launch

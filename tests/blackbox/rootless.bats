@@ -72,6 +72,7 @@ rootless_config() {
 	done
 }
 
+# bats test_tags=kernel
 @test "rootless: the user's systemd gives a scope, which exec enters from outside it" {
 	require systemd
 	systemctl start user@65534.service

@@ -71,7 +71,8 @@ setup() { cd "$BATS_FILE_TMPDIR" || return; }
 	rolled_out
 	prints true node_label
 	expect_in "$(chroot $NODE /opt/redoubt/bin/redoubt-untrusted --version)" version
-	expect_in "$(containerd --config $CONFIG config dump)" 'BinaryName = "/opt/redoubt/bin/redoubt-untrusted"'
+	expect_in "$(containerd --config $CONFIG config dump | tr \' '"')" \
+		'BinaryName = "/opt/redoubt/bin/redoubt-untrusted"'
 	prints "restart containerd" cat $NODE/systemctl.log
 }
 
