@@ -29,7 +29,6 @@ tests_blackbox_hoard_CFLAGS = -std=gnu11 $(WARNINGS) -fPIE
 tests_blackbox_hoard_LDFLAGS = -static-pie
 tests_blackbox_hoard_LDADD =
 
-# Makefile.am includes the library's folders lowest first, and so orders these objects.
 .PHONY: lint-layers
 lint: lint-layers
 lint-layers: libcontainer.a
