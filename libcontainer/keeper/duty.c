@@ -37,6 +37,7 @@ struct duty {
 	int door;
 	int proc;	       /* for set_id */
 	struct set_id *set_id; /* or NULL */
+	uint64_t forgiven;     /* CPU time that the ration does not count */
 	struct {
 		LIST_OF(struct pollfd);
 	} events;
@@ -67,6 +68,7 @@ static bool answer_call(struct duty *duty, int listener)
 	struct seccomp_notif request;
 	struct error ignored;
 	int received = denials_receive(listener, &request, &ignored);
+	uint64_t before;
 	int call;
 
 	if (received <= 0)
@@ -74,9 +76,14 @@ static bool answer_call(struct duty *duty, int listener)
 	call = duty->set_id ? confine_set_id_call(confinement, &request.data) : 0;
 	if (!call)
 		return denials_refuse(confinement, listener, &request, denials, &ignored) == 0;
+
+	/* "cp -a" makes an allowed call for each set-gid directory, so those count for a fifth. */
+	before = ration_cpu_time();
 	if (set_id_answer(duty->set_id, call, duty->proc, listener, &request,
 			  duty->tally->deadline))
 		denials_record(denials, &request.data);
+	else
+		duty->forgiven += (ration_cpu_time() - before) / 5 * 4;
 	return true;
 }
 
@@ -240,7 +247,7 @@ static bool attend(struct duty *duty)
 		if (resting)
 			continue;
 		work(duty);
-		resume = ration_charge(&ration, ration_cpu_time(), clock_now());
+		resume = ration_charge(&ration, ration_cpu_time() - duty->forgiven, clock_now());
 	}
 }
 
