@@ -20,6 +20,7 @@ static struct charge charge_of(const struct container *container)
 		.spec = &container->blueprint->spec,
 		.hardening = &container->blueprint->hardening,
 		.own_pid_namespace = container->summary.own_pid_namespace,
+		.vital = container->blueprint->hardening.deadline_ms || container->transient,
 	};
 }
 
@@ -36,8 +37,8 @@ int keeping_begin(struct container *container, const struct confinement *confine
 	charge.confinement = confinement;
 
 	/* Only the host's root can come back from another pid namespace to its own. */
-	charge.encloses = hardening->deadline_ms && charge.own_pid_namespace &&
-			  container->runtime->host.privileged;
+	charge.encloses =
+		charge.vital && charge.own_pid_namespace && container->runtime->host.privileged;
 	if (charge.encloses)
 		*enclosure = &container->keeper.pidfd;
 	return keeper_spawn(&charge, &container->keeper, err);
@@ -62,7 +63,10 @@ static int connect_keeper(struct container *container, struct error *err)
 	return keeper_connect(&container->keeper, container->dir, container_path(container), err);
 }
 
-/* A container that release 0.1.0 created has none yet, and is too late to be enclosed. */
+/*
+ * A container has none yet if release 0.1.0 created it, or if its creator has set the deadline
+ * since. It is too late to enclose it.
+ */
 static int appoint_late(struct container *container, struct error *err)
 {
 	struct charge charge = charge_of(container);

@@ -197,7 +197,7 @@ static void fill_record(struct container *container, const struct plan *plan)
 	summary->policy = request->policy->name;
 	summary->annotations = spec->annotations;
 	summary->own_pid_namespace = pids && !pids->path;
-	summary->needs_blueprint = blueprint->audit_log ||
+	summary->needs_blueprint = blueprint->transient || blueprint->audit_log ||
 				   keeping_is_needed(&blueprint->hardening, plan->confinement) ||
 				   blueprint->hardening.needs_empty_network ||
 				   spec->hooks.of[HOOK_POSTSTART].count ||

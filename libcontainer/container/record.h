@@ -14,11 +14,6 @@
 
 #define RECORD_VERSION 1
 
-/* The earlier names, until their last users have changed. */
-#define setup blueprint
-#define container_setup container_blueprint
-#define needs_setup needs_blueprint
-
 struct summary {
 	const char *bundle;
 	const char *rootfs;

@@ -1,10 +1,13 @@
 #include "keeper/aside.h"
 
+#include <fcntl.h>
+#include <linux/landlock.h>
 #include <signal.h>
 #include <sys/capability.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/fd.h"
@@ -110,5 +113,30 @@ int aside_limit_privilege(uint64_t kept, struct error *err)
 	if (capset(&header, sets) < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
 	    prctl(PR_SET_DUMPABLE, 0) < 0)
 		return fail_errno(err, "give up its privilege");
+	return 0;
+}
+
+int aside_limit_files(const struct strings *directories, struct error *err)
+{
+	/* All the rights that the first version knows. */
+	const struct landlock_ruleset_attr handled = {(LANDLOCK_ACCESS_FS_MAKE_SYM << 1) - 1};
+	AUTO_CLOSE int rules =
+		(int)syscall(SYS_landlock_create_ruleset, &handled, sizeof(handled), 0);
+
+	if (rules < 0)
+		return 0;
+	FOR_EACH(path, directories) {
+		AUTO_CLOSE int dir = open(*path, O_PATH | O_CLOEXEC);
+		const struct landlock_path_beneath_attr rule = {
+			LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_WRITE_FILE |
+				LANDLOCK_ACCESS_FS_READ_DIR,
+			dir};
+
+		if (dir < 0 ||
+		    syscall(SYS_landlock_add_rule, rules, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) < 0)
+			return fail_errno(err, "keep its access to %s", *path);
+	}
+	if (syscall(SYS_landlock_restrict_self, rules, 0) < 0)
+		return fail_errno(err, "give up the host's files");
 	return 0;
 }

@@ -20,3 +20,9 @@ int aside_detach(const char *name, const int *keep, size_t keep_count, struct er
 
 /* Gives up every capability but those of the mask, for good. */
 int aside_limit_privilege(uint64_t kept, struct error *err);
+
+/*
+ * After that: its uid is still the caller's, so where the kernel has Landlock, it also gives up
+ * every file but those below the directories, which it may only read and write.
+ */
+int aside_limit_files(const struct strings *directories, struct error *err);

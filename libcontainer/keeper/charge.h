@@ -13,6 +13,9 @@ struct charge {
 	const struct confinement *confinement; /* NULL where no listener is going to come */
 	bool own_pid_namespace;		       /* so all its processes end with init */
 
+	/* It has a deadline, or may yet be given one, and so must not outlive its keeper. */
+	bool vital;
+
 	/* The keeper is to be pid 1 of a namespace that the container's own is then made in. */
 	bool encloses;
 };

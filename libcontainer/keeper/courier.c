@@ -99,7 +99,8 @@ static _Noreturn void serve(struct route *route, int sign, int channel)
 		keep[3 + 2 * fd] = route->relays[fd].to;
 	}
 	if (aside_detach("redoubt-courier", keep, ARRAY_SIZE(keep), &ignored) < 0 ||
-	    aside_limit_privilege(0, &ignored) < 0 || write(channel, "", 1) != 1)
+	    aside_limit_privilege(0, &ignored) < 0 ||
+	    aside_limit_files(&(struct strings){0}, &ignored) < 0 || write(channel, "", 1) != 1)
 		_exit(1);
 	close(channel);
 	carry(route, sign);

@@ -26,6 +26,19 @@ int deadline_set_alarm(uint64_t deadline, struct error *err)
 	return 0;
 }
 
+struct strings deadline_directories(struct arena *arena, const struct cgroup *cgroup)
+{
+	const struct cgroup_directory *used[] = {
+		cgroup_main_directory(cgroup), cgroup_directory(cgroup, NULL),
+		cgroup_directory(cgroup, "freezer"), cgroup_directory(cgroup, "cpu")};
+	struct strings paths = {0};
+
+	for (size_t i = 0; i < ARRAY_SIZE(used); i++)
+		if (used[i] && !strings_contain(&paths, used[i]->path))
+			strings_add(arena, &paths, used[i]->path);
+	return paths;
+}
+
 /* Dying takes CPU time too, and a throttled container would first sit out its period. */
 static void lift_cpu_quota(const struct cgroup *cgroup)
 {

@@ -18,5 +18,8 @@ int deadline_set_alarm(uint64_t deadline, struct error *err);
 int deadline_appoint_deputy(const struct charge *charge, const struct tally *tally, int init,
 			    struct error *err);
 
+/* The cgroup directories that deadline_end_container() works in. */
+struct strings deadline_directories(struct arena *arena, const struct cgroup *cgroup);
+
 /* Sends SIGKILL to all of the container, and sees to it that nothing holds up its dying. */
 void deadline_end_container(const struct charge *charge, int init);

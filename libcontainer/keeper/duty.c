@@ -116,15 +116,27 @@ static int take_listener(struct duty *duty, uint64_t value, int *listener, struc
 
 static worker let_in;
 
+/* A set-id helper must be able to stand in for any process of the container, on any of its files.
+ */
+static int give_up_privilege(struct duty *duty, struct error *err)
+{
+	struct strings directories = deadline_directories(&duty->arena, duty->charge->cgroup);
+
+	if (duty->set_id)
+		return aside_limit_privilege(1ULL << CAP_KILL | SET_ID_CAPABILITIES, err);
+	if (aside_limit_privilege(1ULL << CAP_KILL, err) < 0)
+		return -1;
+	return aside_limit_files(&directories, err);
+}
+
 static int adopt(struct duty *duty, uint64_t value, int *init, struct error *err)
 {
 	const struct charge *charge = duty->charge;
-	uint64_t needed = 1ULL << CAP_KILL | (duty->set_id ? SET_ID_CAPABILITIES : 0);
 
 	(void)value;
-	if (aside_limit_privilege(needed, err) < 0)
+	if (give_up_privilege(duty, err) < 0)
 		return -1;
-	if (charge->hardening->deadline_ms && !charge->encloses) {
+	if (charge->vital && !charge->encloses) {
 		duty->deputy = deadline_appoint_deputy(charge, duty->tally, *init, err);
 		if (duty->deputy < 0)
 			return -1;
@@ -223,7 +235,7 @@ static bool is_told_to_end(const struct duty *duty)
 
 	return duty->events.items[EVENT_SIGNAL].revents &&
 	       read(duty->signals, &caught, sizeof(caught)) == sizeof(caught) &&
-	       caught.ssi_signo == SIGTERM && duty->charge->hardening->deadline_ms;
+	       caught.ssi_signo == SIGTERM && duty->charge->vital;
 }
 
 /* Returns whether init has ended. Else the deadline has come, or can no longer be held. */
@@ -255,7 +267,7 @@ static void finish(struct duty *duty, bool init_has_ended)
 {
 	const struct charge *charge = duty->charge;
 
-	if (!charge->hardening->deadline_ms && duty->tally->deadline == NO_DEADLINE) {
+	if (!charge->vital) {
 		duty->tally->ended = init_has_ended ? clock_now() : 0;
 		return;
 	}

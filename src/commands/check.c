@@ -10,7 +10,7 @@
 #include "base/number.h"
 #include "base/process.h"
 #include "commands/command.h"
-#include "sandbox/job_state.h"
+#include "sandbox/job.h"
 
 #define REPORT_VERSION 1
 
@@ -71,7 +71,7 @@ static const struct layer {
 	[LAYER_NETWORK] = {"network", "{\"network\": {\"filter\": true}}",
 			   "run as root, with cgroup v2 mounted and CONFIG_CGROUP_BPF"},
 	[LAYER_DEADLINE] = {"deadline", "{\"deadline\": \"20ms\"}",
-			    "let the runtime fork a watcher, and signal through a pidfd"},
+			    "let the runtime start a keeper in a pid namespace of its own"},
 };
 
 struct finding {
@@ -166,7 +166,7 @@ static int try_policy(struct runtime *runtime, struct policy policy, bool sleeps
 		.policy = &policy,
 		.workload = {.stdio = (const int[]){null, null, null}, .dies_with_caller = true},
 		.started_by_caller = true,
-		.transient = !sleeps,
+		.transient = true,
 	};
 	struct policy jobs_own;
 	int code;

@@ -75,6 +75,10 @@ on_host_after() {
 	RT=("${old[@]}" "${runtime[@]}")
 	rt check
 	expect_not_in "$output" "Linux"
+	echo redoubt:100000:1 >ids
+	on_host_after 'mount --bind ids /etc/subuid; mount --bind ids /etc/subgid'
+	rt check
+	expect_in "$output" "remap      off" "too old for overlays on idmapped layers" "use Linux 5.19"
 }
 
 @test "check protects the binary from its trials, as every caller does" {

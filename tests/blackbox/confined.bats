@@ -29,6 +29,11 @@ with_read_only_cgroups() {
 	expect_nothing_left
 }
 
+# The keeper is born as the container is, but its deadline must not cut a slow test short.
+with_time() {
+	[ "$POLICY" = compat ] || own_policy '{"extends": "untrusted", "deadline": "1h"}'
+}
+
 # expect_in_own_cgroups: those of a process that the runtime was just asked to start.
 expect_in_own_cgroups() {
 	expect_in "$output" "0::/"
@@ -40,6 +45,7 @@ expect_in_own_cgroups() {
 	local error runtime
 	export ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0
 	while next_policy compat untrusted; do
+		with_time
 		runtime=("${RT[@]}")
 		config 'without_namespace("cgroup") | .mounts |= map(select(.type != "cgroup"))'
 		launch "$ID-kept"
@@ -62,6 +68,7 @@ expect_in_own_cgroups() {
 	have v1 || caller=/sys/fs/cgroup/caller
 	[ -d "${caller%/*}" ] || skip "needs the v2 hierarchy"
 	while next_policy compat untrusted; do
+		with_time
 		mkdir "$caller"
 		defer wait_until rmdir "$caller"
 		echo 1 >"$caller/cgroup.kill"

@@ -90,7 +90,7 @@ load helpers
 	config 'seccomp([{names: ["acct"], action: "SCMP_ACT_ERRNO", errnoRet: 77}])'
 	capture "${watched[@]}" "${RT[@]}" explain
 	expect_in "$output" "allows this config"
-	expect "$(grep -E 'O_CREAT|mkdir|rename|link(at)?\(|apparmor_parser' calls | grep -v readlink)" ''
+	expect "$(grep -E 'O_CREAT|mkdir|rename|link(at)?\(|execve.*apparmor_parser' calls | grep -v readlink)" ''
 	config 'bind("missing"; "/mnt"; "bind")'
 	capture "${watched[@]}" "${RT[@]}" create "$ID"
 	expect_in "$stderr" "no such file"

@@ -172,6 +172,17 @@ cpu_ticks() {
 	expect "$(readlink "/proc/$KEEPER"/fd/* | grep -Ev '^(socket|anon_inode|pidfd):')" ""
 }
 
+@test "the keeper can open nothing outside the container's cgroup" {
+	export ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0
+	deadline 3600
+	main true
+	capture strace --follow-forks --decode-fds --output calls --trace '/landlock' "${RT[@]}" run "$ID"
+	expect "$status" 0
+	! grep -Eq 'create_ruleset.* E[A-Z]+ ' calls || skip "needs Landlock"
+	expect "$(grep -c 'landlock_restrict_self.* = 0$' calls)" 1
+	expect "$(grep landlock_add_rule calls | grep -v "</sys/fs/cgroup/.*$ID>")" ""
+}
+
 @test "a flood of denied calls gets its answers, and a small share of a CPU" {
 	local before
 	require_program python3
