@@ -1,5 +1,6 @@
 #include "container/remap.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -14,8 +15,13 @@
 #define FIRST_SPARE_ID 61184U
 #define SPARE_IDS 4096U
 
-/* Each takes up to two lines of a map, which the kernel wants in one page. */
+/* Each takes two lines of a map, which the kernel wants in one page; three among the large ids. */
 #define MOST_EXCEPTIONS 64
+#define MOST_EXCEPTIONS_WITH_LARGE_IDS 40
+
+/* How much of a volume's top directory is searched for owners that are larger still. */
+#define MOST_ENTRIES_SEEN 64
+#define MOST_OWNERS_FOUND 16
 
 /* The pid in "/proc/PID/ns/...", or 0. */
 static pid_t process_of(struct arena *arena, const char *path)
@@ -51,14 +57,75 @@ static int find_pod(struct arena *arena, int proc, const struct spec *spec, stru
 	return 0;
 }
 
+static void need(struct arena *arena, struct ids *ids, uint32_t id)
+{
+	if (id && !ids_contain(ids, id))
+		*list_add(arena, ids) = id;
+}
+
+static void need_configs_ids(struct arena *arena, const struct rootfs_plan *rootfs,
+			     struct remap_plan *plan)
+{
+	const struct spec *spec = rootfs->spec;
+	bool keeps = rootfs->hardening->keep_ids;
+
+	if (spec->process) {
+		const struct user *user = &spec->process->user;
+		struct ids *gids = keeps ? &plan->gids.own : &plan->gids.named;
+
+		need(arena, keeps ? &plan->uids.own : &plan->uids.named, user->uid);
+		need(arena, gids, user->gid);
+		FOR_EACH(gid, &user->additional_gids)
+			need(arena, gids, *gid);
+	}
+	FOR_EACH(device, &spec->platform.devices) {
+		need(arena, &plan->uids.named, device->uid);
+		need(arena, &plan->gids.named, device->gid);
+	}
+}
+
+static void need_owner(struct arena *arena, int dir, const char *name, struct remap_plan *plan)
+{
+	uint64_t end = (uint64_t)RANGE_SIZE + plan->pool.large_ids;
+	struct stat status;
+
+	if (fstatat(dir, name, &status, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT) < 0)
+		return;
+	if (status.st_uid >= end && plan->uids.named.count < MOST_OWNERS_FOUND)
+		need(arena, &plan->uids.named, status.st_uid);
+	if (status.st_gid >= end && plan->gids.named.count < MOST_OWNERS_FOUND)
+		need(arena, &plan->gids.named, status.st_gid);
+}
+
+/* Directory services give their users ids beyond any range that could be shared. */
+static void need_owners(struct arena *arena, const struct mount_step *step, struct remap_plan *plan)
+{
+	AUTO_CLOSE int source = unshifted_open_source(step);
+	AUTO_CLOSE int top = source < 0 ? -1 : openat(source, ".", O_RDONLY | O_CLOEXEC);
+	_Alignas(struct dirent64) char entries[MOST_ENTRIES_SEEN * 32];
+	ssize_t size = top < 0 ? 0 : getdents64(top, entries, sizeof(entries));
+	const struct dirent64 *entry;
+
+	if (source >= 0)
+		need_owner(arena, source, "", plan);
+	for (ssize_t at = 0; at < size; at += entry->d_reclen) {
+		entry = (const void *)(entries + at);
+		if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
+			need_owner(arena, top, entry->d_name, plan);
+	}
+}
+
 int remap_plan_make(struct runtime *runtime, int proc, const struct rootfs_plan *rootfs,
 		    struct remap_plan *plan, struct error *err)
 {
 	if (id_pool_load(&plan->pool, err) < 0 ||
 	    find_pod(runtime->arena, proc, rootfs->spec, plan, err) < 0)
 		return -1;
-	return unshifted_find_groups(runtime->arena, &runtime->host, proc, rootfs,
-				     &plan->own_groups, err);
+	need_configs_ids(runtime->arena, rootfs, plan);
+	FOR_EACH(step, &rootfs->steps)
+		need_owners(runtime->arena, step, plan);
+	return unshifted_find_groups(runtime->arena, &runtime->host, proc, rootfs, &plan->gids.own,
+				     err);
 }
 
 static bool maps_id(const struct id_mappings *mappings, uint32_t id)
@@ -74,24 +141,41 @@ static int compare_ids(const void *a, const void *b)
 	       (*(const uint32_t *)a < *(const uint32_t *)b);
 }
 
-int remap_mappings(struct arena *arena, uint32_t first, const struct ids *used,
-		   const struct ids *own, struct id_mappings *mappings, struct error *err)
+/* Adds the lines for `whole`, but for the ids in `holes`, which are sorted. */
+static void map_around(struct arena *arena, struct id_mapping whole, const struct ids *holes,
+		       struct id_mappings *mappings)
+{
+	FOR_EACH(hole, holes) {
+		uint32_t before = *hole - whole.container_id;
+
+		if (before >= whole.size)
+			continue;
+		if (before)
+			*list_add(arena, mappings) =
+				(struct id_mapping){whole.container_id, whole.host_id, before};
+		whole = (struct id_mapping){*hole + 1, whole.host_id + before + 1,
+					    whole.size - before - 1};
+	}
+	if (whole.size)
+		*list_add(arena, mappings) = whole;
+}
+
+int remap_mappings(struct arena *arena, uint32_t first, struct id_mapping large,
+		   const struct id_needs *needs, struct id_mappings *mappings, struct error *err)
 {
 	struct id_mappings exceptions = {0};
 	struct ids holes = {0};
-	uint32_t next = 0;
 
-	FOR_EACH(id, own) {
+	FOR_EACH(id, &needs->own) {
 		*list_add(arena, &exceptions) = (struct id_mapping){*id, *id, 1};
-		if (*id < RANGE_SIZE)
-			*list_add(arena, &holes) = *id;
+		*list_add(arena, &holes) = *id;
 	}
-	FOR_EACH(id, used) {
+	FOR_EACH(id, &needs->named) {
 		uint32_t spare = *id % SPARE_IDS;
 
 		if (*id < RANGE_SIZE || maps_id(&exceptions, *id))
 			continue;
-		for (uint32_t tries = 0; ids_contain(used, FIRST_SPARE_ID + spare) ||
+		for (uint32_t tries = 0; ids_contain(&needs->named, FIRST_SPARE_ID + spare) ||
 					 ids_contain(&holes, FIRST_SPARE_ID + spare);
 		     spare = (spare + 1) % SPARE_IDS)
 			if (++tries > SPARE_IDS)
@@ -102,25 +186,61 @@ int remap_mappings(struct arena *arena, uint32_t first, const struct ids *used,
 		*list_add(arena, &exceptions) =
 			(struct id_mapping){*id, first + FIRST_SPARE_ID + spare, 1};
 		*list_add(arena, &holes) = FIRST_SPARE_ID + spare;
+		*list_add(arena, &holes) = *id;
 	}
-	*list_add(arena, &holes) = RANGE_SIZE;
-	qsort(holes.items, holes.count, sizeof(*holes.items), compare_ids);
+	if (holes.count)
+		qsort(holes.items, holes.count, sizeof(*holes.items), compare_ids);
 	*mappings = (struct id_mappings){0};
-	FOR_EACH(hole, &holes) {
-		if (*hole > next)
-			*list_add(arena, mappings) =
-				(struct id_mapping){next, first + next, *hole - next};
-		next = *hole + 1;
-	}
+	map_around(arena, (struct id_mapping){0, first, RANGE_SIZE}, &holes, mappings);
 	FOR_EACH(exception, &exceptions)
 		*list_add(arena, mappings) = *exception;
+	if (exceptions.count <= MOST_EXCEPTIONS_WITH_LARGE_IDS)
+		map_around(arena, large, &holes, mappings);
 	return 0;
 }
 
-int remap_lease(struct container *container, const struct spec *spec, const struct remap_plan *plan,
-		struct id_maps *maps, struct error *err)
+static int make_maps(struct arena *arena, const struct remap_plan *plan, struct id_range range,
+		     struct id_maps *maps, struct error *err)
 {
-	struct arena *arena = container->runtime->arena;
+	const struct id_pool *pool = &plan->pool;
+	const struct id_mapping uids = {RANGE_SIZE, pool->large_start.first_uid, pool->large_ids};
+	const struct id_mapping gids = {RANGE_SIZE, pool->large_start.first_gid, pool->large_ids};
+
+	if (remap_mappings(arena, range.first_uid, uids, &plan->uids, &maps->uids, err) < 0)
+		return -1;
+	return remap_mappings(arena, range.first_gid, gids, &plan->gids, &maps->gids, err);
+}
+
+int remap_explain(struct runtime *runtime, const struct rootfs_plan *rootfs,
+		  const struct remap_plan *plan, struct changes *changes, struct error *err)
+{
+	struct id_maps maps;
+
+	if (make_maps(runtime->arena, plan, plan->pool.start, &maps, err) < 0)
+		return -1;
+	return unshifted_explain(runtime->arena, &runtime->host, rootfs, &maps, changes, err);
+}
+
+void remap_describe_limits(struct arena *arena, const struct remap_plan *plan,
+			   struct changes *changes)
+{
+	const char *texts[] = {
+		arena_printf(
+			arena,
+			"ids above %u work only where the config names them or they own the "
+			"top of a volume; redoubt-large in /etc/subuid and /etc/subgid gives more",
+			RANGE_SIZE - 1 + plan->pool.large_ids),
+		"the kernel lets only the host's root make devices, set trusted.* attributes, and "
+		"write to a set-id file without clearing the bit",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
+		*list_add(arena, changes) = (struct change){.setting = "remap", .text = texts[i]};
+}
+
+int remap_lease(struct container *container, const struct remap_plan *plan, struct id_maps *maps,
+		struct error *err)
+{
 	const struct lease_request request = {
 		.shared_directory = host_shared_directory(&container->runtime->host),
 		.pool = &plan->pool,
@@ -129,24 +249,11 @@ int remap_lease(struct container *container, const struct spec *spec, const stru
 		.wanted = plan->has_pod_range ? &plan->pod_range : NULL,
 		.pod = plan->pod,
 	};
-	struct ids uids = {0};
-	struct ids gids = {0};
 	struct id_range range;
 
-	if (spec->process) {
-		*list_add(arena, &uids) = spec->process->user.uid;
-		*list_add(arena, &gids) = spec->process->user.gid;
-		FOR_EACH(gid, &spec->process->user.additional_gids)
-			*list_add(arena, &gids) = *gid;
-	}
-	FOR_EACH(device, &spec->platform.devices) {
-		*list_add(arena, &uids) = device->uid;
-		*list_add(arena, &gids) = device->gid;
-	}
-	if (lease_take(&request, &range, err) < 0 ||
-	    remap_mappings(arena, range.first_uid, &uids, &(struct ids){0}, &maps->uids, err) < 0)
+	if (lease_take(&request, &range, err) < 0)
 		return -1;
-	return remap_mappings(arena, range.first_gid, &gids, &plan->own_groups, &maps->gids, err);
+	return make_maps(container->runtime->arena, plan, range, maps, err);
 }
 
 int remap_user_namespace(struct runtime *runtime, int proc, const struct spec *spec,

@@ -45,10 +45,10 @@ static int mount_v1(struct rootfs *rootfs, int target, struct error *err)
 	AUTO_CLOSE int top = -1;
 
 	strings_add(rootfs->arena, &tmpfs.data, "mode=755");
-	top = tree_make(&tmpfs, err);
+	top = mountfd_make(&tmpfs, err);
 	if (top < 0)
 		return -1;
-	if (tree_attach(top, target) < 0)
+	if (mountfd_attach(top, target) < 0)
 		return fail_errno(err, "attach");
 	FOR_EACH(directory, &rootfs->plan->cgroup->directories)
 		if (add_hierarchy(rootfs, directory, top, err) < 0)
@@ -79,8 +79,8 @@ int cgroup_view_mount(struct rootfs *rootfs, const struct mount_step *step, int 
 
 	if (top < 0)
 		return -1;
-	if (tree_set_propagation(top, MS_PRIVATE | MS_REC) < 0 ||
-	    tree_set_flags(top, REACH_ALL, flags) < 0)
+	if (mountfd_set_propagation(top, MS_PRIVATE | MS_REC) < 0 ||
+	    mountfd_set_flags(top, REACH_ALL, flags) < 0)
 		return fail_errno(err, "set the flags");
 	return 0;
 }

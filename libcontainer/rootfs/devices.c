@@ -87,13 +87,13 @@ int devices_gather(struct rootfs *rootfs, struct error *err)
 
 static int bind_node(struct rootfs *rootfs, int node, const char *path, struct error *err)
 {
-	AUTO_CLOSE int point = mount_point_open(rootfs, path, S_IFREG | 0644, err);
+	AUTO_CLOSE int point = mount_point_open(rootfs, path, S_IFREG | 0644, NULL, err);
 	AUTO_CLOSE int tree = -1;
 
 	if (point < 0)
 		return -1;
-	tree = tree_clone(node, REACH_TOP);
-	return tree < 0 || tree_attach(tree, point) < 0 ? fail_errno(err, "bind") : 0;
+	tree = mountfd_clone(node, REACH_TOP);
+	return tree < 0 || mountfd_attach(tree, point) < 0 ? fail_errno(err, "bind") : 0;
 }
 
 static int make_node(struct rootfs *rootfs, const struct device *device, int dev, struct error *err)
@@ -105,8 +105,8 @@ static int make_node(struct rootfs *rootfs, const struct device *device, int dev
 	uint32_t uid;
 	uint32_t gid;
 
-	if (rootfs_host_id(rootfs, false, device->uid, &uid, err) < 0 ||
-	    rootfs_host_id(rootfs, true, device->gid, &gid, err) < 0)
+	if (id_maps_to_host(rootfs->remap, false, device->uid, &uid, err) < 0 ||
+	    id_maps_to_host(rootfs->remap, true, device->gid, &gid, err) < 0)
 		return -1;
 	if (!text_equal(directory, "/dev")) {
 		other = inroot_make(rootfs->root, directory, S_IFDIR | 0755);

@@ -10,7 +10,7 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "copy/copy.h"
-#include "rootfs/tree.h"
+#include "rootfs/mountfd.h"
 
 /* What an image has in a scratch directory is copied if it takes no more than this share. */
 enum { COPIED_SHARE = 16 };
@@ -35,9 +35,9 @@ static int make_twin(int dir, const char *name, int model, mode_t mode_mask)
 
 static int bind_entry(struct rootfs *rootfs, int entry, int point, bool writable)
 {
-	AUTO_CLOSE int tree = point < 0 ? -1 : tree_clone(entry, REACH_TOP);
+	AUTO_CLOSE int tree = point < 0 ? -1 : mountfd_clone(entry, REACH_TOP);
 
-	if (tree < 0 || tree_attach(tree, point) < 0)
+	if (tree < 0 || mountfd_attach(tree, point) < 0)
 		return -1;
 	if (!writable)
 		*list_add(rootfs->arena, &rootfs->read_only) = fd_take(&tree);
@@ -89,9 +89,8 @@ int job_root_mount(struct rootfs *rootfs, struct error *err)
 		make_twin(rootfs->stage, "root", image, is_read_only(rootfs) ? 0555 : 07777);
 	struct strings names;
 
-	rootfs->root = top < 0 ? -1 : tree_clone(top, REACH_TOP);
-	if (rootfs->root < 0 || tree_attach(rootfs->root, image) < 0 ||
-	    tree_set_propagation(rootfs->stage, MS_UNBINDABLE) < 0)
+	rootfs->root = top < 0 ? -1 : mountfd_clone(top, REACH_TOP);
+	if (rootfs->root < 0 || mountfd_attach(rootfs->root, image) < 0)
 		return fail_errno(err, "mount the job's root");
 	if (directory_list(rootfs->arena, image, ".", &names, err) < 0)
 		return -1;
@@ -112,13 +111,13 @@ static int make_upper_layer(struct rootfs *rootfs, int lower, struct error *err)
 	const char *name = arena_printf(rootfs->arena, "room-%zu", rootfs->read_only.count);
 	struct filesystem tmpfs = {
 		.type = "tmpfs", .source = "tmpfs", .label = rootfs->plan->label};
-	AUTO_CLOSE int tree = tree_make(&tmpfs, err);
+	AUTO_CLOSE int tree = mountfd_make(&tmpfs, err);
 	AUTO_CLOSE int point = make_twin(rootfs->stage, name, lower, 0700);
 	AUTO_CLOSE int upper = -1;
 
 	if (tree < 0)
 		return -1;
-	if (point < 0 || tree_attach(tree, point) < 0 || mkdirat(tree, "work", 0700) < 0 ||
+	if (point < 0 || mountfd_attach(tree, point) < 0 || mkdirat(tree, "work", 0700) < 0 ||
 	    (upper = make_twin(tree, "upper", lower, 07777)) < 0)
 		return fail_errno(err, "make an upper layer");
 	return fd_take(&tree);
@@ -143,7 +142,7 @@ static int make_overlay(struct rootfs *rootfs, int lower, struct error *err)
 			     "workdir=/proc/self/fd/%d/work,index=off%s",
 			     lower, space, space, rootfs->in_user_namespace ? ",userxattr" : ""),
 		",");
-	return tree_make(&overlay, err);
+	return mountfd_make(&overlay, err);
 }
 
 /* An overlay shows none of the mounts on its layers. */
@@ -172,7 +171,7 @@ static int move_submounts(struct rootfs *rootfs, int lower, int overlay, struct 
 			continue;
 		tree = inroot_open(lower, rest, O_PATH);
 		point = tree < 0 ? -1 : inroot_open(overlay, rest, O_PATH);
-		if (point < 0 || tree_attach(tree, point) < 0)
+		if (point < 0 || mountfd_attach(tree, point) < 0)
 			return fail_errno(err, "move the mount on %s", rest);
 	}
 	return 0;
@@ -190,7 +189,7 @@ int job_root_make_room(struct rootfs *rootfs, const char *path, struct error *er
 	if (lower < 0)
 		return fail_errno(err, "open %s", path);
 	overlay = make_overlay(rootfs, lower, err);
-	if (overlay >= 0 && tree_attach(overlay, lower) < 0)
+	if (overlay >= 0 && mountfd_attach(overlay, lower) < 0)
 		return fail_errno(err, "make room in the read-only %s", path);
 	if (overlay < 0 || move_submounts(rootfs, lower, overlay, err) < 0)
 		return fail_context(err, "make room in the read-only %s", path);

@@ -1,4 +1,4 @@
-/* Carries out the plan's steps. Each destination is resolved once, inside the root. */
+/* Carries out the plan's steps. */
 #include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -15,52 +15,6 @@ static bool is_procfs(int fd)
 	struct statfs status;
 
 	return fstatfs(fd, &status) == 0 && status.f_type == PROC_SUPER_MAGIC;
-}
-
-/* The image's links can lead any path anywhere in the root, so judge the file and not the path. */
-static int check_mount_point(const struct rootfs *rootfs, const char *path, int point,
-			     bool wants_directory, struct error *err)
-{
-	const unsigned wanted = STATX_TYPE | STATX_INO | STATX_MNT_ID;
-	struct statfs filesystem;
-	struct statx root;
-	struct statx found;
-
-	if (statx(point, "", AT_EMPTY_PATH, wanted, &found) < 0 ||
-	    statx(rootfs->root, "", AT_EMPTY_PATH, wanted, &root) < 0 ||
-	    fstatfs(point, &filesystem) < 0)
-		return fail_errno(err, "stat the destination");
-	if (S_ISDIR(found.stx_mode) != wants_directory)
-		return fail_code(err, ENOTDIR, "the %s is not a directory",
-				 wants_directory ? "destination" : "source");
-	if (found.stx_mnt_id == root.stx_mnt_id && found.stx_ino == root.stx_ino &&
-	    !text_equal(path, "/"))
-		return fail_code(err, ELOOP, "the destination is a link to the root");
-	if (filesystem.f_type == PROC_SUPER_MAGIC && !proc_file_may_be_covered(path) &&
-	    !text_equal(path, "/proc"))
-		return fail(err, "it cannot be mounted because it is inside /proc");
-	return 0;
-}
-
-static int open_point(const struct rootfs *rootfs, const char *path, mode_t mode, bool *existed,
-		      struct error *err)
-{
-	AUTO_CLOSE int point = inroot_open(rootfs->root, path, O_PATH);
-
-	*existed = point >= 0;
-	if (point < 0 && errno == ENOENT)
-		point = inroot_make(rootfs->root, path, mode);
-	if (point < 0)
-		return fail_errno(err, "make the destination");
-	return check_mount_point(rootfs, path, point, S_ISDIR(mode), err) < 0 ? -1
-									      : fd_take(&point);
-}
-
-int mount_point_open(const struct rootfs *rootfs, const char *path, mode_t mode, struct error *err)
-{
-	bool existed;
-
-	return open_point(rootfs, path, mode, &existed, err);
 }
 
 /* Masks and read-only paths name /proc and /sys, so these must be where their names say. */
@@ -133,10 +87,10 @@ static int carry_out(struct rootfs *rootfs, const struct mount_step *step, struc
 	if (refuse_link(rootfs, step, err) < 0 ||
 	    (step->kind == STEP_BIND && (tree = take_source(rootfs, step, &mode, err)) < 0))
 		return -1;
-	point = open_point(rootfs, destination, mode, &existed, err);
+	point = mount_point_open(rootfs, destination, mode, &existed, err);
 	if (point < 0 && err->code == EROFS && rootfs->plan->spec->root.is_jobs &&
 	    job_root_make_room(rootfs, destination, err) == 0)
-		point = open_point(rootfs, destination, mode, &existed, err);
+		point = mount_point_open(rootfs, destination, mode, &existed, err);
 	if (point < 0)
 		return -1;
 	if (step->kind == STEP_CGROUP)
@@ -144,7 +98,7 @@ static int carry_out(struct rootfs *rootfs, const struct mount_step *step, struc
 	if (step->kind == STEP_FILESYSTEM &&
 	    (tree = filesystem_make(rootfs, step, point, existed, err)) < 0)
 		return -1;
-	if (tree_attach(tree, point) < 0)
+	if (mountfd_attach(tree, point) < 0)
 		return fail_errno(err, "attach");
 	keep_if_anchor(rootfs, destination, &tree);
 	return 0;

@@ -1,180 +1,178 @@
-/*
- * One overlay gives a policy its scratch space. Its upper layer is a tmpfs with the cap, so
- * scratch directories start with the image's files, and the image itself is never written, not
- * even for mount points. The root is a read-only mount of it, and scratch paths are writable ones.
- */
-#include <inttypes.h>
-#include <sys/param.h>
+#include "rootfs/overlay.h"
+
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/fd.h"
-#include "base/file.h"
 #include "base/inroot.h"
-#include "base/number.h"
-#include "rootfs/parts.h"
+#include "base/path.h"
+#include "rootfs/mountfd.h"
 
-#define SPARE_INODES 64 /* for the overlay's own directories */
-
-static unsigned long mount_flags(const struct rootfs_plan *plan)
+int overlay_make_stage(struct rootfs *rootfs, const char *options, struct error *err)
 {
-	return MS_NODEV | (plan->hardening->rootfs == ROOTFS_READ_ONLY ? MS_NOSUID : 0);
-}
+	struct filesystem tmpfs = {
+		.type = "tmpfs",
+		.source = "scratch",
+		.flags = rootfs_scratch_flags(rootfs->plan),
+		.label = rootfs->plan->label,
+	};
 
-/* A tmpfs over the rootfs's directory. No other process sees it, so paths in it are safe. */
-static int mount_stage(struct rootfs *rootfs, struct error *err)
-{
-	const struct rootfs_plan *plan = rootfs->plan;
-	uint64_t bytes = MAX(plan->hardening->scratch_bytes, SCRATCH_BYTES_PER_INODE);
-	uint64_t inodes = bytes / SCRATCH_BYTES_PER_INODE + SPARE_INODES + rootfs->layers.count +
-			  plan->steps.count + plan->hardening->scratch_paths.count;
-	struct filesystem tmpfs = {.type = "tmpfs",
-				   .source = "scratch",
-				   .flags = mount_flags(plan),
-				   .label = plan->label};
-
-	strings_add(rootfs->arena, &tmpfs.data,
-		    arena_printf(rootfs->arena, "mode=700,size=%" PRIu64 ",nr_inodes=%" PRIu64,
-				 bytes, inodes));
-	rootfs->stage = tree_make(&tmpfs, err);
+	strings_add(rootfs->arena, &tmpfs.data, "mode=700");
+	strings_add(rootfs->arena, &tmpfs.data, options);
+	rootfs->stage = mountfd_make(&tmpfs, err);
 	if (rootfs->stage < 0)
 		return fail_context(err, "make scratch space");
-	if (tree_attach(rootfs->stage, rootfs->location) < 0 || fchdir(rootfs->stage) < 0)
+	if (mountfd_attach(rootfs->stage, rootfs->location) < 0)
 		return fail_errno(err, "mount scratch space");
 	return 0;
 }
 
-/* A directory in the stage with the owner and mode of `model`. -1 and errno on failure. */
-static int make_like(const char *name, int model)
+int overlay_make_like(const struct rootfs *rootfs, const char *name, int model)
 {
 	struct stat status;
 
-	if (fstat(model, &status) < 0 || mkdir(name, 0700) < 0)
+	/* In a user namespace the owner may be unmapped; its root then keeps the directory. */
+	if (fstat(model, &status) < 0 || mkdirat(rootfs->stage, name, 0700) < 0 ||
+	    (fchownat(rootfs->stage, name, status.st_uid, status.st_gid, 0) < 0 &&
+	     errno != EINVAL) ||
+	    fchmodat(rootfs->stage, name, status.st_mode & 07777, 0) < 0 ||
+	    utimensat(rootfs->stage, name, (struct timespec[]){status.st_atim, status.st_mtim}, 0) <
+		    0)
 		return -1;
-
-	/* In a user namespace the image's owner may be unmapped; its root then keeps the directory.
-	 */
-	if (chown(name, status.st_uid, status.st_gid) < 0 && errno != EINVAL)
-		return -1;
-	return chmod(name, status.st_mode & 07777);
+	return openat(rootfs->stage, name, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
-/* The overlay's root has the upper layer's owner and mode, which must be the image's. */
-static int make_upper(const struct rootfs *rootfs, struct error *err)
+/* 1 with the clone, and 0 where it cannot be idmapped. */
+static int clone_part(const char *path, int user_namespace, int *clone, struct error *err)
 {
-	if (make_like("upper", rootfs->layers.items[0]) < 0 || mkdir("work", 0700) < 0 ||
-	    mkdir("merged", 0700) < 0)
-		return fail_errno(err, "make the overlay's directories");
+	AUTO_CLOSE int tree = open_tree(AT_FDCWD, path, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
+
+	if (tree < 0 || mountfd_set_propagation(tree, MS_PRIVATE) < 0)
+		return fail_errno(err, "clone the layer %s", path);
+	if (user_namespace >= 0 && mountfd_idmap(tree, REACH_TOP, user_namespace) < 0)
+		return mountfd_cannot_idmap() ? 0 : fail_errno(err, "idmap the layer %s", path);
+	*clone = fd_take(&tree);
+	return 1;
+}
+
+static int gather_store(struct arena *arena, const char *upper, int user_namespace,
+			struct overlay_order *order, struct error *err)
+{
+	const char *annex = engine_layer_annex(arena, upper);
+	int cloned = clone_part(path_parent(arena, upper), user_namespace, &order->store, err);
+
+	if (cloned > 0 && mkdir(annex, 0700) < 0 && errno != EEXIST)
+		return fail_errno(err, "mkdir %s", annex);
+	order->engine_upper = path_name(upper);
+	return cloned;
+}
+
+int overlay_gather(struct rootfs *rootfs, const struct overlay_parts *parts, enum overlay_use use,
+		   int user_namespace, struct overlay_order *order, struct error *err)
+{
+	struct arena *arena = rootfs->arena;
+	struct overlay_order made = {.options = parts->format};
+	struct strings paths = {0};
+	int cloned = 1;
+
+	if (parts->upper && use != OVERLAY_WRITE)
+		strings_add(arena, &paths,
+			    use == OVERLAY_SNAPSHOT ? engine_layer_annex(arena, parts->upper)
+						    : parts->upper);
+	FOR_EACH(path, &parts->lower)
+		strings_add(arena, &paths, *path);
+	for (size_t i = 0; i < paths.count && cloned > 0; i++) {
+		int *layer = list_add(arena, &made.lower);
+
+		*layer = -1;
+		cloned = clone_part(paths.items[i], user_namespace, layer, err);
+	}
+	if (cloned > 0 && use == OVERLAY_WRITE)
+		cloned = gather_store(arena, parts->upper, user_namespace, &made, err);
+	if (cloned > 0)
+		*order = made;
+	else
+		FOR_EACH(layer, &made.lower)
+			fd_close(layer);
+	return cloned;
+}
+
+static int attach_part(int *tree, const char *name)
+{
+	if (mkdir(name, 0700) < 0 ||
+	    move_mount(*tree, "", AT_FDCWD, name, MOVE_MOUNT_F_EMPTY_PATH) < 0)
+		return -1;
+	fd_close(tree);
 	return 0;
 }
 
-static const char *attach_layers(struct rootfs *rootfs, struct error *err)
+/* The options must fit a page, and name no path that needs quoting: so all names are short. */
+static int place_upper(struct rootfs *rootfs, const char *room, struct overlay_order *order)
 {
-	struct strings names = {0};
+	struct arena *arena = rootfs->arena;
+	const char *upper;
 
-	FOR_EACH(layer, &rootfs->layers) {
-		const char *name = arena_printf(rootfs->arena, "%zu", names.count);
-
-		if (mkdir(name, 0700) < 0 ||
-		    move_mount(*layer, "", AT_FDCWD, name, MOVE_MOUNT_F_EMPTY_PATH) < 0) {
-			error_set_errno(err, "mount the rootfs's layer %s", name);
-			return NULL;
-		}
-		fd_close(layer);
-		strings_add(rootfs->arena, &names, name);
+	if (order->writes_stage) {
+		/* The overlay's root has the upper layer's owner and mode, which must be the
+		 * image's. */
+		order->upper = overlay_make_like(rootfs, arena_printf(arena, "%s/upper", room),
+						 order->lower.items[0]);
+		return order->upper < 0 ? -1 : mkdir("work", 0700);
 	}
-	return text_join(rootfs->arena, &names, ":");
+	if (!order->engine_upper)
+		return mkdir("empty", 0700);
+	upper = arena_printf(arena, "store/%s", order->engine_upper);
+	if (attach_part(&order->store, "store") < 0 || symlink(upper, "upper") < 0)
+		return -1;
+	return symlink(engine_layer_annex(arena, upper), "work");
 }
 
-static const char *overlay_options(struct rootfs *rootfs, const char *lower)
+/* Makes a directory for one overlay's parts, and enters it. Returns the options, or NULL. */
+static const char *place_parts(struct rootfs *rootfs, struct overlay_order *order)
 {
-	const struct rootfs_plan *plan = rootfs->plan;
-	const struct mount_entry *engine = plan->engine_overlay;
+	const char *room = arena_printf(rootfs->arena, "overlay-%u", rootfs->overlays++);
 	struct text options = {.arena = rootfs->arena};
 
-	text_printf(&options, "lowerdir=%s,upperdir=upper,workdir=work,index=off", lower);
-	if (rootfs->in_user_namespace)
-		text_add(&options, ",userxattr");
-	else if (engine && strstr(engine->super_options, ",metacopy=on"))
-		text_add(&options, ",redirect_dir=on,metacopy=on");
-	else
-		text_add(&options, ",redirect_dir=on");
-	if (plan->label)
-		text_printf(&options, ",context=\"%s\"", plan->label);
+	if (fchdir(rootfs->stage) < 0 || mkdir(room, 0700) < 0 || chdir(room) < 0 ||
+	    mkdir("merged", 0700) < 0 || place_upper(rootfs, room, order) < 0)
+		return NULL;
+	for (size_t i = 0; i < order->lower.count; i++) {
+		if (attach_part(&order->lower.items[i], arena_printf(rootfs->arena, "%zu", i)) < 0)
+			return NULL;
+		text_printf(&options, "%s%zu", i ? ":" : "lowerdir=", i);
+	}
+
+	/* Without an upper layer, the kernel wants two lower ones. */
+	text_add(&options, order->writes_stage || order->engine_upper
+				   ? ",upperdir=upper,workdir=work"
+				   : ":empty");
+	text_printf(&options, ",index=off%s", order->options);
+	if (rootfs->plan->label)
+		text_printf(&options, ",context=\"%s\"", rootfs->plan->label);
 	return text_string(&options);
 }
 
-int overlay_mount(struct rootfs *rootfs, struct error *err)
+int overlay_mount(struct rootfs *rootfs, struct overlay_order *order, const char *path,
+		  struct error *err)
 {
+	const char *options = place_parts(rootfs, order);
 	AUTO_CLOSE int merged = -1;
 	AUTO_CLOSE int inner = -1;
-	const char *lower;
-	int root;
+	int tree;
 
-	if (mount_stage(rootfs, err) < 0 || make_upper(rootfs, err) < 0)
-		return -1;
-	lower = attach_layers(rootfs, err);
-	if (!lower)
-		return -1;
+	/* The stage is unbindable, which no layer may be, so that no bind brings it along. */
+	if (!options || mountfd_set_propagation(rootfs->stage, MS_PRIVATE) < 0)
+		return fail_errno(err, "lay out an overlay");
 
 	/* mount(2), since fsconfig() takes too short a list of layers on older kernels. */
-	if (mount("overlay", "merged", "overlay", mount_flags(rootfs->plan),
-		  overlay_options(rootfs, lower)) < 0)
-		return fail_errno(err, "mount an overlay on the rootfs %s", rootfs->plan->path);
+	if (mount(order->source ? order->source : "overlay", "merged", "overlay", order->flags,
+		  options) < 0)
+		return fail_errno(err, "mount an overlay");
 	merged = open("merged", O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (merged >= 0 && text_equal(rootfs->layer_path, "/"))
-		return fd_take(&merged);
-	inner = merged < 0 ? -1 : inroot_open(merged, rootfs->layer_path, O_PATH | O_DIRECTORY);
-	root = inner < 0 ? -1 : tree_clone(inner, REACH_TOP);
-	return root < 0 ? fail_errno(err, "open the overlay") : root;
-}
-
-/* One that is empty in the image needs no overlay, and without one its files are much faster. */
-static int clone_scratch(struct rootfs *rootfs, int directory, size_t index)
-{
-	const char *name = arena_printf(rootfs->arena, "scratch-%zu", index);
-	struct strings names = {0};
-	struct error unlisted;
-	int listed = directory_list(rootfs->arena, directory, ".", &names, &unlisted);
-
-	if (listed < 0 && unlisted.code != EACCES)
-		return -1;
-	if (listed < 0 || names.count)
-		return tree_clone(directory, REACH_TOP);
-	if (make_like(name, directory) < 0)
-		return -1;
-	return open_tree(rootfs->stage, name, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
-}
-
-static int bind_scratch(struct rootfs *rootfs, const char *path, size_t index, struct error *err)
-{
-	mode_t mode = text_ends_with(path, "/tmp") ? 01777 : 0755;
-	AUTO_CLOSE int directory = mount_point_open(rootfs, path, S_IFDIR | mode, err);
-	AUTO_CLOSE int tree = -1;
-
-	/* No space where the image has a file, a useless link, or a parent that is not its root's.
-	 */
-	if (directory < 0)
-		return err->code == ENOTDIR || err->code == ELOOP || err->code == EACCES ||
-				       err->code == EOVERFLOW
-			       ? 0
-			       : -1;
-	tree = clone_scratch(rootfs, directory, index);
-	if (tree < 0 || tree_attach(tree, directory) < 0)
-		return fail_errno(err, "bind");
-	return 0;
-}
-
-int overlay_bind_scratch(struct rootfs *rootfs, struct error *err)
-{
-	const struct strings *paths = &rootfs->plan->hardening->scratch_paths;
-
-	for (size_t i = 0; i < paths->count; i++)
-		if (bind_scratch(rootfs, paths->items[i], i, err) < 0)
-			return fail_context(err, "scratch space on \"%s\"", paths->items[i]);
-
-	/* A recursive bind of the bundle must not bring a writable view of all this along. */
-	if (tree_set_propagation(rootfs->stage, MS_UNBINDABLE) < 0)
-		return fail_errno(err, "make scratch space unbindable");
-	return 0;
+	inner = merged < 0 ? -1 : inroot_open(merged, path, O_PATH);
+	tree = inner < 0 ? -1 : mountfd_clone(inner, REACH_TOP);
+	if (tree < 0 ||
+	    (rootfs->root >= 0 && mountfd_set_propagation(rootfs->stage, MS_UNBINDABLE) < 0))
+		return fail_errno(err, "open the overlay");
+	return tree;
 }

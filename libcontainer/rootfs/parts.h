@@ -1,16 +1,23 @@
 /* The parts of rootfs.h, each in the file of its name. Only this folder includes it. */
 #pragma once
 
+#include "rootfs/mountfd.h"
 #include "rootfs/rootfs.h"
-#include "rootfs/tree.h"
 
 /* root.c: the root itself. */
 int root_gather(struct rootfs *rootfs, struct error *err);
 int root_mount(struct rootfs *rootfs, struct error *err);
 
-/* overlay.c: our overlay, whose mount it returns, and the scratch space that is bound from it. */
-int overlay_mount(struct rootfs *rootfs, struct error *err);
-int overlay_bind_scratch(struct rootfs *rootfs, struct error *err);
+/*
+ * scratch.c: makes the overlay with scratch space, and returns it unattached. Once that is the
+ * root, lays out the scratch directories and lists those that are in the overlay; and binds them.
+ */
+int scratch_make(struct rootfs *rootfs, struct error *err);
+int scratch_lay_out(struct rootfs *rootfs, struct strings *in_overlay, struct error *err);
+int scratch_bind(struct rootfs *rootfs, const struct strings *in_overlay, struct error *err);
+
+/* When all mount points are made: leaves the room that earlier runs have not used. */
+int scratch_settle(struct rootfs *rootfs, struct error *err);
 
 /*
  * bind.c: opens a step's source, unless that must wait or only the runtime can reach it; and makes
@@ -31,19 +38,15 @@ int filesystem_make(struct rootfs *rootfs, const struct mount_step *step, int ta
 int cgroup_view_mount(struct rootfs *rootfs, const struct mount_step *step, int target,
 		      struct error *err);
 
-/* copy.c: copies what a directory holds into another, as "tmpcopyup" asks. */
-int copy_directory(int from, int to, struct error *err);
-
 /* devices.c */
 int devices_gather(struct rootfs *rootfs, struct error *err);
 int devices_make(struct rootfs *rootfs, struct error *err);
 
-/* mounts.c: the plan's steps; and the place for a mount, made where it is missing. */
+/* mounts.c: the plan's steps. */
 extern const char *const anchor_paths[ANCHORS];
 int mounts_gather(struct rootfs *rootfs, struct error *err);
 int mounts_make(struct rootfs *rootfs, struct error *err);
-int mount_point_open(const struct rootfs *rootfs, const char *path, mode_t mode, struct error *err);
 
-/* What an id of the container's is to the process that builds the tree. */
-int rootfs_host_id(const struct rootfs *rootfs, bool group, uint32_t id, uint32_t *host_id,
-		   struct error *err);
+/* points.c: the place for a mount, made where it is missing. `existed` may be NULL. */
+int mount_point_open(const struct rootfs *rootfs, const char *path, mode_t mode, bool *existed,
+		     struct error *err);

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "base/path.h"
+#include "layer/image_mount.h"
 
 int fail_in_step(const struct mount_step *step, struct error *err)
 {
@@ -130,12 +131,13 @@ static int resolve_rootfs(const struct spec *spec, char path[PATH_MAX], uint64_t
 	return 0;
 }
 
-static bool is_covered(const struct spec *spec, const char *path)
+/* The mount's place within the rootfs, or NULL where it is not directly inside. */
+static const char *place_inside(const struct mount_entry *entry, const char *rootfs,
+				uint64_t mount_id)
 {
-	FOR_EACH(mount, &spec->mounts)
-		if (path_below(path, mount->destination))
-			return true;
-	return false;
+	const char *inner = entry->parent_id == mount_id ? path_below(entry->point, rootfs) : NULL;
+
+	return inner && *inner && !text_equal(rootfs, "/") ? inner : NULL;
 }
 
 int rootfs_spell_out_submounts(struct arena *arena, struct host *host, struct spec *spec,
@@ -150,15 +152,15 @@ int rootfs_spell_out_submounts(struct arena *arena, struct host *host, struct sp
 	if (!table || resolve_rootfs(spec, path, &mount_id, err) < 0)
 		return table ? 0 : -1;
 	FOR_EACH(entry, table) {
-		const char *inner =
-			entry->parent_id == mount_id ? path_below(entry->point, path) : NULL;
+		const char *inner = place_inside(entry, path, mount_id);
 
-		if (!inner || !*inner || text_equal(path, "/"))
+		if (!inner)
 			continue;
 		inner = path_absolute(arena, "/", inner);
-		if (!is_covered(spec, inner))
+		if (!spec_mounts_cover(spec, inner))
 			*list_add(arena, &mounts) =
-				(struct mount){.source = entry->point,
+				(struct mount){.type = MOUNT_TYPE_SUBMOUNT,
+					       .source = entry->point,
 					       .destination = inner,
 					       .options = text_split(arena, "rbind,rro", ",")};
 	}
@@ -170,15 +172,24 @@ int rootfs_spell_out_submounts(struct arena *arena, struct host *host, struct sp
 	return 0;
 }
 
-static int find_engine_overlay(struct host *host, struct rootfs_plan *plan, uint64_t mount_id,
-			       struct error *err)
+static int find_layer(struct arena *arena, struct host *host, struct rootfs_plan *plan,
+		      uint64_t mount_id, struct error *err)
 {
-	const struct mount_table *table = host_mounts(host, err);
-	const struct mount_entry *entry = table ? mount_table_find(table, mount_id) : NULL;
+	const struct hardening *hardening = plan->hardening;
+	bool loses_writes = hardening->rootfs == ROOTFS_EPHEMERAL ||
+			    (hardening->scratch_paths.count && !hardening->keep_scratch);
 
-	if (entry && text_equal(entry->type, "overlay"))
-		plan->engine_overlay = entry;
-	return table ? 0 : -1;
+	if (engine_layer_find(arena, host, plan->spec, plan->bundle, plan->path, mount_id,
+			      &plan->layer, err) < 0)
+		return -1;
+	FOR_EACH(entry, &host->mounts)
+		plan->has_submounts |= place_inside(entry, plan->path, mount_id) != NULL;
+	if (plan->layer.is_build_step && plan->overlaid && loses_writes)
+		return fail_code(err, EPERM,
+				 "policy \"%s\" refuses a step of a build, whose files it would "
+				 "throw away; use the runtime redoubt-persistent",
+				 plan->policy);
+	return 0;
 }
 
 /* Our overlay is nodev, so device nodes need a file system of their own. */
@@ -208,6 +219,33 @@ static int find_host_kernel_mounts(struct arena *arena, struct host *host, struc
 	return 0;
 }
 
+static int add_steps(struct arena *arena, const struct host *host, struct rootfs_plan *plan,
+		     struct error *err)
+{
+	const struct spec *spec = plan->spec;
+
+	if (plan->overlaid)
+		add_missing_dev(arena, plan);
+	FOR_EACH(mount, &spec->mounts) {
+		struct mount_step *step =
+			add_step(arena, plan, spec_mount_name(arena, spec, mount), mount);
+
+		if (step->kind == STEP_BIND)
+			locate_source(arena, plan, step);
+		if (step->kind == STEP_BIND && plan->hardening->remap && !step->options.idmap &&
+		    !step->source_in_root)
+			step->overlay =
+				image_mount_find(arena, &host->mounts, mount->source,
+						 step_is_writable(step), &step->path_in_overlay);
+		if (check_step(host, plan, step, err) < 0)
+			return fail_in_step(step, err);
+	}
+	if (plan->notify_directory)
+		add_bind(arena, plan, "NOTIFY_SOCKET", plan->notify_directory, "/run/notify",
+			 "bind,ro,nosuid,nodev,noexec");
+	return 0;
+}
+
 int rootfs_plan_make(struct arena *arena, struct host *host, struct rootfs_plan *plan,
 		     struct error *err)
 {
@@ -223,22 +261,9 @@ int rootfs_plan_make(struct arena *arena, struct host *host, struct rootfs_plan 
 	plan->overlaid = plan->hardening->rootfs != ROOTFS_AS_CONFIGURED;
 	if ((plan->overlaid || plan->hardening->remap) && !spec_namespace(spec, CLONE_NEWNS))
 		return fail(err, "linux.namespaces: the policy's rootfs needs a mount namespace");
-	if ((plan->overlaid && find_engine_overlay(host, plan, mount_id, err) < 0) ||
+	if (((plan->overlaid || plan->hardening->remap) &&
+	     find_layer(arena, host, plan, mount_id, err) < 0) ||
 	    (plan->no_pivot && find_host_kernel_mounts(arena, host, plan, err) < 0))
 		return -1;
-	if (plan->overlaid)
-		add_missing_dev(arena, plan);
-	FOR_EACH(mount, &spec->mounts) {
-		const char *name = arena_printf(arena, "mounts[%td]", mount - spec->mounts.items);
-		struct mount_step *step = add_step(arena, plan, name, mount);
-
-		if (step->kind == STEP_BIND)
-			locate_source(arena, plan, step);
-		if (check_step(host, plan, step, err) < 0)
-			return fail_in_step(step, err);
-	}
-	if (plan->notify_directory)
-		add_bind(arena, plan, "NOTIFY_SOCKET", plan->notify_directory, "/run/notify",
-			 "bind,ro,nosuid,nodev,noexec");
-	return 0;
+	return add_steps(arena, host, plan, err);
 }

@@ -1,8 +1,11 @@
 /* The container's mounts as a list of steps, decided before anything is made. */
 #pragma once
 
+#include <sys/mount.h>
+
 #include "cgroup/cgroup.h"
-#include "rootfs/user_namespace.h"
+#include "ids/user_namespace.h"
+#include "layer/engine.h"
 #include "spec/mount_options.h"
 
 enum step_kind { STEP_BIND, STEP_FILESYSTEM, STEP_CGROUP, STEP_REMOUNT };
@@ -16,11 +19,18 @@ struct mount_step {
 	/* A bind's source within the rootfs, or NULL. It resolves as the container's paths do. */
 	const char *source_in_root;
 	bool after_earlier_mounts; /* which cover that source, or lie below it */
+
+	/* Where a bind's source is an image's overlay, which may have to be remapped by its layers.
+	 */
+	const struct overlay_parts *overlay;
+	const char *path_in_overlay;
 };
 
 struct rootfs_plan {
 	/* The caller's to fill. */
 	const struct spec *spec;
+	const char *bundle;
+	const char *policy; /* its name, for refusals */
 	const struct hardening *hardening;
 	const struct cgroup *cgroup;
 	const char *label;	      /* the mount label, where SELinux is on */
@@ -30,12 +40,45 @@ struct rootfs_plan {
 	/* rootfs_plan_make()'s. */
 	const char *path; /* the rootfs, without symbolic links */
 	bool overlaid;	  /* by an overlay of ours, which takes every write */
-	const struct mount_entry *engine_overlay; /* the overlay that the rootfs lies on, or NULL */
-	struct strings host_kernel_mounts;	  /* to take away under no_pivot */
+	bool has_submounts;
+	struct engine_layer layer;
+	struct strings host_kernel_mounts; /* to take away under no_pivot */
 	struct {
 		LIST_OF(struct mount_step);
 	} steps;
+
+	/* Once the hold on the engine's layer has been taken; see container/engine_layer.h. */
+	bool holds_layer;
+	bool uses_snapshot;
+	int adopting_namespace; /* the root's idmap, where layer/adopt.h needs its own; else -1 */
 };
+
+static inline bool rootfs_is_read_only(const struct rootfs_plan *plan)
+{
+	return plan->spec->root.readonly || plan->hardening->rootfs == ROOTFS_READ_ONLY;
+}
+
+static inline unsigned long rootfs_scratch_flags(const struct rootfs_plan *plan)
+{
+	return MS_NODEV | (plan->hardening->rootfs == ROOTFS_READ_ONLY ? MS_NOSUID : 0);
+}
+
+static inline bool rootfs_keeps_scratch(const struct rootfs_plan *plan)
+{
+	return plan->holds_layer && plan->hardening->keep_scratch;
+}
+
+/* A build's engine looks only after each step. */
+static inline bool rootfs_shows_engine(const struct rootfs_plan *plan)
+{
+	return plan->holds_layer && !plan->layer.is_build_step;
+}
+
+static inline bool step_is_writable(const struct mount_step *step)
+{
+	return !((step->options.flags.set | step->options.recursive.set) & MS_RDONLY) &&
+	       !step->mount.capped;
+}
 
 /*
  * An overlay shows none of the mounts on its layers. Before hardening, this puts a read-only bind

@@ -1,4 +1,3 @@
-#include <inttypes.h>
 #include <sched.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -12,18 +11,6 @@
 static bool has_mount_namespace(const struct rootfs *rootfs)
 {
 	return spec_namespace(rootfs->plan->spec, CLONE_NEWNS) != NULL;
-}
-
-int rootfs_host_id(const struct rootfs *rootfs, bool group, uint32_t id, uint32_t *host_id,
-		   struct error *err)
-{
-	const struct id_maps *remap = rootfs->remap;
-
-	if (!remap)
-		*host_id = id;
-	else if (!id_mappings_to_host(group ? &remap->gids : &remap->uids, id, host_id))
-		return fail(err, "the %s %" PRIu32 " is not mapped", group ? "gid" : "uid", id);
-	return 0;
 }
 
 /* Nothing that we mount may travel back to the host, and pivot_root() refuses a shared parent. */
@@ -43,7 +30,7 @@ int rootfs_gather(struct rootfs *rootfs, struct error *err)
 	bool shared = asked & MS_SHARED;
 	int host_side = shared || asked == (MS_PRIVATE | MS_REC) ? asked : MS_SLAVE | MS_REC;
 
-	rootfs->root = -1;
+	rootfs->root = rootfs->stage = -1;
 	for (int i = 0; i < ANCHORS; i++)
 		rootfs->anchors[i] = -1;
 	if (has_mount_namespace(rootfs) && mount(NULL, "/", NULL, (unsigned)host_side, NULL) < 0)
@@ -80,7 +67,9 @@ int rootfs_mount(struct rootfs *rootfs, struct error *err)
 		      devices_make(rootfs, err) < 0;
 
 	umask(mask);
-	return failed ? -1 : make_working_directory(rootfs, err);
+	if (failed || make_working_directory(rootfs, err) < 0)
+		return -1;
+	return scratch_settle(rootfs, err);
 }
 
 static int pivot(struct rootfs *rootfs, struct error *err)
@@ -91,7 +80,7 @@ static int pivot(struct rootfs *rootfs, struct error *err)
 	/* The old root ends up stacked on the new one, which needs no directory to hold it. */
 	if (syscall(SYS_pivot_root, ".", ".") < 0)
 		return fail_errno(err, "pivot_root");
-	if (shared && tree_set_propagation(old_root, MS_SLAVE | MS_REC) < 0)
+	if (shared && mountfd_set_propagation(old_root, MS_SLAVE | MS_REC) < 0)
 		return fail_errno(err, "stop propagation from the old root");
 	if (umount2(".", MNT_DETACH) < 0)
 		return fail_errno(err, "detach the old root");
@@ -125,7 +114,7 @@ int rootfs_enter(struct rootfs *rootfs, struct error *err)
 	if (!pivots && chroot(".") < 0)
 		return fail_errno(err, "chroot");
 	if ((propagation & (MS_SHARED | MS_UNBINDABLE)) &&
-	    tree_set_propagation(rootfs->root, propagation) < 0)
+	    mountfd_set_propagation(rootfs->root, propagation) < 0)
 		return fail_errno(err, "linux.rootfsPropagation");
 	return 0;
 }

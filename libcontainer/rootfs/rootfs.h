@@ -10,6 +10,8 @@
  */
 #pragma once
 
+#include "layer/lasting.h"
+#include "layer/terms.h"
 #include "rootfs/plan.h"
 
 /* What the child asks of the runtime, which has kept the host's privilege. */
@@ -19,12 +21,30 @@ struct rootfs_helper {
 	/* Has rootfs_serve_source() called for the step, and replaces *tree with its result. */
 	int (*serve_source)(void *context, size_t step, int *tree, struct error *err);
 
+	/* Gives the runtime an unattached mount for its hold on the engine's layer. */
+	int (*hand_over)(void *context, enum hold_mount which, int tree, struct error *err);
+
 	/* Records something that `explain` should tell. */
 	void (*note)(void *context, const char *text);
 };
 
 struct descriptors {
 	LIST_OF(int);
+};
+
+/* For overlay_mount(). */
+struct overlay_order {
+	struct descriptors lower; /* unattached, topmost first; they are used up */
+	const char *options;	  /* ",a,b=c" */
+	unsigned long flags;	  /* MS_* */
+	const char *source;	  /* for the mount table; NULL for "overlay" */
+
+	/* With neither of these it is read-only. */
+	bool writes_stage;
+	const char *engine_upper; /* the name of its upper directory in `store` */
+	int store;		  /* an unattached mount that holds that and its annex */
+
+	int upper; /* with writes_stage, gets the upper directory */
 };
 
 /* The mounts that later work starts from, since their paths could be swapped meanwhile. */
@@ -42,12 +62,15 @@ struct rootfs {
 	int root; /* once it is mounted; else -1 */
 
 	/* Private. */
-	int location;		      /* the rootfs's directory on the host */
-	int anchors[ANCHORS];	      /* what is mounted on each of anchor_paths, or -1 */
-	int stage;		      /* the tmpfs that our overlay is built in */
-	int null_device;	      /* the host's */
-	struct descriptors layers;    /* the root's trees, topmost first */
-	const char *layer_path;	      /* where the rootfs lies within them */
+	int location;		   /* the rootfs's directory on the host */
+	int anchors[ANCHORS];	   /* what is mounted on each of anchor_paths, or -1 */
+	int stage;		   /* see overlay.h; or -1 */
+	unsigned overlays;	   /* how many were made there */
+	int null_device;	   /* the host's */
+	struct overlay_order base; /* what the root is made of */
+	const char *base_path;	   /* where the rootfs lies within that */
+	struct lasting_load earlier_runs;
+	bool is_remade;		      /* from the layers of the engine's overlay */
 	struct descriptors sources;   /* one for each step; -1 unless it binds */
 	struct devices devices;	      /* the config's, and the default ones */
 	struct descriptors nodes;     /* the host's file for each device that is bound */
@@ -67,11 +90,3 @@ int rootfs_enter(struct rootfs *rootfs, struct error *err);
 
 /* After a failure: takes back the mounts where no namespace of the container's own ends them. */
 void rootfs_abandon(struct rootfs *rootfs);
-
-/*
- * In the runtime: clones the step's source where *tree is -1, and gives it the idmapping that the
- * config asks for. `user_namespace` is the container's, or -1.
- */
-int rootfs_serve_source(const struct host *host, int proc, int user_namespace,
-			const struct id_maps *remap, const struct mount_step *step, int *tree,
-			struct error *err);

@@ -32,14 +32,14 @@ static int protect(struct rootfs *rootfs, const char *path)
 	AUTO_CLOSE int tree = -1;
 
 	if (text_equal(path, "/"))
-		return tree_set_flags(rootfs->root, REACH_TOP, read_only);
+		return mountfd_set_flags(rootfs->root, REACH_TOP, read_only);
 	point = open_path(rootfs, path);
 	if (point < 0)
 		return is_missing() ? 0 : -1;
-	tree = tree_clone(point, REACH_ALL);
-	if (tree < 0 || tree_set_flags(tree, REACH_TOP, read_only) < 0)
+	tree = mountfd_clone(point, REACH_ALL);
+	if (tree < 0 || mountfd_set_flags(tree, REACH_TOP, read_only) < 0)
 		return -1;
-	return tree_attach(tree, point);
+	return mountfd_attach(tree, point);
 }
 
 /* What masks are cloned from: the first of each kind, which is read-only. */
@@ -59,12 +59,12 @@ static int make_cover(struct rootfs *rootfs, bool directory, struct error *err)
 	AUTO_CLOSE int tree = -1;
 
 	if (directory)
-		return tree_make(&empty, err);
+		return mountfd_make(&empty, err);
 
 	/* Read-only, so that no container can change the owner or mode of the host's node. */
-	tree = tree_clone(rootfs->null_device, REACH_TOP);
-	if (tree < 0 || tree_set_propagation(tree, MS_PRIVATE) < 0 ||
-	    tree_set_flags(tree, REACH_TOP, read_only) < 0)
+	tree = mountfd_clone(rootfs->null_device, REACH_TOP);
+	if (tree < 0 || mountfd_set_propagation(tree, MS_PRIVATE) < 0 ||
+	    mountfd_set_flags(tree, REACH_TOP, read_only) < 0)
 		return fail_errno(err, "clone /dev/null");
 	return fd_take(&tree);
 }
@@ -82,10 +82,10 @@ static int mask(struct rootfs *rootfs, const char *path, struct covers *covers, 
 		return fail_errno(err, "open");
 	first = S_ISDIR(status.st_mode) ? &covers->directory : &covers->file;
 	if (*first >= 0)
-		tree = tree_clone(*first, REACH_TOP);
+		tree = mountfd_clone(*first, REACH_TOP);
 	else if ((tree = make_cover(rootfs, S_ISDIR(status.st_mode), err)) < 0)
 		return -1;
-	if (tree < 0 || tree_attach(tree, point) < 0)
+	if (tree < 0 || mountfd_attach(tree, point) < 0)
 		return fail_errno(err, "mount");
 	if (*first < 0)
 		*first = fd_take(&tree);
@@ -98,10 +98,9 @@ int rootfs_seal(struct rootfs *rootfs, struct error *err)
 	struct covers covers = {-1, -1};
 
 	FOR_EACH(tree, &rootfs->read_only)
-		if (tree_set_flags(*tree, REACH_TOP, read_only) < 0)
+		if (mountfd_set_flags(*tree, REACH_TOP, read_only) < 0)
 			return fail_errno(err, "make a tmpfs read-only");
-	if ((spec->root.readonly || rootfs->plan->hardening->rootfs == ROOTFS_READ_ONLY) &&
-	    !spec->root.is_jobs && protect(rootfs, "/") < 0)
+	if (rootfs_is_read_only(rootfs->plan) && !spec->root.is_jobs && protect(rootfs, "/") < 0)
 		return fail_errno(err, "make the root read-only");
 	FOR_EACH(path, &spec->platform.readonly_paths)
 		if (protect(rootfs, *path) < 0)

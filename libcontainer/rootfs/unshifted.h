@@ -1,10 +1,27 @@
 /*
- * Bind sources that cannot be idmapped, such as NFS, or tmpfs before Linux 6.3. Their files keep
- * the host's ids, so a remapped process is "other" to them unless its group is mapped to itself.
+ * Bind sources that cannot be idmapped, such as NFS, FUSE, or tmpfs before Linux 6.3. Their files
+ * keep the host's ids, so a remapped process is "other" to them unless an id of its own is mapped
+ * to itself. What it makes there belongs to its lease, which the next start does not have.
  */
 #pragma once
 
 #include "rootfs/plan.h"
+
+enum shift { SHIFTED_NOTHING, SHIFTED_TOP /* but not the mounts below */, SHIFTED_ALL };
+
+/* Idmaps an unattached tree as far as that goes, and returns an enum shift. */
+int unshifted_try(int tree, int user_namespace, struct error *err);
+
+/* Refuses a tree that the process could not use. Otherwise returns what `explain` says of it. */
+const char *unshifted_judge(struct arena *arena, const struct rootfs_plan *plan,
+			    const struct mount_step *step, int tree, enum shift shift,
+			    const struct id_maps *remap, struct error *err);
+
+/* The same for mounts that the host makes below a bind later on; NULL where none can arrive. */
+const char *unshifted_describe_arrivals(struct arena *arena, const struct mount_step *step);
+
+/* The source of a bind that a remap would idmap, or -1. What is wrong is told where it is bound. */
+int unshifted_open_source(const struct mount_step *step);
 
 /*
  * The non-zero groups of the process that own such a source: a pod's fsGroup. It tries the idmap
@@ -13,14 +30,6 @@
 int unshifted_find_groups(struct arena *arena, const struct host *host, int proc,
 			  const struct rootfs_plan *plan, struct ids *groups, struct error *err);
 
-/* Adds a change for each such source, found in the same way. */
+/* Judges each source in the same way, as a container with those maps would. */
 int unshifted_explain(struct arena *arena, const struct host *host, const struct rootfs_plan *plan,
-		      struct changes *changes, struct error *err);
-
-/* What `explain` says of one. `what` is "its files", or the like. */
-const char *unshifted_describe(struct arena *arena, const struct mount_step *step,
-			       const char *what);
-
-/* Refuses a source that the process could not read. */
-int unshifted_check_readable(int source, const struct process *process, const struct id_maps *remap,
-			     struct error *err);
+		      const struct id_maps *remap, struct changes *changes, struct error *err);

@@ -9,9 +9,13 @@
 #define DEFAULT_FIRST_ID 0x70000000U
 #define DEFAULT_END_ID 0x7FFE0000U
 
+/* Enough for the ids of subordinate ranges and of Windows, from where no distribution has users. */
+#define DEFAULT_FIRST_LARGE_ID 0x80000000U
+#define DEFAULT_LARGE_IDS ((1U << 26) - RANGE_SIZE)
+
 /* Leaves *count at 0 where the text has no line of ours. */
-static int find_line(const char *file, const char *text, uint32_t *first, uint32_t *count,
-		     struct error *err)
+static int find_line(const char *file, const char *text, const char *name, uint32_t *first,
+		     uint32_t *count, struct error *err)
 {
 	AUTO_FREE struct arena arena = {0};
 	struct strings lines = text_lines(&arena, text);
@@ -19,35 +23,61 @@ static int find_line(const char *file, const char *text, uint32_t *first, uint32
 	FOR_EACH(line, &lines) {
 		struct strings fields = text_split(&arena, *line, ": \t");
 
-		if (!fields.count || !text_equal(fields.items[0], "redoubt"))
+		if (!fields.count || !text_equal(fields.items[0], name))
 			continue;
 		if (*count)
-			return fail(err, "%s: more than one line for redoubt", file);
+			return fail(err, "%s: more than one line for %s", file, name);
 		if (fields.count != 3 || !parse_u32(fields.items[1], first) ||
 		    !parse_u32(fields.items[2], count))
-			return fail(err, "%s: expected \"redoubt:FIRST:COUNT\"", file);
+			return fail(err, "%s: expected \"%s:FIRST:COUNT\"", file, name);
 		if (*first < RANGE_SIZE || *count < RANGE_SIZE || *count > UINT32_MAX - *first)
-			return fail(err,
-				    "%s: redoubt needs at least %u ids, from %u up and below 2^32",
-				    file, RANGE_SIZE, RANGE_SIZE);
+			return fail(err, "%s: %s needs at least %u ids, from %u up and below 2^32",
+				    file, name, RANGE_SIZE, RANGE_SIZE);
 	}
 	return 0;
 }
 
-int id_pool_parse(const char *subuid, const char *subgid, struct id_pool *pool, struct error *err)
+/* Leaves both as they are where the files have no line with that name. */
+static int find_lines(const char *subuid, const char *subgid, const char *name,
+		      struct id_range *start, uint32_t *count, struct error *err)
 {
-	struct id_range start = {DEFAULT_FIRST_ID, DEFAULT_FIRST_ID};
 	uint32_t uids = 0;
 	uint32_t gids = 0;
 
-	if (find_line("/etc/subuid", subuid, &start.first_uid, &uids, err) < 0 ||
-	    find_line("/etc/subgid", subgid, &start.first_gid, &gids, err) < 0)
+	if (find_line("/etc/subuid", subuid, name, &start->first_uid, &uids, err) < 0 ||
+	    find_line("/etc/subgid", subgid, name, &start->first_gid, &gids, err) < 0)
 		return -1;
 	if (!uids != !gids)
-		return fail(err, "/etc/sub%s has a line for redoubt, but /etc/sub%s has none",
-			    uids ? "uid" : "gid", uids ? "gid" : "uid");
-	pool->start = start;
-	pool->ranges = (uids ? MIN(uids, gids) : DEFAULT_END_ID - DEFAULT_FIRST_ID) / RANGE_SIZE;
+		return fail(err, "/etc/sub%s has a line for %s, but /etc/sub%s has none",
+			    uids ? "uid" : "gid", name, uids ? "gid" : "uid");
+	if (uids)
+		*count = MIN(uids, gids);
+	return uids != 0;
+}
+
+static bool overlap(uint32_t first, uint32_t count, uint32_t other_first, uint32_t other_count)
+{
+	return other_count && (first - other_first < other_count || other_first - first < count);
+}
+
+int id_pool_parse(const char *subuid, const char *subgid, struct id_pool *pool, struct error *err)
+{
+	struct id_pool found = {.start = {DEFAULT_FIRST_ID, DEFAULT_FIRST_ID},
+				.large_start = {DEFAULT_FIRST_LARGE_ID, DEFAULT_FIRST_LARGE_ID}};
+	uint32_t ids = DEFAULT_END_ID - DEFAULT_FIRST_ID;
+	int named = find_lines(subuid, subgid, "redoubt", &found.start, &ids, err);
+
+	/* An administrator who has named our ids has given us no others. */
+	found.large_ids = named ? 0 : DEFAULT_LARGE_IDS;
+	if (named < 0 || find_lines(subuid, subgid, "redoubt-large", &found.large_start,
+				    &found.large_ids, err) < 0)
+		return -1;
+	if (overlap(found.start.first_uid, ids, found.large_start.first_uid, found.large_ids) ||
+	    overlap(found.start.first_gid, ids, found.large_start.first_gid, found.large_ids))
+		return fail(err,
+			    "/etc/subuid, /etc/subgid: the ids of redoubt-large overlap redoubt's");
+	found.ranges = ids / RANGE_SIZE;
+	*pool = found;
 	return 0;
 }
 

@@ -12,9 +12,13 @@ struct id_range {
 struct id_pool {
 	struct id_range start;
 	uint32_t ranges;
+
+	/* What every container's ids from RANGE_SIZE up stand for. There may be none. */
+	struct id_range large_start;
+	uint32_t large_ids;
 };
 
-/* From the "redoubt" lines of /etc/subuid and /etc/subgid, or else the built-in pool. */
+/* From the lines "redoubt" and "redoubt-large" of /etc/subuid and /etc/subgid, else built in. */
 int id_pool_load(struct id_pool *pool, struct error *err);
 
 /* The same from the two files' text. */

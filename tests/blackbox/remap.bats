@@ -3,32 +3,12 @@
 # REDOUBT_WITHOUT forces on newer ones.
 
 load helpers
+load lib/engine
 
 host_uid() {
 	local line
 	read -r _ line _ <"/proc/$1/uid_map"
 	echo "$line"
-}
-
-# Makes rootfs an overlay as an engine would: COUNT layers by relative paths, the image lowest.
-# Layer N has the file /layer/N, and a whiteout in the upper layer hides /layer/1.
-engine_overlay() {
-	local lower=image layer
-	mkdir -p store/{upper/layer,work}
-	mv rootfs store/image
-	mkdir store/merged
-	for ((layer = 1; layer <= $1; layer++)); do
-		lower=$layer:$lower
-		layers+=("store/$layer/layer")
-	done
-	mkdir -p "${layers[@]}"
-	for ((layer = 1; layer <= $1; layer++)); do echo "$layer" >"store/$layer/layer/$layer"; done
-	mknod store/upper/layer/1 c 0 0
-	echo upper >store/upper/owned
-	chown 12:34 store/upper/owned
-	cd store || return
-	host_mount -t overlay -o "lowerdir=$lower,upperdir=upper,workdir=work" overlay "$WORK/store/merged"
-	cd .. && ln -s store/merged rootfs
 }
 
 @test "each container has a range of its own, which is not used again at once" {
@@ -104,9 +84,10 @@ engine_overlay() {
 	expect_lines seen 1
 }
 
-@test "an engine's overlay is remapped as it is or through its layers, and never written" {
-	local layers=() before
-	use_policy hardened
+# bats test_tags=kernel
+@test "an engine's overlay is remapped as it is or through its layers" {
+	local before
+	use_policy ephemeral
 	main 'cat /layer/2 /layer/120 /owned; stat -c %u:%g /owned /bin/busybox; ls /layer | wc -l; echo new >/tmp/new'
 	engine_overlay 120
 	before=$(ls -R store/upper)
@@ -122,13 +103,13 @@ engine_overlay() {
 }
 
 @test "lasting writes with a remap keep their ids on disk, and are refused where that cannot be" {
-	local layers=()
-	own_policy '{"extends": "hardened", "rootfs": "as-configured"}'
+	use_policy persistent
 	config '.root.readonly = false'
 	run_script 'echo x >/written'
 	expect "$(stat -c %u:%g rootfs/written)" 0:0
-	engine_overlay 2
-	REDOUBT_WITHOUT=overlay-idmap rt_fails 1 "lasting writes" run "$ID"
+	host_mount --mkdir -t ramfs ramfs "$WORK/plain"
+	config '.root = {path: "plain"}'
+	rt_fails 1 "lasting writes" run "$ID"
 }
 
 @test "the containers of a pod share one range, which lasts as long as any of them" {
@@ -182,9 +163,11 @@ engine_overlay() {
 	main 'cat /secret/token'
 	rt_fails 1 'on "/secret"' run "$ID"
 	expect_in "$stderr" "could not read token"
+	capture "${RT[@]}" explain --bundle .
+	expect_in "$status $output" "1 This config cannot run" "could not read token"
+	chgrp -R 2000 secret
 	rt explain --bundle .
 	expect_in "$output" '"/secret" cannot be idmapped'
-	chgrp -R 2000 secret
 	rt run "$ID"
 	expect_lines token
 }
@@ -199,6 +182,13 @@ engine_overlay() {
 	launch
 	expect_in "$(<"/proc/$PID/status")" $'Uid:\t5000000' $'Gid:\t6000000'
 	rt_fails 1 "all 1 id ranges are leased" run "$ID-more"
+	expect "$(wc -l <"/proc/$PID/uid_map")" 1
+	rt delete --force "$ID"
+	printf '\nredoubt-large:5000001:100000\n' | tee -a /etc/subuid >>/etc/subgid
+	rt_fails 1 overlap run "$ID"
+	sed -i s/5000001/7000000/ /etc/subuid /etc/subgid
+	run_script 'tail -n 1 /proc/self/uid_map | xargs'
+	expect_lines "65536 7000000 100000"
 }
 
 @test "a mount inside the rootfs is judged as a bind, and later mounts of the host's stay out" {

@@ -7,6 +7,14 @@
 	(&(struct ids){(uint32_t[]){__VA_ARGS__},                                                  \
 		       sizeof((uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t)})
 
+#define LARGE ((struct id_mapping){65536, 0x80000000U, 1000000})
+
+static int make(struct arena *arena, struct id_mapping large, const struct ids *named,
+		const struct ids *own, struct id_mappings *mappings, struct error *err)
+{
+	return remap_mappings(arena, FIRST, large, &(struct id_needs){*named, *own}, mappings, err);
+}
+
 static uint32_t host_id(const struct id_mappings *mappings, uint32_t id)
 {
 	uint32_t found = 0;
@@ -28,7 +36,8 @@ TEST(ordinary_ids_take_one_line)
 {
 	struct id_mappings map;
 
-	assert_succeeds(remap_mappings(arena, FIRST, IDS(0, 65535), &(struct ids){0}, &map, err));
+	assert_succeeds(
+		make(arena, (struct id_mapping){0}, IDS(0, 65535), &(struct ids){0}, &map, err));
 	assert_int_equal(map.count, 1);
 	assert_memory_equal(map.items, (&(struct id_mapping){0, FIRST, 65536}), sizeof(*map.items));
 }
@@ -39,7 +48,7 @@ TEST(large_ids_stay_inside_the_range)
 	struct id_mappings alone;
 	struct id_mappings map;
 
-	assert_succeeds(remap_mappings(arena, FIRST, used, IDS(2000), &map, err));
+	assert_succeeds(make(arena, LARGE, used, IDS(2000), &map, err));
 	assert_no_overlap(&map);
 	FOR_EACH(id, used)
 		assert_in_range(host_id(&map, *id), FIRST + 1, FIRST + RANGE_SIZE - 1);
@@ -47,8 +56,11 @@ TEST(large_ids_stay_inside_the_range)
 	assert_int_equal(host_id(&map, 2000), 2000);
 	assert_int_equal(host_id(&map, 2001), FIRST + 2001);
 
+	assert_int_equal(host_id(&map, 65537), 0x80000001U);
+	assert_int_equal(host_id(&map, 65535 + 1000000), 0x80000000U + 999999);
+
 	/* Another container of the pod must agree. */
-	assert_succeeds(remap_mappings(arena, FIRST, IDS(4000000000), IDS(2000), &alone, err));
+	assert_succeeds(make(arena, LARGE, IDS(4000000000), IDS(2000), &alone, err));
 	assert_int_equal(host_id(&alone, 4000000000), host_id(&map, 4000000000));
 }
 
@@ -62,11 +74,10 @@ TEST(too_many_large_ids_are_refused)
 
 		*list_add(arena, &used) = id;
 	}
-	assert_succeeds(remap_mappings(arena, FIRST, &used, &(struct ids){0}, &map, err));
+	assert_succeeds(make(arena, LARGE, &used, &(struct ids){0}, &map, err));
 	assert_no_overlap(&map);
 	*list_add(arena, &used) = 200000;
-	assert_fails_with(remap_mappings(arena, FIRST, &used, &(struct ids){0}, &map, err),
-			  "more than 64");
+	assert_fails_with(make(arena, LARGE, &used, &(struct ids){0}, &map, err), "more than 64");
 }
 
 RUN_TESTS(cmocka_unit_test(ordinary_ids_take_one_line),

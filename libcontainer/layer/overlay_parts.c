@@ -1,4 +1,4 @@
-#include "rootfs/layers.h"
+#include "layer/overlay_parts.h"
 
 #include <unistd.h>
 
@@ -24,11 +24,23 @@ static int add_paths(struct arena *arena, const char *list, bool several, struct
 	return 0;
 }
 
-int layers_parse(struct arena *arena, const char *super_options, struct strings *layers,
-		 struct error *err)
+static bool decides_format(const char *option)
+{
+	static const char *const prefixes[] = {
+		"redirect_dir=", "metacopy=", "xino=", "uuid=", "userxattr", "volatile", "fsync="};
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (text_after(option, prefixes[i]))
+			return true;
+	return false;
+}
+
+int overlay_parts_parse(struct arena *arena, const char *super_options, struct overlay_parts *parts,
+			struct error *err)
 {
 	struct strings options = text_split(arena, super_options, ",");
-	struct strings found = {0};
+	struct text format = {.arena = arena};
+	struct strings upper = {0};
 	struct strings lower = {0};
 
 	FOR_EACH(escaped, &options) {
@@ -40,30 +52,35 @@ int layers_parse(struct arena *arena, const char *super_options, struct strings 
 			return fail(err, "the overlay has data-only layers");
 		if (text_after(option, "lowerdir+="))
 			strings_add(arena, &lower, text_after(option, "lowerdir+="));
-		if ((upper_path && add_paths(arena, upper_path, false, &found, err) < 0) ||
+		if (decides_format(option))
+			text_printf(&format, ",%s", option);
+		if ((upper_path && add_paths(arena, upper_path, false, &upper, err) < 0) ||
 		    (lower_paths && add_paths(arena, lower_paths, true, &lower, err) < 0))
 			return -1;
 	}
 	if (!lower.count)
 		return fail(err, "the mount table names no layer of the overlay");
-	FOR_EACH(layer, &lower)
-		strings_add(arena, &found, *layer);
-	*layers = found;
+	*parts = (struct overlay_parts){upper.count ? upper.items[0] : NULL, lower,
+					text_string(&format)};
 	return 0;
 }
 
-static bool resolve_against(struct arena *arena, const char *base, struct strings *layers)
+static bool resolve_against(struct arena *arena, const char *base, struct overlay_parts *parts)
 {
-	struct strings resolved = {0};
+	const char *upper = parts->upper ? path_absolute(arena, base, parts->upper) : NULL;
+	struct strings lower = {0};
 
-	FOR_EACH(layer, layers) {
+	if (upper && access(upper, F_OK) < 0)
+		return false;
+	FOR_EACH(layer, &parts->lower) {
 		const char *path = path_absolute(arena, base, *layer);
 
 		if (access(path, F_OK) < 0)
 			return false;
-		strings_add(arena, &resolved, path);
+		strings_add(arena, &lower, path);
 	}
-	*layers = resolved;
+	parts->upper = upper;
+	parts->lower = lower;
 	return true;
 }
 
@@ -71,21 +88,22 @@ static bool resolve_against(struct arena *arena, const char *base, struct string
  * To fit many layers into one page, engines mount from their storage directory with relative
  * paths. That directory lies above the upper layer or the mount point.
  */
-int layers_find(struct arena *arena, const struct mount_entry *overlay, struct strings *layers,
-		struct error *err)
+int overlay_parts_find(struct arena *arena, const struct mount_entry *overlay,
+		       struct overlay_parts *parts, struct error *err)
 {
-	struct strings found;
+	struct overlay_parts found;
 	const char *base;
 
-	if (layers_parse(arena, overlay->super_options, &found, err) < 0)
+	if (overlay_parts_parse(arena, overlay->super_options, &found, err) < 0)
 		return -1;
-	base = found.count && found.items[0][0] == '/' ? found.items[0] : overlay->point;
+	base = found.upper && found.upper[0] == '/' ? found.upper : overlay->point;
 	do {
 		base = path_parent(arena, base);
 		if (resolve_against(arena, base, &found)) {
-			*layers = found;
+			*parts = found;
 			return 0;
 		}
 	} while (!text_equal(base, "/"));
-	return fail(err, "the layers of the overlay on %s cannot be found", overlay->point);
+	return fail_code(err, ENOENT, "the layers of the overlay on %s cannot be found",
+			 overlay->point);
 }

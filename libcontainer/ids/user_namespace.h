@@ -2,13 +2,7 @@
 #pragma once
 
 #include "base/host.h"
-#include "spec/spec.h"
-
-struct id_maps {
-	struct id_mappings uids, gids;
-};
-
-bool id_maps_equal(const struct id_maps *a, const struct id_maps *b);
+#include "ids/maps.h"
 
 /*
  * A new user namespace with no process in it. An unprivileged caller who maps more than its own

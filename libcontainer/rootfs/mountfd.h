@@ -9,7 +9,7 @@
 #include "spec/mount_options.h"
 
 /* An unattached copy of what `fd` names, with the mounts below it for REACH_ALL. */
-int tree_clone(int fd, enum mount_reach reach);
+int mountfd_clone(int fd, enum mount_reach reach);
 
 struct filesystem {
 	const char *type;
@@ -20,18 +20,21 @@ struct filesystem {
 };
 
 /* An unattached new mount. The error has the kernel's own explanation where it gives one. */
-int tree_make(const struct filesystem *filesystem, struct error *err);
+int mountfd_make(const struct filesystem *filesystem, struct error *err);
 
-int tree_attach(int tree, int target);
+/* Changes the options of a file system that is mounted. */
+int mountfd_reconfigure(int tree, const char *data, struct error *err);
+
+int mountfd_attach(int tree, int target);
 
 /* Turns MS_* flags on and off; those that are not named stay. */
-int tree_set_flags(int tree, enum mount_reach reach, struct mount_flags flags);
+int mountfd_set_flags(int tree, enum mount_reach reach, struct mount_flags flags);
 
 /* `propagation` is MS_PRIVATE or its like, with MS_REC where it applies below too. */
-int tree_set_propagation(int tree, int propagation);
+int mountfd_set_propagation(int tree, int propagation);
 
-/* For an unattached tree. See tree_cannot_idmap() for the errno. */
-int tree_idmap(int tree, enum mount_reach reach, int user_namespace);
+/* For an unattached tree. See mountfd_cannot_idmap() for the errno. */
+int mountfd_idmap(int tree, enum mount_reach reach, int user_namespace);
 
 /* Whether errno says that the file system or this kernel does not support the idmapping. */
-bool tree_cannot_idmap(void);
+bool mountfd_cannot_idmap(void);

@@ -1,4 +1,4 @@
-#include "rootfs/tree.h"
+#include "rootfs/mountfd.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
@@ -7,8 +7,6 @@
 
 #include "base/fd.h"
 #include "base/host.h"
-
-#define LONGEST_VALUE 255 /* that fsconfig() takes */
 
 static unsigned reach_flags(enum mount_reach reach)
 {
@@ -34,7 +32,7 @@ static unsigned to_attributes(unsigned long flags)
 	return attributes;
 }
 
-int tree_clone(int fd, enum mount_reach reach)
+int mountfd_clone(int fd, enum mount_reach reach)
 {
 	return open_tree(fd, "", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | reach_flags(reach));
 }
@@ -47,17 +45,10 @@ static int set_option(int context, const char *key, const char *value)
 static int set_key_and_value(struct arena *arena, int context, char *option)
 {
 	const char *key = strsep(&option, "=");
-	struct strings layers;
 
 	if (option && option[0] == '"' && option[1] && text_ends_with(option, "\""))
 		option = arena_copy(arena, option + 1, strlen(option) - 2);
-	if (!option || strlen(option) <= LONGEST_VALUE || !text_equal(key, "lowerdir"))
-		return *key ? set_option(context, key, option) : 0;
-	layers = text_split(arena, option, ":");
-	FOR_EACH(layer, &layers)
-		if (set_option(context, "lowerdir+", *layer) < 0)
-			return -1;
-	return 0;
+	return *key ? set_option(context, key, option) : 0;
 }
 
 /* As for mount(2), one string can hold several options, between commas outside quotes. */
@@ -102,7 +93,7 @@ static int configure(int context, const struct filesystem *filesystem)
 	return fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0);
 }
 
-int tree_make(const struct filesystem *filesystem, struct error *err)
+int mountfd_make(const struct filesystem *filesystem, struct error *err)
 {
 	AUTO_CLOSE int context = fsopen(filesystem->type, FSOPEN_CLOEXEC);
 	char message[256] = "";
@@ -122,12 +113,33 @@ int tree_make(const struct filesystem *filesystem, struct error *err)
 			 errno_text(code));
 }
 
-int tree_attach(int tree, int target)
+int mountfd_reconfigure(int tree, const char *data, struct error *err)
+{
+	AUTO_FREE struct arena arena = {0};
+	AUTO_CLOSE int context = fspick(tree, "", FSPICK_CLOEXEC | FSPICK_EMPTY_PATH);
+
+	if (context < 0 || set_data(&arena, context, data) < 0 ||
+	    fsconfig(context, FSCONFIG_CMD_RECONFIGURE, NULL, NULL, 0) < 0)
+		return fail_errno(err, "set %s", data);
+	return 0;
+}
+
+int mountfd_attach(int tree, int target)
 {
 	return move_mount(tree, "", target, "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
 }
 
-int tree_set_flags(int tree, enum mount_reach reach, struct mount_flags flags)
+static int set_attributes(int tree, enum mount_reach reach, struct mount_attr *change)
+{
+	if (((change->attr_set | change->attr_clr) & MOUNT_ATTR_NOSYMFOLLOW) &&
+	    host_pretends_to_lack("nosymfollow")) {
+		errno = EINVAL;
+		return -1;
+	}
+	return mount_setattr(tree, "", reach_flags(reach), change, sizeof(*change));
+}
+
+int mountfd_set_flags(int tree, enum mount_reach reach, struct mount_flags flags)
 {
 	struct mount_attr change = {
 		.attr_set = to_attributes(flags.set),
@@ -139,10 +151,17 @@ int tree_set_flags(int tree, enum mount_reach reach, struct mount_flags flags)
 		change.attr_clr |= MOUNT_ATTR__ATIME;
 	if (!change.attr_set && !change.attr_clr)
 		return 0;
-	return mount_setattr(tree, "", reach_flags(reach), &change, sizeof(change));
+	if (set_attributes(tree, reach, &change) == 0)
+		return 0;
+
+	/* Linux 5.12 and 5.13 cannot name this flag. Where the source has it, it then stays. */
+	if (errno != EINVAL || !(change.attr_clr & MOUNT_ATTR_NOSYMFOLLOW))
+		return -1;
+	change.attr_clr &= ~(uint64_t)MOUNT_ATTR_NOSYMFOLLOW;
+	return set_attributes(tree, reach, &change);
 }
 
-int tree_set_propagation(int tree, int propagation)
+int mountfd_set_propagation(int tree, int propagation)
 {
 	struct mount_attr change = {.propagation = (unsigned)(propagation & ~MS_REC)};
 
@@ -162,7 +181,7 @@ static bool pretends_unsupported(int tree)
 	       (tmpfs && status.f_type == TMPFS_MAGIC);
 }
 
-int tree_idmap(int tree, enum mount_reach reach, int user_namespace)
+int mountfd_idmap(int tree, enum mount_reach reach, int user_namespace)
 {
 	struct mount_attr change = {.attr_set = MOUNT_ATTR_IDMAP,
 				    .userns_fd = (unsigned)user_namespace};
@@ -174,7 +193,7 @@ int tree_idmap(int tree, enum mount_reach reach, int user_namespace)
 	return mount_setattr(tree, "", reach_flags(reach), &change, sizeof(change));
 }
 
-bool tree_cannot_idmap(void)
+bool mountfd_cannot_idmap(void)
 {
 	/* EPERM is for a mount that is idmapped already. */
 	return errno == EINVAL || errno == EPERM;

@@ -1,4 +1,4 @@
-#include "rootfs/user_namespace.h"
+#include "ids/user_namespace.h"
 
 #include <inttypes.h>
 #include <linux/securebits.h>
@@ -15,17 +15,6 @@
 #include "base/number.h"
 #include "base/process.h"
 #include "base/procfs.h"
-
-static bool mappings_equal(const struct id_mappings *a, const struct id_mappings *b)
-{
-	return a->count == b->count &&
-	       (!a->count || memcmp(a->items, b->items, a->count * sizeof(*a->items)) == 0);
-}
-
-bool id_maps_equal(const struct id_maps *a, const struct id_maps *b)
-{
-	return mappings_equal(&a->uids, &b->uids) && mappings_equal(&a->gids, &b->gids);
-}
 
 static const char *format_map(struct arena *arena, const struct id_mappings *mappings)
 {
