@@ -38,6 +38,9 @@ include libcontainer/spec/local.mk
 include libcontainer/policy/local.mk
 include libcontainer/state/local.mk
 include libcontainer/cgroup/local.mk
+include libcontainer/ids/local.mk
+include libcontainer/layer/local.mk
+include libcontainer/view/local.mk
 include libcontainer/rootfs/local.mk
 include libcontainer/confine/local.mk
 include libcontainer/launch/local.mk

@@ -3,6 +3,7 @@
 
 #include "base/process.h"
 #include "container/audit.h"
+#include "layer/hold.h"
 
 static int fail_not_running(struct error *err)
 {
@@ -49,10 +50,18 @@ static int locked_status(struct container *container, struct error *err)
 int container_pause(struct container *container, struct error *err)
 {
 	int status = locked_status(container, err);
+	struct error ignored;
 
 	if (status != CONTAINER_CREATED && status != CONTAINER_RUNNING)
 		return status < 0 ? -1 : fail_not_running(err);
-	return cgroup_set_frozen(&container->summary.cgroup, true, err);
+	if (cgroup_set_frozen(&container->summary.cgroup, true, err) < 0)
+		return -1;
+
+	/* Engines pause a container to commit it. */
+	if (hold_save(container->dir, err) == 0)
+		return 0;
+	cgroup_set_frozen(&container->summary.cgroup, false, &ignored);
+	return -1;
 }
 
 int container_resume(struct container *container, struct error *err)

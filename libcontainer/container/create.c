@@ -6,11 +6,11 @@
 #include "base/fd.h"
 #include "base/log.h"
 #include "base/process.h"
+#include "container/engine_layer.h"
 #include "container/keeping.h"
 #include "container/plan.h"
 #include "launch/gate.h"
 #include "launch/launch.h"
-#include "rootfs/unshifted.h"
 #include "state/store.h"
 
 static struct container *under_construction;
@@ -29,7 +29,7 @@ int container_explain(struct runtime *runtime, const struct container_request *r
 	*changes = container.blueprint->changes;
 	if (result < 0 || !hardening->remap)
 		return result;
-	return unshifted_explain(runtime->arena, &runtime->host, &plan.rootfs, changes, err);
+	return remap_explain(runtime, &plan.rootfs, &plan.remap, changes, err);
 }
 
 /* The lease records itself, so it can come before the record that holds its maps. */
@@ -40,8 +40,7 @@ static int record_and_lease(struct container *container, struct plan *plan, stru
 	const struct namespace_entry *user = spec_namespace(&blueprint->spec, CLONE_NEWUSER);
 
 	*maps = (struct id_maps){blueprint->uid_mappings, blueprint->gid_mappings};
-	if (blueprint->hardening.remap &&
-	    remap_lease(container, &blueprint->spec, &plan->remap, maps, err) < 0)
+	if (blueprint->hardening.remap && remap_lease(container, &plan->remap, maps, err) < 0)
 		return -1;
 	blueprint->uid_mappings = maps->uids;
 	blueprint->gid_mappings = maps->gids;
@@ -72,7 +71,7 @@ static void make_room_for_sources(const struct rootfs_plan *rootfs)
 	}
 }
 
-static int launch_init(struct container *container, struct plan *plan, const struct id_maps *maps,
+static int launch_init(struct container *container, struct plan *plan, const struct id_maps *remap,
 		       struct error *err)
 {
 	const struct container_request *request = plan->request;
@@ -103,7 +102,7 @@ static int launch_init(struct container *container, struct plan *plan, const str
 		.container_dir = container->dir,
 		.rootfs = &plan->rootfs,
 		.cgroup_request = &plan->cgroup,
-		.remap = plan->rootfs.hardening->remap ? maps : NULL,
+		.remap = remap,
 		.enclosure = enclosure,
 		.forbid_namespaces = plan->rootfs.hardening->forbid_namespaces,
 		.gate = gate,
@@ -116,12 +115,15 @@ static int build(struct container *container, struct plan *plan, struct error *e
 {
 	struct arena *arena = container->runtime->arena;
 	struct id_maps maps;
+	const struct id_maps *remap = container->blueprint->hardening.remap ? &maps : NULL;
 
 	make_room_for_sources(&plan->rootfs);
 	if (confine_provide(plan->confinement, err) < 0 ||
 	    record_and_lease(container, plan, &maps, err) < 0 ||
+	    engine_layer_hold(container, plan->proc, remap, &plan->rootfs, err) < 0 ||
 	    cgroup_create(arena, &container->summary.cgroup, &plan->cgroup, err) < 0 ||
-	    launch_init(container, plan, &maps, err) < 0)
+	    launch_init(container, plan, remap, err) < 0 ||
+	    engine_layer_show(container, plan->proc, remap, &plan->rootfs, err) < 0)
 		return -1;
 	return keeping_hand_over(container, plan->confinement, err);
 }

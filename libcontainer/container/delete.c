@@ -6,6 +6,7 @@
 #include "base/process.h"
 #include "container/audit.h"
 #include "keeper/courier.h"
+#include "layer/hold.h"
 #include "state/lease.h"
 #include "state/store.h"
 
@@ -77,7 +78,8 @@ static int release(struct container *container, struct error *err)
 	const struct runtime *runtime = container->runtime;
 	bool knows_cgroup = container->summary.bundle != NULL;
 
-	if (knows_cgroup && cgroup_destroy(&container->summary.cgroup, err) < 0)
+	if ((knows_cgroup && cgroup_destroy(&container->summary.cgroup, err) < 0) ||
+	    hold_release(container_path(container), container->dir, err) < 0)
 		return -1;
 	courier_await_all(container->dir);
 

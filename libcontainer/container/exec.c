@@ -6,6 +6,7 @@
 #include "container/audit.h"
 #include "container/keeping.h"
 #include "launch/launch.h"
+#include "layer/hold.h"
 
 static int check_state(struct container *container, const struct exec_request *request,
 		       struct error *err)
@@ -148,8 +149,9 @@ int container_exec(struct container *container, const struct exec_request *reque
 						 &connected.workload, err) < 0)
 		confinement = NULL;
 	container_unlock(container);
-	if (!confinement || launch_into(container, &connected, confinement,
-					(enum container_status)status, workload, err) < 0)
+	if (!confinement || hold_adopt(container->dir, err) < 0 ||
+	    launch_into(container, &connected, confinement, (enum container_status)status, workload,
+			err) < 0)
 		return -1;
 	return admit(container, request, workload, err);
 }

@@ -4,6 +4,7 @@ libcontainer_a_SOURCES += \
 	libcontainer/container/control.c \
 	libcontainer/container/create.c \
 	libcontainer/container/delete.c \
+	libcontainer/container/engine_layer.c libcontainer/container/engine_layer.h \
 	libcontainer/container/exec.c \
 	libcontainer/container/keeping.c libcontainer/container/keeping.h \
 	libcontainer/container/plan.c libcontainer/container/plan.h \

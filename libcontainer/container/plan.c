@@ -16,6 +16,7 @@ void plan_close(struct plan *plan)
 {
 	namespaces_close(&plan->namespaces);
 	fd_close(&plan->proc);
+	fd_close(&plan->rootfs.adopting_namespace);
 }
 
 static int apply_policy(struct container *container, struct plan *plan, struct error *err)
@@ -92,6 +93,9 @@ static int plan_rootfs(struct container *container, struct plan *plan, struct er
 
 	plan->rootfs = (struct rootfs_plan){
 		.spec = request->spec,
+		.bundle = request->bundle,
+		.policy = request->policy->name,
+		.adopting_namespace = -1,
 		.hardening = &container->blueprint->hardening,
 		.cgroup = &container->summary.cgroup,
 		.label = label && selinux_enabled() ? label : NULL,
@@ -154,7 +158,11 @@ static int plan_ids(struct container *container, struct plan *plan, struct error
 		return -1;
 	if (!container->blueprint->hardening.remap)
 		return 0;
-	return remap_plan_make(container->runtime, plan->proc, &plan->rootfs, &plan->remap, err);
+	if (remap_plan_make(container->runtime, plan->proc, &plan->rootfs, &plan->remap, err) < 0)
+		return -1;
+	remap_describe_limits(container->runtime->arena, &plan->remap,
+			      &container->blueprint->changes);
+	return 0;
 }
 
 static int plan_confinement(struct container *container, struct plan *plan, struct error *err)

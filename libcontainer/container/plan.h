@@ -25,6 +25,7 @@ struct plan {
 #define PLAN_FOR(wanted, building)                                                                 \
 	((struct plan){.request = (wanted),                                                        \
 		       .for_building = (building),                                                 \
+		       .rootfs.adopting_namespace = -1,                                            \
 		       .namespaces = NAMESPACES_NONE,                                              \
 		       .proc = -1})
 

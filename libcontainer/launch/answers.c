@@ -8,7 +8,7 @@
 #include "base/number.h"
 #include "base/socket.h"
 #include "launch/network.h"
-#include "rootfs/rootfs.h"
+#include "rootfs/served.h"
 
 int answer_proceed(const struct workload *workload, int fd, struct error *err)
 {
@@ -82,6 +82,16 @@ static int on_want_source(struct exchange *exchange, struct error *err)
 				step, &exchange->fd, err) < 0)
 		return fail_in_step(step, err);
 	return answer_proceed(exchange->workload, exchange->fd, err);
+}
+
+static int on_hand_over(struct exchange *exchange, struct error *err)
+{
+	size_t which = (size_t)exchange->message.value;
+
+	if (which >= HOLD_MOUNTS || !exchange->launch->rootfs->holds_layer)
+		return fail_code(err, EPROTO, "the container sent a mount that nobody asked for");
+	fd_replace(&exchange->workload->handed[which], fd_take(&exchange->fd));
+	return 0;
 }
 
 static int on_mounted(struct exchange *exchange, struct error *err)
@@ -158,6 +168,7 @@ int answer(struct exchange *exchange, struct error *err)
 		[MESSAGE_SPAWNED] = on_spawned,
 		[MESSAGE_NOTE] = on_note,
 		[MESSAGE_WANT_SOURCE] = on_want_source,
+		[MESSAGE_HAND_OVER] = on_hand_over,
 		[MESSAGE_TERMINAL] = on_terminal,
 		[MESSAGE_MOUNTED] = on_mounted,
 		[MESSAGE_ROOT] = on_descriptor,

@@ -12,7 +12,7 @@
 #include "base/log.h"
 #include "base/number.h"
 #include "base/path.h"
-#include "rootfs/tree.h"
+#include "rootfs/mountfd.h"
 
 #define SEALS (F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE)
 
@@ -30,9 +30,10 @@ static bool is_protected(int binary)
 /* A mount in no namespace, which nobody can make writable again. */
 static int open_read_only_view(int binary)
 {
-	AUTO_CLOSE int view = tree_clone(binary, REACH_TOP);
+	AUTO_CLOSE int view = mountfd_clone(binary, REACH_TOP);
 
-	if (view < 0 || tree_set_flags(view, REACH_TOP, (struct mount_flags){.set = MS_RDONLY}) < 0)
+	if (view < 0 ||
+	    mountfd_set_flags(view, REACH_TOP, (struct mount_flags){.set = MS_RDONLY}) < 0)
 		return -1;
 	return fd_take(&view);
 }

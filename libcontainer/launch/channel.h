@@ -7,6 +7,7 @@
  *        |  [PROCEED -->]                |   it is in its cgroup
  *        |  <-- BORN                     |
  *        |  [<-- WANT_SOURCE(step, fd)]  |   answered by PROCEED(fd)
+ *        |  [<-- HAND_OVER(which, fd)]   |   a mount for the hold on an engine's layer
  *        |  [<-- TERMINAL(fd, name)]     |
  *        |  <-- MOUNTED(waits)           |   if it waits: PROCEED(pid), after the runtime's hooks
  *        |  [<-- ROOT(fd)]               |
@@ -42,6 +43,7 @@ enum message_type {
 	MESSAGE_LOG,
 	MESSAGE_NOTE,
 	MESSAGE_FAILED,
+	MESSAGE_HAND_OVER,
 	MESSAGE_TYPES,
 };
 

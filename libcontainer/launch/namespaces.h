@@ -1,7 +1,7 @@
 /* Which namespaces a process makes and which it joins, held open from the plan to the launch. */
 #pragma once
 
-#include "rootfs/user_namespace.h"
+#include "ids/user_namespace.h"
 
 enum { NAMESPACE_TYPES = 8 };
 

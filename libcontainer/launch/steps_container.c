@@ -45,6 +45,13 @@ static int ask_for_source(void *context, size_t step, int *tree, struct error *e
 	return child_await(child, child->channel, tree, err);
 }
 
+static int hand_over(void *context, enum hold_mount which, int tree, struct error *err)
+{
+	struct child *child = context;
+
+	return channel_send(child->channel, MESSAGE_HAND_OVER, (int)which, NULL, tree, err);
+}
+
 static void send_note(void *context, const char *text)
 {
 	struct child *child = context;
@@ -61,7 +68,7 @@ int gather_rootfs(struct child *child, struct error *err)
 	child->rootfs = (struct rootfs){
 		.arena = launch->arena,
 		.plan = launch->rootfs,
-		.helper = {child, ask_for_source, send_note},
+		.helper = {child, ask_for_source, hand_over, send_note},
 		.remap = launch->remap,
 		.remap_namespace = namespaces->user,
 		.in_user_namespace = !launch->host->privileged ||

@@ -1,7 +1,7 @@
 /* Sysctls of the container's namespaces, written through our own procfs. */
 #pragma once
 
-#include "rootfs/user_namespace.h"
+#include "ids/user_namespace.h"
 
 /* The config's. Under a `remap` they are written as the host's root, so group ids are shifted. */
 int sysctls_apply(const struct pairs *sysctls, const struct id_maps *remap, int proc,

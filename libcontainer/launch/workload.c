@@ -29,6 +29,8 @@ void workload_close(struct workload *workload)
 	fd_close(&workload->terminal);
 	fd_close(&workload->denials);
 	fd_close(&workload->root);
+	for (int i = 0; i < HOLD_MOUNTS; i++)
+		fd_close(&workload->handed[i]);
 	fd_close(&workload->channel);
 }
 

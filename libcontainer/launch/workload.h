@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "base/error.h"
+#include "layer/terms.h"
 
 struct workload_options {
 	const int *stdio;	    /* three descriptors; NULL passes on the caller's own */
@@ -28,14 +28,20 @@ struct workload_options {
 struct workload {
 	pid_t pid; /* the caller's child */
 	int pidfd;
-	int terminal; /* the master */
-	int denials;  /* the filter's listener, until the keeper has it */
-	int root;     /* the container's "/", for report_root */
-	int channel;  /* launch's own */
+	int terminal;		 /* the master */
+	int denials;		 /* the filter's listener, until the keeper has it */
+	int root;		 /* the container's "/", for report_root */
+	int handed[HOLD_MOUNTS]; /* mounts for the hold on an engine's layer */
+	int channel;		 /* launch's own */
 };
 
 #define WORKLOAD_NONE                                                                              \
-	((struct workload){.pidfd = -1, .terminal = -1, .denials = -1, .root = -1, .channel = -1})
+	((struct workload){.pidfd = -1,                                                            \
+			   .terminal = -1,                                                         \
+			   .denials = -1,                                                          \
+			   .root = -1,                                                             \
+			   .handed = {-1, -1},                                                     \
+			   .channel = -1})
 
 /* Lets a process that is ready exec, and waits until it has. */
 int workload_release(struct workload *workload, struct error *err);
