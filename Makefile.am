@@ -40,11 +40,11 @@ include libcontainer/state/local.mk
 include libcontainer/cgroup/local.mk
 include libcontainer/ids/local.mk
 include libcontainer/layer/local.mk
-include libcontainer/view/local.mk
 include libcontainer/rootfs/local.mk
 include libcontainer/confine/local.mk
 include libcontainer/launch/local.mk
 include libcontainer/keeper/local.mk
+include libcontainer/view/local.mk
 include libcontainer/container/local.mk
 include libcontainer/sandbox/local.mk
 include src/local.mk

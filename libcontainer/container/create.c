@@ -152,7 +152,13 @@ void container_abandon(void)
 	struct error err;
 
 	under_construction = NULL;
-	if (container && container_delete(container, true, &err) < 0)
+	if (!container)
+		return;
+
+	/* Without a pid in the record it would count as stopped, though it waits for us. */
+	if (!container->summary.pid)
+		workload_abort(&container->init);
+	if (container_delete(container, true, &err) < 0)
 		log_warning("%s is left for \"delete --force\": %s", container->id, err.text);
 }
 

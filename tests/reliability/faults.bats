@@ -71,13 +71,17 @@ fail_each_call() {
 	done
 }
 
-@test "a container does not start unless its keeper can set its alarm" {
+@test "a program does not run where its keeper fails after the launch" {
+	local fault
 	use_policy untrusted
 	main 'echo ran'
 	note_host
-	attempt strace --follow-forks -o /dev/null -e inject=timer_create:error=EAGAIN "${RT[@]}" run "$ID"
-	expect_match "$status $output $stderr" "^1  .*keeper: set a timer"
-	expect_clean_host "an alarm that failed"
+	# Only the keeper makes these calls: the first as it adopts the container, the others at the start.
+	for fault in landlock_create_ruleset:signal=KILL timer_create:error=EAGAIN timer_settime:signal=KILL; do
+		attempt strace --follow-forks -o /dev/null -e "inject=$fault" "${RT[@]}" run "$ID"
+		expect_match "$fault $status $output $stderr" " 1  .*the container's keeper: "
+		expect_clean_host "$fault"
+	done
 }
 
 @test "the check from inside notices a missing layer" {
