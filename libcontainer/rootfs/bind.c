@@ -1,5 +1,6 @@
 /* Binds: the source is opened once, checked, cloned, and made ready before it is attached. */
 #include "base/fd.h"
+#include "rootfs/capped.h"
 #include "rootfs/overlay.h"
 #include "rootfs/parts.h"
 #include "rootfs/source.h"
@@ -99,6 +100,8 @@ int bind_gather(struct rootfs *rootfs, const struct mount_step *step, int *sourc
 	if (*source < 0 && err->code == EACCES && rootfs->in_user_namespace &&
 	    !step->source_in_root)
 		return 0;
+	if (*source >= 0 && step->mount.capped && capped_gather(rootfs, step, *source, err) < 0)
+		return -1;
 	if (*source >= 0 && clones_early(rootfs, step))
 		fd_replace(source, source_clone(*source, step, err));
 	return *source < 0 ? -1 : 0;
@@ -137,17 +140,35 @@ static int take_tree(struct rootfs *rootfs, const struct mount_step *step, int *
 	return 0;
 }
 
+/* A capped bind that cannot have an overlay is bound as any other, but read-only. */
+static int make_read_only(struct rootfs *rootfs, const struct mount_step *step, int tree,
+			  struct error *err)
+{
+	rootfs->helper.note(
+		rootfs->helper.context,
+		arena_printf(rootfs->arena,
+			     "%s is read-only, since writes to it cannot be capped on this host",
+			     step->mount.destination));
+	if (mountfd_set_flags(tree, REACH_ALL, (struct mount_flags){.set = MS_RDONLY}) < 0)
+		return fail_errno(err, "make it read-only");
+	return 0;
+}
+
 int bind_make(struct rootfs *rootfs, const struct mount_step *step, int *gathered,
 	      struct error *err)
 {
 	AUTO_CLOSE int tree = -1;
+	int capped = step->mount.capped ? capped_make(rootfs, step, &tree, err) : 0;
 
-	if (take_tree(rootfs, step, gathered, &tree, err) < 0)
+	if (capped < 0 || (!capped && take_tree(rootfs, step, gathered, &tree, err) < 0))
 		return -1;
 
 	/* What the host mounts there later would arrive unjudged, and writable. */
 	if ((rootfs->plan->overlaid || rootfs->remap) && !step->options.propagation.count &&
 	    mountfd_set_propagation(tree, MS_PRIVATE | MS_REC) < 0)
 		return fail_errno(err, "stop propagation");
-	return bind_apply_options(tree, &step->options, err) < 0 ? -1 : fd_take(&tree);
+	if (bind_apply_options(tree, &step->options, err) < 0 ||
+	    (step->mount.capped && !capped && make_read_only(rootfs, step, tree, err) < 0))
+		return -1;
+	return fd_take(&tree);
 }

@@ -1,5 +1,6 @@
 libcontainer_a_SOURCES += \
 	libcontainer/rootfs/bind.c \
+	libcontainer/rootfs/capped.c libcontainer/rootfs/capped.h \
 	libcontainer/rootfs/cgroup_view.c \
 	libcontainer/rootfs/devices.c \
 	libcontainer/rootfs/filesystem.c \

@@ -137,7 +137,7 @@ static int make_root(struct rootfs *rootfs, struct error *err)
 	if (rootfs->plan->overlaid)
 		return scratch_make(rootfs, err);
 	FOR_EACH(step, &rootfs->plan->steps)
-		needs_stage |= step->overlay || step->mount.capped;
+		needs_stage |= step->overlay != NULL;
 	if (needs_stage && overlay_make_stage(rootfs, "size=1m", err) < 0)
 		return -1;
 	if (!rootfs->is_remade)

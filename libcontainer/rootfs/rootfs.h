@@ -75,6 +75,7 @@ struct rootfs {
 	struct devices devices;	      /* the config's, and the default ones */
 	struct descriptors nodes;     /* the host's file for each device that is bound */
 	struct descriptors read_only; /* mounts that stay writable until the seal */
+	struct capped_bind *capped;   /* see capped.h */
 };
 
 int rootfs_gather(struct rootfs *rootfs, struct error *err);
