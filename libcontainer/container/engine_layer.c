@@ -80,8 +80,11 @@ int engine_layer_hold(struct container *container, int proc, const struct id_map
 int engine_layer_show(struct container *container, int proc, const struct id_maps *remap,
 		      const struct rootfs_plan *plan, struct error *err)
 {
-	struct view_request view = {
-		.path = plan->path, .label = plan->label, .container = remap, .is_remap = remap};
+	struct view_request view = {.path = plan->path,
+				    .cgroup = &container->summary.cgroup,
+				    .label = plan->label,
+				    .container = remap,
+				    .is_remap = remap};
 	int *handed = container->init.handed;
 	AUTO_CLOSE int files = -1;
 	struct id_maps own;

@@ -1,75 +1,67 @@
 #include "view/view.h"
 
 #include <grp.h>
+#include <linux/capability.h>
 #include <linux/securebits.h>
-#include <sys/capability.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/fd.h"
 #include "base/process.h"
-#include "base/socket.h"
+#include "keeper/aside.h"
 #include "layer/engine.h"
 #include "view/server.h"
 
 /* What root needs to make any file with any owner. None of them leads out of a chroot. */
-#define CAPABILITIES "cap_chown,cap_dac_override,cap_fowner,cap_fsetid,cap_setfcap=ep"
+#define CAPABILITIES                                                                               \
+	(1ULL << CAP_CHOWN | 1ULL << CAP_DAC_OVERRIDE | 1ULL << CAP_FOWNER | 1ULL << CAP_FSETID |  \
+	 1ULL << CAP_SETFCAP)
 
-static int give_up_privilege(const struct view_request *request)
+static int shut_in(const struct view_request *request, struct error *err)
 {
 	const struct owner root = id_maps_apply(request->container, (struct owner){0, 0});
-	cap_t kept = cap_from_text(CAPABILITIES);
-	bool failed = !kept || fchdir(request->files) < 0 || chroot(".") < 0 ||
-		      prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP | SECBIT_NOROOT) < 0 ||
-		      (setgroups(0, NULL) < 0 && errno != EPERM) ||
-		      setresgid(root.gid, root.gid, root.gid) < 0 ||
-		      setresuid(root.uid, root.uid, root.uid) < 0 || cap_set_proc(kept) < 0 ||
-		      prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || prctl(PR_SET_DUMPABLE, 0) < 0;
 
-	cap_free(kept);
-	return failed ? -1 : 0;
+	if (fchdir(request->files) < 0 || chroot(".") < 0 || close(request->files) < 0 ||
+	    prctl(PR_SET_SECUREBITS, SECBIT_NO_SETUID_FIXUP | SECBIT_NOROOT) < 0 ||
+	    (setgroups(0, NULL) < 0 && errno != EPERM) ||
+	    setresgid(root.gid, root.gid, root.gid) < 0 ||
+	    setresuid(root.uid, root.uid, root.uid) < 0)
+		return fail_errno(err, "enter the container's files");
+	return aside_limit_privilege(CAPABILITIES, err);
 }
 
-/* Nothing of the caller's may stay open: an engine waits for the end of the runtime's output. */
-static _Noreturn void run_server(const struct view_request *request, int device, int report)
+/* Its one word to the runtime is an errno value. SIGTERM ends it, as a host's shutdown expects. */
+static _Noreturn void run_server(const struct view_request *request, int device, int channel)
 {
 	struct arena arena = {0};
-	const struct id_maps none = {0};
-	const struct id_maps *inward = request->is_remap ? request->container : &none;
-	const struct id_maps outward = id_maps_invert(&arena, inward);
-	struct error err;
-	int code = 0;
+	const struct id_maps inward = request->is_remap ? *request->container : NO_ID_MAPS;
+	const struct id_maps outward = id_maps_invert(&arena, &inward);
+	struct error err = {0};
 
-	on_out_of_memory(NULL);
-	if (setsid() < 0 || process_reset_signals(&err) < 0 || give_up_privilege(request) < 0 ||
-	    fd_close_others(0, (int[]){device, report}, 2) < 0)
-		code = errno;
-	prctl(PR_SET_NAME, "redoubt-view");
+	if (aside_detach("redoubt-view", (int[]){device, channel, request->files}, 3, &err) == 0 &&
+	    process_reset_signals(&err) == 0 && shut_in(request, &err) == 0)
+		err.code = 0;
 	umask(0);
-	socket_send(report, &code, sizeof(code), -1);
-	close(report);
-	if (!code)
-		server_run(device, inward, &outward);
-	_exit(code != 0);
+	if (write(channel, &err.code, sizeof(err.code)) < 0 || err.code)
+		_exit(1);
+	close(channel);
+	server_run(device, &inward, &outward);
+	_exit(0);
 }
 
 static int start_server(const struct view_request *request, int device, struct error *err)
 {
+	AUTO_CLOSE int channel = -1;
+	pid_t pid = aside_fork(request->cgroup, 0, &channel, err);
 	int code = ESRCH;
-	int sockets[2];
-	pid_t pid;
 
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) < 0)
-		return fail_errno(err, "socketpair");
-	pid = fork();
 	if (pid == 0)
-		run_server(request, device, sockets[1]);
-	fd_close(&sockets[1]);
-	if (pid < 0 || read(sockets[0], &code, sizeof(code)) < 0)
+		run_server(request, device, channel);
+	if (pid < 0)
+		return fail_context(err, "start its server");
+	if (read(channel, &code, sizeof(code)) < 0)
 		code = errno;
-	fd_close(&sockets[0]);
 	return code ? fail_code(err, code, "start its server: %s", errno_text(code)) : 0;
 }
 

@@ -9,12 +9,14 @@
  */
 #pragma once
 
+#include "cgroup/cgroup.h"
 #include "ids/maps.h"
 
 struct view_request {
-	int files;	   /* the container's, attached somewhere in the caller's namespace */
-	const char *path;  /* to cover */
-	const char *label; /* the mount label, where SELinux is on */
+	int files;	  /* the container's, attached somewhere in the caller's namespace */
+	const char *path; /* to cover */
+	const struct cgroup *cgroup; /* the container's, which the server stays out of */
+	const char *label;	     /* the mount label, where SELinux is on */
 
 	/* NULL where the container has the caller's ids, so that a bind will do. */
 	const struct id_maps *container;
