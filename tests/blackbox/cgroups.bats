@@ -189,6 +189,7 @@ remove_cgroup() {
 	done
 }
 
+# bats test_tags=kernel
 @test "a container starts with one pid and 512 KiB" {
 	[ -z "${REDOUBT_SANITIZED:-}" ] || skip "the sanitizer needs more memory"
 	while next_policy; do
