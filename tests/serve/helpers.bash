@@ -50,8 +50,8 @@ setup() {
 
 # bats would lose a test whose teardown exits, so its checks are in a subshell.
 teardown() {
-	{ [ -z "${MASTER:-}" ] || stop; } && (wait_until nothing_runs && expect "$(sandboxes)" '') &&
-		{ ((${#DISKS[@]} == 0)) || umount --lazy "${DISKS[@]}"; }
+	((${#DISKS[@]} == 0)) || umount --lazy "${DISKS[@]}"
+	{ [ -z "${MASTER:-}" ] || stop; } && (wait_until nothing_runs && expect "$(sandboxes)" '')
 }
 
 nothing_runs() { ! pgrep --exact --runstates DRST redoubt-serve >/dev/null; }

@@ -66,7 +66,7 @@ store_bytes() { cat state/store/jobs.db* | wc -c; }
 	small_disk state/store 8m
 	sqlite3 state/store/jobs.db <"$HERE/store-v1.sql" >/dev/null
 	sqlite3 state/store/jobs.db 'UPDATE jobs SET ended_us = unixepoch() * 1000000 WHERE ended_us;
-		CREATE TABLE gone AS SELECT zeroblob(3000000); DROP TABLE gone'
+		CREATE TABLE gone AS SELECT zeroblob(1000000); DROP TABLE gone'
 	mapfile -t ids < <(sqlite3 state/store/jobs.db 'SELECT id FROM jobs ORDER BY number')
 	chown -R $((0x7fff0000)) state/store
 	fill state/store
