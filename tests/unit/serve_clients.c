@@ -17,8 +17,7 @@ TEST(only_a_whole_token_names_its_client)
 	struct clients clients = {0};
 
 	assert_succeeds(clients_parse(
-		arena,
-		"\xef\xbb\xbf# comment\r\nalice\tone\r\n\n bob two \nalice three # a comment",
+		arena, "\xef\xbb\xbf# comment\r\nalice\tone\r\n\n bob two # a comment\ralice three",
 		&clients, err));
 	assert_int_equal(clients.name_count, 2);
 	assert_string_equal(name_of(&clients, "Bearer one"), "alice");
@@ -37,7 +36,7 @@ TEST(a_bad_tokens_file_is_refused_without_quoting_it)
 {
 	static const struct pair cases[] = {
 		{"", "no line"},
-		{"\nSECRET\n", "line 2: expected \"name token\""},
+		{"\r\nSECRET\n", "line 2: expected \"name token\""},
 		{"a SECRET more", "line 1: expected"},
 		{"a # # SECRET", "line 1: expected"},
 		{"a SECRET\nb SECRET", "line 2: an earlier line"},

@@ -7,7 +7,7 @@
 #include "serve/common/secrets.h"
 
 #define SHORTEST_GOOD_TOKEN 16
-#define BLANKS " \t\r"
+#define BLANKS " \t"
 
 static struct client *find_token(const struct clients *clients, const char *token)
 {
@@ -55,6 +55,18 @@ static int add_line(struct arena *arena, const char *line, struct clients *clien
 	return 0;
 }
 
+/* A lone CR ends a line too, or a comment before it would swallow the next client. */
+static const char *take_line(char **rest)
+{
+	char *end = strpbrk(*rest, "\r\n");
+	bool has_both = end && text_after(end, "\r\n");
+	const char *line = strsep(rest, "\r\n");
+
+	if (has_both)
+		++*rest;
+	return line;
+}
+
 int clients_parse(struct arena *arena, const char *text, struct clients *clients, struct error *err)
 {
 	AUTO_FREE struct arena scratch = {0};
@@ -62,7 +74,7 @@ int clients_parse(struct arena *arena, const char *text, struct clients *clients
 	struct clients read = {0};
 
 	for (size_t number = 1; rest; number++)
-		if (add_line(arena, strsep(&rest, "\n"), &read, err) < 0)
+		if (add_line(arena, take_line(&rest), &read, err) < 0)
 			return fail_context(err, "line %zu", number);
 	if (!read.count)
 		return fail(err, "it has no line of \"name token\"");
