@@ -24,12 +24,12 @@
 #include "base/path.h"
 #include "cli/logger.h"
 #include "serve/front/front.h"
-#include "serve/root/exposure.h"
 #include "serve/root/jail.h"
 #include "serve/root/listener.h"
 #include "serve/root/master.h"
 #include "serve/root/state_directory.h"
 #include "serve/root/subgroup.h"
+#include "serve/root/visibility.h"
 
 static _Noreturn void on_no_memory(void)
 {
@@ -144,7 +144,7 @@ static int serve(struct arena *arena, const struct service_config *config, char 
 	if (check_host(arena, config, &languages, argv, err) < 0 ||
 	    find_audit_log(arena, config, &master.audit_log, err) < 0 ||
 	    state_directory_open(arena, config->state, &state, err) < 0 ||
-	    exposure_check(config, &languages, master.audit_log, err) < 0 ||
+	    visibility_check(config, &languages, master.audit_log, err) < 0 ||
 	    subgroup_enter(err) < 0)
 		return -1;
 	listener = listener_open(arena, config, &master.address, err);

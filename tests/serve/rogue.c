@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #include "base/fd.h"
-#include "serve/common/order.h"
+#include "serve/common/job_order.h"
 #include "serve/common/protocol.h"
 #include "serve/root/jail.h"
 #include "serve/root/master.h"

@@ -3,7 +3,7 @@
 
 #include "serve/api/clients.h"
 #include "serve/api/render.h"
-#include "serve/http/server.h"
+#include "serve/http/http_server.h"
 #include "serve/queue/queue.h"
 
 /* An exchange is parked under the number of the job whose end it awaits, or under this. */

@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "base/log.h"
-#include "serve/common/order.h"
+#include "serve/common/job_order.h"
 #include "serve/common/secrets.h"
 
 #define SHORTEST_GOOD_TOKEN 16

@@ -4,8 +4,8 @@
 
 #include "base/clock.h"
 #include "serve/api/replies.h"
-#include "serve/http/answers.h"
 #include "serve/http/bodies.h"
+#include "serve/http/responses.h"
 
 /* Reads the job as it is now, or answers. Another client's job is none. */
 static bool find_job(struct api *api, struct http_exchange *exchange, struct api_call *call,

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "serve/http/answers.h"
+#include "serve/http/responses.h"
 
 void reply_json(struct http_exchange *exchange, unsigned status, struct json_writer *out)
 {

@@ -7,12 +7,12 @@
 #include "serve/api/jobs_api.h"
 #include "serve/api/replies.h"
 #include "serve/api/status_api.h"
-#include "serve/http/answers.h"
+#include "serve/http/responses.h"
 
 #define ID "{id}"
 
 /* Those below /v1/ need a token. */
-static const struct route {
+static const struct api_route {
 	const char *method, *path;
 	call_step *step;
 	call_step *expect; /* called before the body comes; without it the body is thrown away */
@@ -27,7 +27,8 @@ static const struct route {
 };
 
 /* Paths are compared by their words, so a slash too many does no harm. */
-static bool matches(const struct route *route, const struct strings *words, struct api_call *call)
+static bool matches(const struct api_route *route, const struct strings *words,
+		    struct api_call *call)
 {
 	AUTO_FREE struct arena arena = {0};
 	struct strings wanted = text_split(&arena, route->path, "/");
@@ -43,14 +44,14 @@ static bool matches(const struct route *route, const struct strings *words, stru
 	return true;
 }
 
-static const struct route *find_route(struct http_exchange *exchange, const struct strings *words,
-				      struct api_call *call)
+static const struct api_route *find_route(struct http_exchange *exchange,
+					  const struct strings *words, struct api_call *call)
 {
 	AUTO_FREE struct arena arena = {0};
 	const char *method = exchange_method(exchange);
 	struct strings allowed = {0};
 
-	for (const struct route *route = routes; route < routes + ARRAY_SIZE(routes); route++) {
+	for (const struct api_route *route = routes; route < routes + ARRAY_SIZE(routes); route++) {
 		if (!matches(route, words, call))
 			continue;
 		if (text_equal(route->method, text_equal(method, "HEAD") ? "GET" : method))
@@ -78,7 +79,7 @@ static void begin(void *context, struct http_exchange *exchange, void *state)
 	struct strings words = text_split(&arena, exchange_path(exchange), "/");
 	struct api_call *call = state;
 	struct api *api = context;
-	const struct route *route;
+	const struct api_route *route;
 
 	if (words.count && text_equal(words.items[0], "v1")) {
 		call->client = admission_check(api, exchange);

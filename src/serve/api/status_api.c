@@ -2,7 +2,7 @@
 
 #include "serve/api/replies.h"
 #include "serve/common/request_limits.h"
-#include "serve/http/answers.h"
+#include "serve/http/responses.h"
 
 void status_api_languages(struct api *api, struct http_exchange *exchange, struct api_call *call)
 {

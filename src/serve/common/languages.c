@@ -7,7 +7,7 @@
 
 #include "base/embed.h"
 #include "base/log.h"
-#include "serve/common/order.h"
+#include "serve/common/job_order.h"
 #include "json/schema.h"
 
 #define SYSTEM_FILE "/etc/redoubt/languages.json"

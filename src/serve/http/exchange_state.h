@@ -3,9 +3,9 @@
 
 #include <sys/queue.h>
 
-#include "serve/http/answers.h"
 #include "serve/http/http_library.h"
-#include "serve/http/server.h"
+#include "serve/http/http_server.h"
+#include "serve/http/responses.h"
 
 struct connection {
 	TAILQ_ENTRY(connection) link;

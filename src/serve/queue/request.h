@@ -1,7 +1,7 @@
 /* The body of POST /v1/jobs. deploy/serve/openapi.yaml describes it. */
 #pragma once
 
-#include "serve/common/order.h"
+#include "serve/common/job_order.h"
 
 struct request {
 	const struct language *language;

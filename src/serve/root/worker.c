@@ -9,7 +9,7 @@
 #include "base/fd.h"
 #include "base/log.h"
 #include "base/process.h"
-#include "serve/common/order.h"
+#include "serve/common/job_order.h"
 #include "serve/common/protocol.h"
 #include "state/audit_log.h"
 

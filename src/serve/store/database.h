@@ -11,7 +11,7 @@
 #pragma once
 
 #include "base/number.h"
-#include "serve/common/order.h"
+#include "serve/common/job_order.h"
 #include "serve/store/sqlite_library.h"
 
 #define DATABASE_FILE "jobs.db"

@@ -1,4 +1,4 @@
-#include "serve/http/answers.h"
+#include "serve/http/responses.h"
 
 #include <stdlib.h>
 #include <sys/param.h>

@@ -1,4 +1,4 @@
-#include "serve/common/order.h"
+#include "serve/common/job_order.h"
 
 #include <sys/param.h>
 #include <unistd.h>

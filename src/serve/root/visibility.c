@@ -1,9 +1,9 @@
-#include "serve/root/exposure.h"
+#include "serve/root/visibility.h"
 
 #include "base/path.h"
 
-int exposure_check(const struct service_config *config, const struct languages *languages,
-		   const char *audit_log, struct error *err)
+int visibility_check(const struct service_config *config, const struct languages *languages,
+		     const char *audit_log, struct error *err)
 {
 	AUTO_FREE struct arena arena = {0};
 	const struct {

@@ -1,4 +1,4 @@
-#include "serve/http/server.h"
+#include "serve/http/http_server.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
