@@ -5,6 +5,8 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -97,7 +99,10 @@ static const char *const host_etc[] = {
 /* A copy costs a job nothing, but each new version costs a skeleton. */
 static bool is_worth_copying(const char *path, const struct stat *status)
 {
-	return S_ISREG(status->st_mode) && (uint64_t)status->st_size <= MIB &&
+	struct rlimit file_size;
+
+	return getrlimit(RLIMIT_FSIZE, &file_size) == 0 &&
+	       (uint64_t)status->st_size <= MIN(file_size.rlim_cur, MIB) &&
 	       !text_equal(path, "/etc/ld.so.cache");
 }
 

@@ -1,6 +1,8 @@
 /* A job before and after it runs. */
 #include <inttypes.h>
+#include <sys/param.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 
 #include "base/fd.h"
 #include "base/log.h"
@@ -84,7 +86,10 @@ static int create_container(struct runtime *runtime, const struct job_descriptio
 /* The copy of an input file is the watcher's memory, which no cgroup of ours bounds. */
 static uint64_t largest_input_copy(const struct job_limits *limits)
 {
-	return limits->memory_bytes && limits->memory_bytes < GIB ? limits->memory_bytes : GIB;
+	struct rlimit file_size = {0};
+
+	getrlimit(RLIMIT_FSIZE, &file_size);
+	return MIN(MIN(limits->memory_bytes ?: GIB, GIB), file_size.rlim_cur);
 }
 
 struct job *job_prepare(struct runtime *runtime, const struct job_description *description,

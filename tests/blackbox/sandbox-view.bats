@@ -120,9 +120,10 @@ print(socket.getprotobyname("tcp"), socket.getservbyname("http"), os.ttyname(os.
 
 # bats test_tags=kernel
 @test "sandbox: a job's resource limits are not its caller's" {
+	head -c 200000 /dev/zero >input
 	RT=(prlimit --stack=1000000: --nofile=200: --fsize=100000: --cpu=100: "${RT[@]}")
-	job 0 bash -c 'ulimit -s; ulimit -Hs; ulimit -f; ulimit -t; (($(ulimit -n) > 1000))'
-	expect_lines 262144 unlimited unlimited unlimited
+	job 0 bash -c 'ulimit -s; ulimit -Hs; ulimit -f; ulimit -t; wc -c; (($(ulimit -n) > 1000))' <input
+	expect_lines 262144 unlimited unlimited unlimited 200000
 }
 
 @test "sandbox: recursion may use the job's memory for its stack" {
