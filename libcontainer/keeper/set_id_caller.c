@@ -87,18 +87,17 @@ static const char *read_label(const struct caller *caller, int task, const char 
 	return label;
 }
 
-static int take_label(const struct caller *caller, const char *attribute, const char *command)
+/* What to write to `attribute` to get the caller's label: "" if we have it, NULL on failure. */
+static const char *label_change(const struct caller *caller, int self, const char *attribute,
+				const char *command)
 {
-	AUTO_CLOSE int self = openat(caller->proc, "self", O_PATH | O_CLOEXEC);
 	const char *theirs = read_label(caller, caller->task, attribute);
-	struct error ignored;
 
 	if (!theirs)
-		return -1;
-	if (text_equal(theirs, read_label(caller, self, attribute)))
-		return 0;
-	return procfs_write(self, attribute, arena_printf(caller->arena, "%s%s", command, theirs),
-			    &ignored);
+		return NULL;
+	return text_equal(theirs, read_label(caller, self, attribute))
+		       ? ""
+		       : arena_printf(caller->arena, "%s%s", command, theirs);
 }
 
 /* The numbers in a line of /proc/PID/status. The kernel escapes a newline in a process's name. */
@@ -168,11 +167,18 @@ int caller_become(const struct caller *caller)
 	/* Opened inside its user namespace, this shows ids as they are there. */
 	const char *status = read_text(caller, caller->task, "status");
 	AUTO_CLOSE int root = openat(caller->task, "root", O_PATH | O_CLOEXEC);
-	bool apparmor = apparmor_enabled(), selinux = selinux_enabled();
+	AUTO_CLOSE int self = openat(caller->proc, "self", O_PATH | O_CLOEXEC);
+	bool apparmor = apparmor_enabled(); /* which never runs beside SELinux */
+	const char *attribute = apparmor ? "attr/apparmor/current" : "attr/current";
+	const char *change = "";
+	struct error ignored;
 
-	if (!status || root < 0 || fchdir(root) < 0 || chroot(".") < 0 ||
-	    (apparmor && take_label(caller, "attr/apparmor/current", "changeprofile ") < 0) ||
-	    (selinux && take_label(caller, "attr/current", "") < 0))
+	if (apparmor || selinux_enabled())
+		change = label_change(caller, self, attribute, apparmor ? "changeprofile " : "");
+	if (!status || !change || root < 0 || fchdir(root) < 0 || chroot(".") < 0 ||
+	    take_credentials(caller->arena, status) < 0)
 		return -1;
-	return take_credentials(caller->arena, status);
+
+	/* Last, since the label may forbid the steps above. */
+	return *change ? procfs_write(self, attribute, change, &ignored) : 0;
 }
