@@ -42,8 +42,8 @@ unload() {
 		try mount -t tmpfs none /mnt
 		try sh -c "echo 1 >/proc/sys/net/ipv4/ip_forward"
 		try head -c1 /proc/kallsyms
-		try ls /sys/firmware/memmap
-		try test "$(probe call 41,17,2)" = ok # socket(AF_PACKET, SOCK_DGRAM)
+		try ls /sys/firmware/*/
+		try test "$(probe call socket,17,2)" = ok # socket(AF_PACKET, SOCK_DGRAM)
 		try kill -0 '"$SPAWNED"
 	for profile in unconfined:allowed redoubt-default:refused; do
 		verdict=${profile#*:}

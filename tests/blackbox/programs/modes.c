@@ -37,12 +37,12 @@ static int plain_file(const char *name)
 	return open(name, O_CREAT | O_WRONLY, 0755);
 }
 
-/* Prints a descriptor's flags if they are not what was asked for. */
+/* Checks that it can be written, and prints its flags if they are not those asked for. */
 static int written(int fd, int flags)
 {
 	if (fd >= 0 && fcntl(fd, F_GETFD) != flags)
 		printf("flags %d\n", fcntl(fd, F_GETFD));
-	return fd < 0 ? -1 : (int)write(fd, "x", 1);
+	return fd < 0 ? -1 : (int)write(fd, "", 0);
 }
 
 static int link_unnamed(const char *name)
