@@ -97,7 +97,7 @@ static void need_owner(struct arena *arena, int dir, const char *name, struct re
 		need(arena, &plan->gids.named, status.st_gid);
 }
 
-/* Directory services give their users ids beyond any range that could be shared. */
+/* For owners beyond the large ids, and for hosts that have none. */
 static void need_owners(struct arena *arena, const struct mount_step *step, struct remap_plan *plan)
 {
 	AUTO_CLOSE int source = unshifted_open_source(step);
@@ -169,6 +169,8 @@ int remap_mappings(struct arena *arena, uint32_t first, struct id_mapping large,
 	FOR_EACH(id, &needs->own) {
 		*list_add(arena, &exceptions) = (struct id_mapping){*id, *id, 1};
 		*list_add(arena, &holes) = *id;
+		if (*id - large.host_id < large.size)
+			large.size = *id - large.host_id;
 	}
 	FOR_EACH(id, &needs->named) {
 		uint32_t spare = *id % SPARE_IDS;

@@ -9,9 +9,9 @@
 #define DEFAULT_FIRST_ID 0x70000000U
 #define DEFAULT_END_ID 0x7FFE0000U
 
-/* Enough for the ids of subordinate ranges and of Windows, from where no distribution has users. */
+/* From 2^31 up, where no distribution puts users, to just below the ids that mean "none". */
 #define DEFAULT_FIRST_LARGE_ID 0x80000000U
-#define DEFAULT_LARGE_IDS ((1U << 26) - RANGE_SIZE)
+#define DEFAULT_LARGE_IDS 0x7FFE0000U
 
 /* Leaves *count at 0 where the text has no line of ours. */
 static int find_line(const char *file, const char *text, const char *name, uint32_t *first,
@@ -60,7 +60,37 @@ static bool overlap(uint32_t first, uint32_t count, uint32_t other_first, uint32
 	return other_count && (first - other_first < other_count || other_first - first < count);
 }
 
-int id_pool_parse(const char *subuid, const char *subgid, struct id_pool *pool, struct error *err)
+/* The built-in large ids end where the file gives somebody else a range. */
+static uint32_t count_unclaimed(const char *text, uint32_t most)
+{
+	AUTO_FREE struct arena arena = {0};
+	struct strings lines = text_lines(&arena, text);
+
+	FOR_EACH(line, &lines) {
+		struct strings fields = text_split(&arena, *line, ": \t");
+		uint32_t first;
+		uint32_t count;
+
+		if (fields.count == 3 && parse_u32(fields.items[1], &first) &&
+		    parse_u32(fields.items[2], &count) &&
+		    (uint64_t)first + count > DEFAULT_FIRST_LARGE_ID)
+			most = MIN(most,
+				   MAX(first, DEFAULT_FIRST_LARGE_ID) - DEFAULT_FIRST_LARGE_ID);
+	}
+	return most;
+}
+
+/* These sources of users hash names onto all 32 bits. */
+static bool has_users_anywhere(const char *nsswitch)
+{
+	AUTO_FREE struct arena arena = {0};
+	struct strings words = text_split(&arena, nsswitch, " \t\r\n:");
+
+	return strings_contain(&words, "oslogin") || strings_contain(&words, "aad");
+}
+
+int id_pool_parse(const char *subuid, const char *subgid, const char *nsswitch,
+		  struct id_pool *pool, struct error *err)
 {
 	struct id_pool found = {.start = {DEFAULT_FIRST_ID, DEFAULT_FIRST_ID},
 				.large_start = {DEFAULT_FIRST_LARGE_ID, DEFAULT_FIRST_LARGE_ID}};
@@ -68,7 +98,9 @@ int id_pool_parse(const char *subuid, const char *subgid, struct id_pool *pool, 
 	int named = find_lines(subuid, subgid, "redoubt", &found.start, &ids, err);
 
 	/* An administrator who has named our ids has given us no others. */
-	found.large_ids = named ? 0 : DEFAULT_LARGE_IDS;
+	if (!named && !has_users_anywhere(nsswitch))
+		found.large_ids =
+			count_unclaimed(subuid, count_unclaimed(subgid, DEFAULT_LARGE_IDS));
 	if (named < 0 || find_lines(subuid, subgid, "redoubt-large", &found.large_start,
 				    &found.large_ids, err) < 0)
 		return -1;
@@ -83,13 +115,16 @@ int id_pool_parse(const char *subuid, const char *subgid, struct id_pool *pool, 
 
 int id_pool_load(struct id_pool *pool, struct error *err)
 {
+	static const char *const paths[] = {"/etc/subuid", "/etc/subgid", "/etc/nsswitch.conf"};
 	AUTO_FREE struct arena arena = {0};
-	struct text subuid = {.arena = &arena};
-	struct text subgid = {.arena = &arena};
+	const char *texts[ARRAY_SIZE(paths)];
 
-	if ((file_read(AT_FDCWD, "/etc/subuid", 16 * MIB, &subuid, err) < 0 &&
-	     err->code != ENOENT) ||
-	    (file_read(AT_FDCWD, "/etc/subgid", 16 * MIB, &subgid, err) < 0 && err->code != ENOENT))
-		return -1;
-	return id_pool_parse(text_string(&subuid), text_string(&subgid), pool, err);
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
+		struct text text = {.arena = &arena};
+
+		if (file_read(AT_FDCWD, paths[i], 16 * MIB, &text, err) < 0 && err->code != ENOENT)
+			return -1;
+		texts[i] = text_string(&text);
+	}
+	return id_pool_parse(texts[0], texts[1], texts[2], pool, err);
 }

@@ -21,5 +21,6 @@ struct id_pool {
 /* From the lines "redoubt" and "redoubt-large" of /etc/subuid and /etc/subgid, else built in. */
 int id_pool_load(struct id_pool *pool, struct error *err);
 
-/* The same from the two files' text. */
-int id_pool_parse(const char *subuid, const char *subgid, struct id_pool *pool, struct error *err);
+/* The same from those files' text, and that of /etc/nsswitch.conf. */
+int id_pool_parse(const char *subuid, const char *subgid, const char *nsswitch,
+		  struct id_pool *pool, struct error *err);

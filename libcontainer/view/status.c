@@ -58,21 +58,30 @@ static struct timespec choose_time(uint32_t valid, uint32_t given, uint32_t now,
 	return (struct timespec){(time_t)seconds, valid & now ? UTIME_NOW : (long)nanoseconds};
 }
 
+/* An id that the container lacks is kept as it is, unless that would make it one that it has. */
+static int check_round_trip(const struct view_call *call, struct owner given, struct owner kept)
+{
+	const struct owner shown = id_maps_apply(call->outward, kept);
+
+	errno = EINVAL;
+	return shown.uid == given.uid && shown.gid == given.gid ? 0 : -1;
+}
+
 ssize_t view_set_status(struct view_call *call)
 {
 	const struct fuse_setattr_in *wanted = call->request;
 	const uint32_t valid = wanted->valid;
 	const char *path = call->path;
-	const struct owner owner = id_maps_apply(
-		call->inward, (struct owner){valid & FATTR_UID ? wanted->uid : OWNER_CALLER.uid,
-					     valid & FATTR_GID ? wanted->gid : OWNER_CALLER.gid});
+	const struct owner given = {valid & FATTR_UID ? wanted->uid : OWNER_CALLER.uid,
+				    valid & FATTR_GID ? wanted->gid : OWNER_CALLER.gid};
+	const struct owner owner = id_maps_apply(call->inward, given);
 	const struct timespec times[] = {
 		choose_time(valid, FATTR_ATIME, FATTR_ATIME_NOW, wanted->atime, wanted->atimensec),
 		choose_time(valid, FATTR_MTIME, FATTR_MTIME_NOW, wanted->mtime, wanted->mtimensec),
 	};
 	struct stat status;
 
-	if (look(call, &status) < 0 ||
+	if (look(call, &status) < 0 || check_round_trip(call, given, owner) < 0 ||
 	    ((valid & (FATTR_UID | FATTR_GID)) && lchown(path, owner.uid, owner.gid) < 0) ||
 	    ((valid & FATTR_MODE) && chmod(path, wanted->mode & 07777) < 0) ||
 	    ((valid & FATTR_SIZE) && truncate(path, (off_t)wanted->size) < 0) ||

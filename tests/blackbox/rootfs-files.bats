@@ -29,9 +29,9 @@ AS_DOCKER='caps("CHOWN DAC_OVERRIDE FOWNER SETUID SETGID") | .root.readonly = fa
 		chown 3000000000 far/user
 		config "$AS_DOCKER"' | share | bind("far"; "/far"; "bind")'
 		run_script 'touch /shared/f /shared/deep/er/f /tmp/dir/f /far/f /far/user/f; cat /private
-			chown 1049089:197121 /shared/f /tmp/dir/f; stat -c %u:%g /private /tmp/dir/f /far'
-		expect_lines secret 200000:70000 1049089:197121 1500000000:1500000001
-		expect "$(stat -c %u:%g shared/f far/user/f | xargs)" "1049089:197121 0:0"
+			chown 1000680000:197121 /shared/f /tmp/dir/f; stat -c %u:%g /private /tmp/dir/f /far'
+		expect_lines secret 200000:70000 1000680000:197121 1500000000:1500000001
+		expect "$(stat -c %u:%g shared/f far/user/f | xargs)" "1000680000:197121 0:0"
 	done
 }
 

@@ -9,7 +9,7 @@ FUZZ_TARGET
 	struct id_pool pool;
 
 	assert(!home || !strchr(home, '\n'));
-	if (id_pool_parse(text, text, &pool, err) < 0)
+	if (id_pool_parse(text, text, "", &pool, err) < 0)
 		return;
 	assert(pool.ranges && pool.start.first_uid >= RANGE_SIZE);
 	assert(pool.start.first_uid + (uint64_t)pool.ranges * RANGE_SIZE <= UINT32_MAX);

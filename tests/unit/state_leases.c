@@ -14,13 +14,35 @@ TEST(the_pool_reads_alike_however_it_was_saved)
 	struct id_pool pool;
 
 	for (size_t i = 0; i < ARRAY_SIZE(forms); i++) {
-		assert_succeeds(id_pool_parse(forms[i], "redoubt:300000:999999\n", &pool, err));
+		assert_succeeds(id_pool_parse(forms[i], "redoubt:300000:999999\n", "", &pool, err));
 		assert_int_equal(pool.start.first_uid, 100000);
 		assert_int_equal(pool.start.first_gid, 300000);
 		assert_int_equal(pool.ranges, 2);
 	}
-	assert_succeeds(id_pool_parse("", "other:1:2", &pool, err));
+	assert_succeeds(id_pool_parse("", "other:1:2", "", &pool, err));
 	assert_int_equal(pool.start.first_uid, 0x70000000);
+}
+
+TEST(the_large_ids_are_nobody_elses)
+{
+	static const struct {
+		const char *subids, *nsswitch;
+		uint32_t count;
+	} rows[] = {
+		{"user:100000:65536", "passwd: files systemd sss", 0x7FFE0000},
+		{"user:2148483648:65536", "", 1000000},
+		{"containers:2147483647:2147483648", "", 0},
+		{"", "passwd: files cache_oslogin oslogin\r\n", 0},
+		{"redoubt:100000:65536", "", 0},
+		{"redoubt-large:100000:70000\nuser:2148483648:65536", "passwd: oslogin", 70000},
+	};
+	struct id_pool pool;
+
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		assert_succeeds(id_pool_parse(rows[i].subids, rows[i].subids, rows[i].nsswitch,
+					      &pool, err));
+		assert_int_equal(pool.large_ids, rows[i].count);
+	}
 }
 
 TEST(a_bad_pool_is_an_error)
@@ -36,7 +58,7 @@ TEST(a_bad_pool_is_an_error)
 	struct id_pool pool;
 
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
-		assert_fails_with(id_pool_parse(rows[i].key, "redoubt:65536:65536", &pool, err),
+		assert_fails_with(id_pool_parse(rows[i].key, "redoubt:65536:65536", "", &pool, err),
 				  rows[i].value);
 }
 
@@ -117,6 +139,7 @@ TEST(an_id_is_claimed_once_and_stays_below_the_root)
 }
 
 RUN_TESTS(cmocka_unit_test(the_pool_reads_alike_however_it_was_saved),
+	  cmocka_unit_test(the_large_ids_are_nobody_elses),
 	  cmocka_unit_test(a_bad_pool_is_an_error), cmocka_unit_test(ranges_go_round_and_run_out),
 	  cmocka_unit_test(a_pod_keeps_its_range_until_its_last_container_goes),
 	  cmocka_unit_test(an_id_is_claimed_once_and_stays_below_the_root))
