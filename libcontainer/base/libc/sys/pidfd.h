@@ -4,7 +4,13 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+/* For waitid(). Newer versions have it in an enum. */
+#ifndef P_PIDFD
+#define P_PIDFD ((idtype_t)3)
+#endif
 
 static inline int pidfd_open(pid_t pid, unsigned flags)
 {
