@@ -119,7 +119,7 @@ expect_log() {
 	RT+=(--audit-log small/log)
 	config '.linux.resources.pids.limit = 77'
 	launch "$ID-early"
-	head -c $((4096 - $(stat -c %s small/log))) /dev/zero >>small/log
+	truncate --size 4096 small/log
 	rt_fails 255 "no space left" exec "$ID-early" echo ran
 	expect_lines
 	rt_fails 1 "no space left" update --pids-limit 40 "$ID-early"

@@ -80,3 +80,21 @@ expect_in_own_cgroups() {
 		expect "${lines[0]}" "${lines[1]}"
 	done
 }
+
+# Not every kernel has that fault, so here the test kills the child, which a frozen cgroup holds still.
+# bats test_tags=kernel
+@test "a process that is killed at its birth is started in the other way" {
+	local unified members
+	launch
+	unified=$(findmnt -nl -t cgroup2 -o TARGET)$(sed -n 's/^0:://p' "/proc/$PID/cgroup")
+	[ -e "$unified/cgroup.freeze" ] || skip "needs the v2 hierarchy"
+	echo 1 >"$unified/cgroup.freeze"
+	spawn out "${RT[@]}" exec --ignore-paused "$ID" echo ran
+	is_born() { members=$(grep -vx "$PID" "$unified/cgroup.procs"); }
+	wait_until is_born
+	kill -KILL "$members"
+	wait_until gone "$members"
+	echo 0 >"$unified/cgroup.freeze"
+	wait "$SPAWNED" || fail "$(<out)"
+	expect_file out ran
+}
