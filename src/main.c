@@ -25,7 +25,7 @@ static const struct flag global_flags[] = {
 	{"log", 0, FLAG_TEXT, AT(log), "FILE", "append the log to a file (default: stderr)"},
 	{"log-format", 0, FLAG_TEXT, AT(log_format), "text|json", "the log's format"},
 	{"debug", 0, FLAG_SWITCH, AT(debug), NULL, "log more"},
-	{"audit-log", 0, FLAG_TEXT, AT(audit_log), "FILE", "record each container's start and end"},
+	{"audit-log", 0, FLAG_TEXT, AT(audit_log), "FILE", "record what runs in each container"},
 	{"systemd-cgroup", 0, FLAG_SWITCH, AT(systemd_cgroup), NULL,
 	 "make cgroups through systemd"},
 	{"rootless", 0, FLAG_TEXT, AT(rootless), "true|false|auto",

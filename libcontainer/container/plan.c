@@ -1,5 +1,6 @@
 #include "container/plan.h"
 
+#include <limits.h>
 #include <sched.h>
 #include <sys/capability.h>
 #include <sys/mount.h>
@@ -59,6 +60,43 @@ static int check_privilege(struct container *container, struct plan *plan, struc
 		err, EPERM,
 		"redoubt runs as root without CAP_SYS_ADMIN, as it would inside a container "
 		"that is not privileged");
+}
+
+static int check_name(const char *field, const char *name, struct error *err)
+{
+	if (name && strlen(name) > HOST_NAME_MAX)
+		return fail(err, "%s: longer than the kernel's %d bytes", field, HOST_NAME_MAX);
+	return 0;
+}
+
+static int check_mapped(const struct id_mappings *mappings, const char *kind, uint32_t id,
+			struct error *err)
+{
+	uint32_t host_id;
+
+	if (!mappings->count || id_mappings_to_host(mappings, id, &host_id))
+		return 0;
+	return fail(err, "cannot set%s to unmapped %s %u in user namespace", kind, kind, id);
+}
+
+/* What the launch would come upon too, but the config alone can tell. */
+static int check_config(struct container *container, struct plan *plan, struct error *err)
+{
+	const struct spec *spec = plan->request->spec;
+	const struct platform *platform = &spec->platform;
+	const struct user *user = &plan->process->user;
+
+	(void)container;
+	if (!spec->process && (plan->request->started_by_caller || !plan->for_building))
+		return fail(err, "process property must not be empty");
+	if (check_name("hostname", spec->hostname, err) < 0 ||
+	    check_name("domainname", spec->domainname, err) < 0)
+		return -1;
+	if (!spec_namespace(spec, CLONE_NEWUSER))
+		return 0;
+	if (check_mapped(&platform->gid_mappings, "gid", user->gid, err) < 0)
+		return -1;
+	return check_mapped(&platform->uid_mappings, "uid", user->uid, err);
 }
 
 /* After the policy, which must judge a bind of the binary's directory while the binary has a path.
@@ -215,8 +253,8 @@ static void fill_record(struct container *container, const struct plan *plan)
 int plan_make(struct container *container, struct plan *plan, struct error *err)
 {
 	static int (*const stages[])(struct container *, struct plan *, struct error *) = {
-		apply_policy,	 check_privilege, protect_binary, plan_rootfs,
-		plan_namespaces, plan_cgroup,	  plan_ids,	  plan_confinement,
+		apply_policy,	 check_config, check_privilege, protect_binary,	  plan_rootfs,
+		plan_namespaces, plan_cgroup,  plan_ids,	plan_confinement,
 	};
 
 	container->blueprint = arena_new(container->runtime->arena, struct blueprint);

@@ -125,11 +125,10 @@ static int run(struct invocation *call, struct error *err)
 
 	if (read_request(call, options->detach, &request, err) < 0)
 		return -1;
-	if (!request.spec->process)
-		return fail(err, "process property must not be empty");
 	request.started_by_caller = true;
 	if ((!options->detach &&
-	     foreground_prepare(call->arena, &foreground, request.spec->process->terminal,
+	     foreground_prepare(call->arena, &foreground,
+				request.spec->process && request.spec->process->terminal,
 				!options->no_subreaper, &request.workload, err) < 0) ||
 	    container_create(&call->runtime, &request, &container, err) < 0)
 		return -1;

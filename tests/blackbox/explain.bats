@@ -69,7 +69,7 @@ load helpers
 	while next_policy; do
 		for filter in 'tmpfs("/proc/sys"; "")' 'bind("missing"; "/mnt"; "bind")' '.root.path = "missing"' \
 			'namespace("ipc"; "/proc/self/ns/uts")' '.linux.cgroupsPath = "/"' \
-			'.process.selinuxLabel = "no such label"'; do
+			'del(.process)' '.hostname = "x" * 65' 'userns | user(70000; 0)' '.process.selinuxLabel = "no such label"'; do
 			config "$filter"
 			rt_fails 1 "" explain --format json
 			expect_json "$output" '.allowed == false'
