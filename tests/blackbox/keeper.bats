@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016
 
 load helpers
+load lib/rootless
 load lib/sandbox
 
 # Long enough to disturb the keeper first, where starting a process is slow.
@@ -83,6 +84,40 @@ cpu_ticks() {
 	expect_ending '.verdict == "timeout"'
 }
 
+@test "so does one with a user namespace of its own, which is still pid 1 to itself" {
+	deadline 3600
+	config userns
+	launch
+	exec_script 'cat /proc/1/comm; grep NSpid /proc/1/status'
+	expect_lines probe $'NSpid:\t1'
+	find_keeper
+	kill -KILL "$KEEPER"
+	wait_until gone "$PID"
+}
+
+# bats test_tags=kernel
+@test "so does one in a scope of systemd's" {
+	require systemd
+	deadline 3600
+	config ".linux.cgroupsPath = \"machine.slice:redoubt:$ID\""
+	RT+=(--systemd-cgroup)
+	launch
+	find_keeper
+	expect_file "/proc/$KEEPER/cgroup" 0::/redoubt.keepers
+	kill -KILL "$KEEPER"
+	wait_until gone "$PID"
+}
+
+@test "without root, the deputy ends the container" {
+	deadline 3600
+	become_nobody
+	config '.process += {terminal: false, args: ["/bin/sh", "-e", "/main.sh"]}'
+	launch
+	find_keeper
+	kill -KILL "$KEEPER"
+	wait_until gone "$PID"
+}
+
 @test "a keeper that is told to end ends its container first" {
 	deadline 3600
 	launch
@@ -154,6 +189,15 @@ cpu_ticks() {
 	kill -CONT "$SPAWNED"
 	await_job 137
 	expect_result '.verdict == "signaled"'
+}
+
+# The service may give a warm sandbox its deadline later.
+@test "a job that has no deadline ends with its keeper too" {
+	spawn job.out "${RT[@]}" --policy hardened sandbox sh -c 'echo ready; exec sleep 600'
+	wait_until has_text job.out ready
+	find_keeper
+	kill -KILL "$KEEPER"
+	await_job 137
 }
 
 # bats test_tags=kernel
