@@ -7,11 +7,14 @@
 #include <ftw.h>
 #include <grp.h>
 #include <limits.h>
+#include <linux/capability.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -19,6 +22,7 @@
 enum { MOST_WORDS = 6 };
 
 static int current;
+static bool imitates_remap;
 
 void begin_line(void)
 {
@@ -30,12 +34,30 @@ static long number(const char *text)
 	return strtol(text, NULL, 0);
 }
 
+/*
+ * A write clears a file's set-id bits unless the writer has CAP_FSETID on the host, which a
+ * remapped root never has. This makes any root such a writer, until the operation ends.
+ */
+static void write_as_remapped(void)
+{
+	struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
+
+	if (!imitates_remap || syscall(SYS_capget, &header, sets) < 0)
+		return;
+	sets[0].effective &= ~CAP_TO_MASK(CAP_FSETID);
+	syscall(SYS_capset, &header, sets);
+}
+
 static int put(const char *path, int flags, mode_t mode, off_t offset, const char *text)
 {
+	/* The mode of a new file is not a matter of writing. */
+	if (access(path, F_OK) == 0)
+		write_as_remapped();
 	int fd = open(path, O_WRONLY | O_NONBLOCK | flags, mode);
-
 	if (fd < 0)
 		return -1;
+	write_as_remapped();
 	ssize_t written = pwrite(fd, text, strlen(text), offset);
 	return close(fd) < 0 || written < 0 ? -1 : 0;
 }
@@ -61,6 +83,7 @@ static int write_at(char **word)
 /* PATH SIZE */
 static int resize(char **word)
 {
+	write_as_remapped();
 	return truncate(word[0], number(word[1]));
 }
 
@@ -231,8 +254,11 @@ static const struct operation {
 	{"write-at", 3, write_at},
 };
 
+/* The way from another user to root gives back every capability. */
 static int become(uid_t user)
 {
+	if (geteuid() == 0 && seteuid(1) < 0)
+		return -1;
 	return seteuid(getuid()) < 0 || setegid(user) < 0 ? -1 : seteuid(user);
 }
 
@@ -262,6 +288,9 @@ int main(int argc, char **argv)
 			continue;
 		return 0;
 	}
+	imitates_remap = !strcmp(argv[1], "--imitate-remap");
+	argc -= imitates_remap;
+	argv += imitates_remap;
 	umask(0);
 	if (getuid() == 0 && setgroups(0, NULL) < 0)
 		return 2;

@@ -4,6 +4,7 @@
  * Each argument is one operation: "USER NAME WORD...", carried out with USER as the effective
  * uid and gid. Every line of its result starts with "@N ", where N counts the arguments from 0.
  * The last line is "ok" or the name of an errno. With no arguments, it waits for SIGTERM.
+ * After --imitate-remap, root's writes clear set-id bits, as they do in a user namespace.
  */
 #pragma once
 

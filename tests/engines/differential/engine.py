@@ -88,6 +88,7 @@ class Container:
         self.name, self.policy = name, policy
         self.runtime = policy if policy == "runc" else choose_runtime(policy)
         self.state = "stopped"
+        self.agent = [image.AGENT]
 
     def call(self, *arguments, data=b""):
         done = subprocess.run([self.engine, *arguments], input=data, capture_output=True)
@@ -133,7 +134,7 @@ class Container:
         return self.change("wait", "stopped")
 
     def execute(self, *operations):
-        return read_results(self.call("exec", self.name, image.AGENT, *map(str, operations)))
+        return read_results(self.call("exec", self.name, *self.agent, *map(str, operations)))
 
     def copy_in(self, directory, members):
         self.call("cp", "-", f"{self.name}:{directory}", data=image.archive(members))
@@ -162,7 +163,7 @@ class Container:
     def build(self, *operations):
         """The results of the operations in a RUN line, and last the image's files."""
         choose_runtime(self.policy)
-        command = json.dumps([image.AGENT, *map(str, operations)])
+        command = json.dumps([*self.agent, *map(str, operations)])
         flags = [f"--runtime={self.runtime}", "--pull=never"] * (self.engine == "podman")
         with tempfile.TemporaryDirectory() as context:
             with open(f"{context}/Dockerfile", "w") as file:

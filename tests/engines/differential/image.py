@@ -32,11 +32,13 @@ NET_BIND_SERVICE = "\1\0\0\2\0\4" + "\0" * 14
 Entry = namedtuple("Entry", "path kind mode uid gid data attributes", defaults=(0, 0, "", {}))
 
 
-def tree(top, large_id):
+def tree(top):
     yield Entry(f"{top}/settings", FILE, 0o644, data="from the image")
     yield Entry(f"{top}/secret", FILE, 0o600, 1000, 1000, "private")
     yield Entry(f"{top}/twin", FILE, 0o666, data="one file, two names")
-    yield Entry(f"{top}/other-twin", HARD_LINK, 0o666, data=f"{top[1:]}/twin")
+    # runc's overlay splits these two at a write. /run may be no overlay (see table.py).
+    if top != "/run":
+        yield Entry(f"{top}/other-twin", HARD_LINK, 0o666, data=f"{top[1:]}/twin")
     yield Entry(f"{top}/shortcut", SYMLINK, 0o777, data="settings")
     yield Entry(f"{top}/pipe", FIFO, 0o622)
     yield Entry(f"{top}/set-uid", FILE, 0o4755, data="program")
@@ -45,7 +47,7 @@ def tree(top, large_id):
     for name, mode, uid, gid in (
         ("plain", 0o755, 0, 0), ("open", 0o777, 0, 0), ("home", 0o750, 1000, 1000),
         ("shared", 0o2777, 0, 50), ("nobody", 0o755, 65534, 65534),
-        ("far", 0o755, large_id, large_id),
+        ("far", 0o755, LARGE_ID, LARGE_ID),
     ):
         for directory in f"{top}/{name}", f"{top}/{name}/inner":
             yield Entry(directory, DIRECTORY, mode, uid, gid)
@@ -53,13 +55,13 @@ def tree(top, large_id):
             yield Entry(f"{directory}/b", FILE, mode & 0o666, uid, gid, name, {"user.kind": name})
 
 
-def entries(large_id=LARGE_ID):
+def entries():
     for path in "/bin", "/dev", "/proc", "/sys", "/var", "/var/cache":
         yield Entry(path, DIRECTORY, 0o755)
     yield Entry("/var/tmp", DIRECTORY, 0o1777)
     for top in PLACES:
         yield Entry(top, DIRECTORY, 0o1777 if top in ("/tmp", VOLUME) else 0o755)
-        yield from tree(top, large_id)
+        yield from tree(top)
     yield Entry("/srv/null", DEVICE, 0o666)
 
 
@@ -81,13 +83,17 @@ def archive(members):
     return output.getvalue()
 
 
-def loadable(agent, large_id):
-    """The image as an archive that an engine loads. Its second layer deletes from the first."""
+def loadable(agent, ids):
+    """The image as an archive that an engine loads. Its second layer deletes from the first.
+
+    "ids" names the owners that are to be replaced by others.
+    """
+    base = [e._replace(uid=ids.get(e.uid, e.uid), gid=ids.get(e.gid, e.gid)) for e in entries()]
     doomed = [Entry(f"{top}/deleted", FILE, 0o644) for top in PLACES]
     whiteouts = [Entry(f"{top}/.wh.deleted", FILE, 0o644) for top in PLACES]
-    parents = [entry for entry in entries() if entry.path in ("/bin", "/var", *PLACES)]
+    parents = [entry for entry in base if entry.path in ("/bin", "/var", *PLACES)]
     layers = {
-        "lower.tar": archive([*entries(large_id), *doomed]),
+        "lower.tar": archive([*base, *doomed]),
         "upper.tar": archive([*parents, *whiteouts, Entry(AGENT, FILE, 0o755, data=agent)]),
     }
     digests = [f"sha256:{hashlib.sha256(layer).hexdigest()}" for layer in layers.values()]

@@ -23,7 +23,7 @@ class Operation(namedtuple("Operation", "user name words")):
 
 
 LIST = Operation(0, "list", ("/",))
-IDS = (0, 0, 33, 1000, 1000, 65534, 70000, image.LARGE_ID, 1000680000)
+IDS = (0, 0, 33, 1000, 1000, 65534, 70000, image.LARGE_ID, 5000000) * 2 + (1000680000,)
 MODES = ("0600", "0644", "0666", "0755", "0777", "04755", "02755", "06711")
 DIRECTORY_MODES = ("0755", "0777", "0777", "0750", "01777", "02775", "02777")
 MIB = 1 << 20

@@ -10,18 +10,23 @@ import image
 READ_ONLY = {"hardened", "untrusted"}
 THROWAWAY = {"ephemeral", "untrusted"}
 HARDENED = {"persistent", "hardened", "ephemeral", "untrusted"}
+NOT_ROOT = 65534
 
 TABLE = {
     # Errors.
     "read-only": (READ_ONLY, "outside scratch space and volumes, a change gets EROFS or EXDEV"),
-    "read-only cp": (READ_ONLY, "a copy into there may fail while the container runs"),
+    "scratch mounts": (READ_ONLY, "a rename from one scratch path to another gets EXDEV"),
+    "huge ids": (HARDENED, "chown to an id above 67108863 gets EINVAL"),
     "capabilities": (HARDENED, "making a device or giving a file capabilities gets EPERM"),
     "attributes": ({"untrusted"}, "changing an extended attribute gets EOPNOTSUPP"),
+    "volume cp": (HARDENED, "Podman's copy into a running container's volume gets EOVERFLOW"),
     "no builds": (THROWAWAY, "a build is refused"),
     # Promises.
     "not root": ({"untrusted"}, "root runs as 65534"),
+    "set-id writes": (HARDENED, "root's write to a set-id file clears the bit, as another's does"),
     "thrown away": (THROWAWAY, "the engine's layer never gets the container's writes"),
     "renames": (READ_ONLY | THROWAWAY, "renaming a directory works where runc asks for a copy"),
+    "own /run": (READ_ONLY, "/run is a file system of its own, so that it keeps some room"),
     "diff": ({"hardened"}, "diff does not show scratch space while the container runs"),
 }
 
@@ -32,6 +37,10 @@ def has(policy, row):
 
 def is_below(path, *directories):
     return any((path + "/").startswith(directory + "/") for directory in directories)
+
+
+def scratch_path(path):
+    return next((top for top in image.SCRATCH_PATHS if is_below(path, top)), None)
 
 
 def is_read_only(path):
@@ -47,18 +56,19 @@ def row_for_operation(policy, operation, status):
     name, words = operation.name, operation.words
     return first_row(policy, {
         "read-only": status in ("EROFS", "EXDEV") and any(map(is_read_only, operation.paths)),
+        "scratch mounts": status == "EXDEV" and len(set(map(scratch_path, operation.paths))) > 1,
+        "huge ids": status == "EINVAL" and name == "chown" and max(words[1:]) > 67108863,
         "capabilities": status == "EPERM" and (
             name == "setcap" or name == "mknod" and words[1].startswith("020")),
         "attributes": status == "EOPNOTSUPP" and name in ("setxattr", "removexattr", "setcap"),
     })
 
 
-def row_for_step(policy, step, state, message):
+def row_for_step(policy, step, container, message):
     """The row that explains why one of the engine's commands failed, or None."""
     return first_row(policy, {
-        "read-only cp": (step.action == "copy_in" and state != "stopped"
-                         and is_read_only(step.arguments[0]) and "read-only" in message),
-        "no builds": step.action == "build" and "policy" in message,
+        "volume cp": (HARDENED, "Podman's copy into a running container's volume gets EOVERFLOW"),
+    "no builds": step.action == "build" and 'policy "' in message,
     })
 
 

@@ -74,19 +74,15 @@ teardown() {
 	done
 }
 
-@test "cp over a file of the image that the container has read shows, or fails on a read-only root" {
+@test "cp over a file of the image that the container has read shows" {
 	local policy file=$BATS_TEST_TMPDIR/file
 	echo copied >"$file"
 	chmod 644 "$file"
 	for policy in "${POLICIES[@]}"; do
 		idle "$policy"
 		"$ENGINE" exec "$policy" grep nogroup /etc/group
-		run "$ENGINE" cp "$file" "$policy:/etc/group"
-		if [[ $status != 0 && $policy =~ hardened|untrusted ]]; then
-			expect_in "$output" read-only
-		else
-			prints copied "$ENGINE" exec "$policy" cat /etc/group
-		fi
+		"$ENGINE" cp "$file" "$policy:/etc/group"
+		prints copied "$ENGINE" exec "$policy" cat /etc/group
 	done
 }
 
@@ -114,12 +110,12 @@ teardown() {
 	done
 }
 
-@test "commit, with the engine's defaults, holds what a running container wrote" {
+@test "commit holds what a running container wrote" {
 	local policy
 	for policy in persistent hardened; do
 		idle "$policy"
 		"$ENGINE" exec "$policy" sh -c "echo $policy >/tmp/file"
-		"$ENGINE" commit "$policy" localhost/committed
+		"$ENGINE" commit --pause=true "$policy" localhost/committed
 		prints "$policy" launch runc --rm localhost/committed cat /tmp/file
 	done
 }
