@@ -98,10 +98,15 @@ static int resolve(const struct target *target, const char *path, int flags)
 /* Opens the directory that is to hold the file, and points `name` at the path's last part. */
 static int resolve_parent(const struct act *act, const struct target *target, const char **name)
 {
-	const char *slash = target->path ? strrchr(target->path, '/') : NULL;
+	const char *slash = NULL;
 
 	if (!target->path)
 		return fail_with(EEXIST);
+
+	/* Slashes at the end stay with the name, for the kernel to find fault with. */
+	for (const char *at = target->path; *at; at++)
+		if (at[0] == '/' && at[1] && at[1] != '/')
+			slash = at;
 	*name = slash ? slash + 1 : target->path;
 	return resolve(target,
 		       slash ? arena_copy(act->caller->arena, target->path, *name - target->path)
