@@ -11,6 +11,7 @@
 #include "base/path.h"
 #include "copy/copy.h"
 #include "rootfs/mountfd.h"
+#include "rootfs/overlay.h"
 
 /* What an image has in a scratch directory is copied if it takes no more than this share. */
 enum { COPIED_SHARE = 16 };
@@ -20,17 +21,18 @@ static bool is_read_only(const struct rootfs *rootfs)
 	return rootfs->plan->hardening->rootfs == ROOTFS_READ_ONLY;
 }
 
-/* Returns a new directory with the owner of `model` and part of its mode, or -1 with errno. */
-static int make_twin(int dir, const char *name, int model, mode_t mode_mask)
+/* Makes a directory of the stage like `model`. One that is not writable is not its owner's either.
+ */
+static int make_like(const struct rootfs *rootfs, const char *path, int model, bool writable)
 {
+	AUTO_CLOSE int made = overlay_make_like(rootfs, path, model);
 	struct stat status;
 
-	/* In a user namespace the owner may be unmapped; its root then keeps the directory. */
-	if (fstat(model, &status) < 0 || mkdirat(dir, name, 0700) < 0 ||
-	    (fchownat(dir, name, status.st_uid, status.st_gid, 0) < 0 && errno != EINVAL) ||
-	    fchmodat(dir, name, status.st_mode & mode_mask, 0) < 0)
+	if (made < 0 ||
+	    (!writable && (fstat(made, &status) < 0 ||
+			   fchmodat(rootfs->stage, path, status.st_mode & 0555, 0) < 0)))
 		return -1;
-	return openat(dir, name, O_PATH | O_CLOEXEC);
+	return fd_take(&made);
 }
 
 static int bind_entry(struct rootfs *rootfs, int entry, int point, bool writable)
@@ -50,7 +52,9 @@ static int show_directory(struct rootfs *rootfs, int entry, const char *name)
 	bool is_scratch = strings_contain(&hardening->scratch_paths,
 					  arena_printf(rootfs->arena, "/%s", name));
 	bool writable = is_scratch || !is_read_only(rootfs);
-	AUTO_CLOSE int point = make_twin(rootfs->root, name, entry, writable ? 07777 : 0555);
+	AUTO_CLOSE int made =
+		make_like(rootfs, arena_printf(rootfs->arena, "root/%s", name), entry, writable);
+	AUTO_CLOSE int point = made < 0 ? -1 : openat(rootfs->root, name, O_PATH | O_CLOEXEC);
 	struct copy copy = {COPY_EXACT, .byte_limit = hardening->scratch_bytes / COPIED_SHARE};
 	struct strings names;
 	struct error unbound;
@@ -85,8 +89,7 @@ static int show_entry(struct rootfs *rootfs, int image, const char *name)
 int job_root_mount(struct rootfs *rootfs, struct error *err)
 {
 	AUTO_CLOSE int image = fd_take(&rootfs->root);
-	AUTO_CLOSE int top =
-		make_twin(rootfs->stage, "root", image, is_read_only(rootfs) ? 0555 : 07777);
+	AUTO_CLOSE int top = make_like(rootfs, "root", image, !is_read_only(rootfs));
 	struct strings names;
 
 	rootfs->root = top < 0 ? -1 : mountfd_clone(top, REACH_TOP);
@@ -98,51 +101,28 @@ int job_root_mount(struct rootfs *rootfs, struct error *err)
 		if (show_entry(rootfs, image, *name) < 0)
 			return fail_errno(err, "put /%s into the job's root", *name);
 	FOR_EACH(path, &rootfs->plan->hardening->scratch_paths)
-		if (mkdirat(rootfs->root, *path + 1, text_equal(*path, "/tmp") ? 01777 : 0755) <
+		if (mkdirat(rootfs->root, *path + 1, strcmp(*path, "/tmp") == 0 ? 01777 : 0755) <
 			    0 &&
 		    errno != EEXIST)
 			return fail_errno(err, "make the job's %s", *path);
 	return 0;
 }
 
-/* The stage is unbindable, which no layer may be, so the upper one gets a tmpfs of its own. */
-static int make_upper_layer(struct rootfs *rootfs, int lower, struct error *err)
-{
-	const char *name = arena_printf(rootfs->arena, "room-%zu", rootfs->read_only.count);
-	struct filesystem tmpfs = {
-		.type = "tmpfs", .source = "tmpfs", .label = rootfs->plan->label};
-	AUTO_CLOSE int tree = mountfd_make(&tmpfs, err);
-	AUTO_CLOSE int point = make_twin(rootfs->stage, name, lower, 0700);
-	AUTO_CLOSE int upper = -1;
-
-	if (tree < 0)
-		return -1;
-	if (point < 0 || mountfd_attach(tree, point) < 0 || mkdirat(tree, "work", 0700) < 0 ||
-	    (upper = make_twin(tree, "upper", lower, 07777)) < 0)
-		return fail_errno(err, "make an upper layer");
-	return fd_take(&tree);
-}
-
 static int make_overlay(struct rootfs *rootfs, int lower, struct error *err)
 {
-	struct filesystem overlay = {
-		.type = "overlay", .source = "overlay", .label = rootfs->plan->label};
-	AUTO_CLOSE int space = make_upper_layer(rootfs, lower, err);
+	struct overlay_order order = {.options = rootfs->in_user_namespace ? ",userxattr" : "",
+				      .writes_stage = true,
+				      .upper = -1};
 	struct statvfs status;
+	int overlay;
 
-	if (space < 0)
-		return -1;
-	if (fstatvfs(lower, &status) < 0)
-		return fail_errno(err, "stat");
-	overlay.flags = MS_NOSUID | MS_NODEV | (status.f_flag & ST_NOEXEC ? MS_NOEXEC : 0);
-	overlay.data = text_split(
-		rootfs->arena,
-		arena_printf(rootfs->arena,
-			     "lowerdir=/proc/self/fd/%d,upperdir=/proc/self/fd/%d/upper,"
-			     "workdir=/proc/self/fd/%d/work,index=off%s",
-			     lower, space, space, rootfs->in_user_namespace ? ",userxattr" : ""),
-		",");
-	return mountfd_make(&overlay, err);
+	if (fstatvfs(lower, &status) < 0 ||
+	    (*list_add(rootfs->arena, &order.lower) = mountfd_clone(lower, REACH_TOP)) < 0)
+		return fail_errno(err, "clone");
+	order.flags = MS_NOSUID | MS_NODEV | (status.f_flag & ST_NOEXEC ? MS_NOEXEC : 0);
+	overlay = overlay_mount(rootfs, &order, "/", err);
+	fd_close(&order.upper);
+	return overlay;
 }
 
 /* An overlay shows none of the mounts on its layers. */

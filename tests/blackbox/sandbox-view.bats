@@ -76,13 +76,14 @@ print(socket.getprotobyname("tcp"), socket.getservbyname("http"), os.ttyname(os.
 # bats test_tags=kernel
 @test "sandbox: in a bind the job has the owner's rights, whatever a file's group" {
 	mkdir -p tree/sub
-	touch tree/sub/staff tree/open tree/closed
+	touch tree/sub/staff tree/large tree/open tree/closed
 	chown -R 1000:1000 tree
 	chown 1000:50 tree/sub tree/sub/staff
+	chown 1000:200000 tree/large
 	chown 0:0 tree/open tree/closed
 	chmod 666 tree/open
-	job 0 --rw tree:/t sh -c 'cd /t; for file in sub/staff sub/new open closed; do (echo >>$file) && echo $file; done; true'
-	expect_lines sub/staff sub/new open
+	job 0 --rw tree:/t sh -c 'cd /t; for file in sub/staff sub/new large open closed; do (echo >>$file) && echo $file; done; true'
+	expect_lines sub/staff sub/new large open
 	expect "$(stat -c %u:%g tree/sub/staff tree/sub/new)" $'1000:50\n1000:1000'
 }
 
