@@ -59,7 +59,7 @@ const struct named_value engine_parts[] = {
 	{"containers/*/*.json *-containers/*/userdata/config.json "
 	 "io.containerd.runtime.*/*/*/config.json pki swarm secrets runc runtime-runc",
 	 GUARD_SECRET},
-	{"image overlay*/*/diff io.containerd.content.*", GUARD_WRITES},
+	{"image io.containerd.content.*", GUARD_WRITES},
 	{0},
 };
 

@@ -101,6 +101,15 @@ TEST(a_writable_place_is_exposed_unless_a_closed_directory_lies_above_it)
 	assert_true(exposes(trial) && trial->hardening.root_exposed);
 }
 
+TEST(scratch_space_leaves_half_of_the_memory_to_the_workload)
+{
+	struct trial *trial = trial_new(arena, err, "hardened", "{}",
+					"'linux':{'resources':{'memory':{'limit':134217728}}}");
+
+	assert_succeeds(trial_harden(trial));
+	assert_int_equal(trial->hardening.scratch_bytes, 64 * MIB);
+}
+
 static const char *updated(struct trial *trial, const char *text)
 {
 	struct error *err = trial->err;
@@ -154,7 +163,8 @@ TEST(what_a_process_would_inherit_is_narrowed_for_exec_too)
 	}
 }
 
-RUN_TESTS(cmocka_unit_test(what_an_engine_binds_unasked_is_capped),
+RUN_TESTS(cmocka_unit_test(scratch_space_leaves_half_of_the_memory_to_the_workload),
+	  cmocka_unit_test(what_an_engine_binds_unasked_is_capped),
 	  cmocka_unit_test(a_writable_place_is_exposed_unless_a_closed_directory_lies_above_it),
 	  cmocka_unit_test(an_update_lifts_no_bound_on_memory_or_swap),
 	  cmocka_unit_test(what_a_process_would_inherit_is_narrowed_for_exec_too))

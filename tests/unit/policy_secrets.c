@@ -84,6 +84,7 @@ TEST(everyday_binds_pass)
 		    "/var/backups "
 		    "/var/lib/postgresql/data /var/lib/mysql /var/cache/myapp /run/postgresql "
 		    "/run/mysqld "
+		    "/var/lib/docker/overlay2/build-cache/diff "
 		    "/run/user/1000/pulse /var/lib/docker/volumes/data/_data "
 		    "/var/lib/rancher/k3s/storage/pvc-1 "
 		    "/var/snap/microk8s/common/default-storage/pvc-1 "
