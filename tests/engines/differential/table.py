@@ -67,8 +67,10 @@ def row_for_operation(policy, operation, status):
 def row_for_step(policy, step, container, message):
     """The row that explains why one of the engine's commands failed, or None."""
     return first_row(policy, {
-        "volume cp": (HARDENED, "Podman's copy into a running container's volume gets EOVERFLOW"),
-    "no builds": step.action == "build" and 'policy "' in message,
+        "volume cp": (step.action == "copy_in" and step.arguments[0] == image.VOLUME
+                      and container.engine == "podman" and container.state != "stopped"
+                      and "value too large" in message),
+        "no builds": step.action == "build" and 'policy "' in message,
     })
 
 
