@@ -32,8 +32,7 @@ tests_blackbox_hoard_LDADD =
 .PHONY: lint-layers
 lint: lint-layers
 lint-layers: libcontainer.a
-	@SOURCES=$(srcdir) TANGLED='rootfs' \
-		$(srcdir)/tests/layers $(libcontainer_a_OBJECTS)
+	@SOURCES=$(srcdir) $(srcdir)/tests/layers $(libcontainer_a_OBJECTS)
 
 .PHONY: stress fuzz coverage
 stress: all
