@@ -20,8 +20,9 @@ PKG_CHECK_MODULES([SELINUX], [libselinux])
 PKG_CHECK_MODULES([APPARMOR], [libapparmor])
 PKG_CHECK_MODULES([SYSTEMD], [libsystemd])
 AC_CHECK_FUNC([close_range], [], [AC_MSG_ERROR([glibc 2.34 or later is needed])])
-AC_CHECK_DECL([MOUNT_ATTR_NOSYMFOLLOW], [],
-	[AC_MSG_ERROR([the headers of Linux 5.14 or later are needed])], [[#include <linux/mount.h>]])
+AC_CHECK_DECL([MPOL_PREFERRED_MANY], [],
+	[AC_MSG_ERROR([the headers of Linux 5.15 or of RHEL 9 are needed])],
+	[[#include <linux/mempolicy.h>]])
 
 AC_MSG_CHECKING([whether $CC can zero local variables])
 saved_CFLAGS=$CFLAGS
