@@ -16,11 +16,22 @@ static bool needs_hold(const struct rootfs_plan *plan)
 	return plan->overlaid ? !plan->layer.is_in_pod : plan->layer.overlay != NULL;
 }
 
-static struct hold_terms make_terms(const struct rootfs_plan *plan, const struct id_maps *remap)
+static const char *find_pin(struct arena *arena, const struct rootfs_plan *plan)
+{
+	const struct overlay_parts *overlay = plan->layer.overlay;
+
+	if (!overlay || !overlay->work || !strstr(plan->path, "/overlay2/"))
+		return NULL;
+	return arena_printf(arena, "%s/work", overlay->work);
+}
+
+static struct hold_terms make_terms(struct arena *arena, const struct rootfs_plan *plan,
+				    const struct id_maps *remap)
 {
 	return (struct hold_terms){
 		.root = {plan->path, plan->layer.mount->device},
 		.layer = plan->layer.path,
+		.pinned = find_pin(arena, plan),
 		.is_upper = plan->layer.overlay != NULL,
 		.writes_upper = !plan->overlaid,
 		.adopts = remap && plan->layer.is_podmans,
@@ -53,7 +64,7 @@ int engine_layer_hold(struct container *container, int proc, const struct id_map
 		return 0;
 	request.shared_directory = host->uid == 0 ? host_shared_directory(host) : NULL;
 	request.holder_path = container_path(container);
-	request.terms = make_terms(plan, remap);
+	request.terms = make_terms(container->runtime->arena, plan, remap);
 	if (request.shared_directory && (held = hold_take(&request, err)) < 0)
 		return -1;
 	if (!held) {
@@ -113,5 +124,5 @@ int engine_layer_show(struct container *container, int proc, const struct id_map
 		view.container = &own;
 	}
 	view.files = files;
-	return view_mount(&view, err);
+	return hold_pin(container->dir, err) < 0 ? -1 : view_mount(&view, err);
 }

@@ -19,6 +19,7 @@ static const struct json_field terms_fields[] = {
 	JSON_FIELD(struct hold_terms, root.path, "rootfs", json_string, JSON_REQUIRED),
 	JSON_FIELD(struct hold_terms, root.device, "device", json_u64),
 	JSON_FIELD(struct hold_terms, layer, "layer", json_string, JSON_REQUIRED),
+	JSON_FIELD(struct hold_terms, pinned, "pinned", json_string),
 	JSON_FIELD(struct hold_terms, is_upper, "isUpper", json_bool),
 	JSON_FIELD(struct hold_terms, writes_upper, "writesUpper", json_bool),
 	JSON_FIELD(struct hold_terms, adopts, "adopts", json_bool),
@@ -136,18 +137,27 @@ int held_hand_back(const struct hold *hold, int layer, struct error *err)
 	return beneath_refresh(layer, err);
 }
 
+static int unmount(const char *point, struct error *err)
+{
+	if (point && umount2(point, MNT_DETACH) < 0 && errno != ENOENT && errno != EINVAL)
+		return fail_errno(err, "unmount %s", point);
+	return 0;
+}
+
+int held_unpin(const struct hold *hold, struct error *err)
+{
+	return unmount(hold->terms.pinned, err);
+}
+
 /* The files go first: while they are there, a second try would save them again. */
 int held_clear(struct hold *hold, struct error *err)
 {
 	struct arena *arena = &hold->arena;
 	struct strings names;
 
-	for (int which = HOLD_FILES; which >= HOLD_UPPER; which--) {
-		const char *point = arena_printf(arena, "%s/%s", hold->path, mount_names[which]);
-
-		if (umount2(point, MNT_DETACH) < 0 && errno != ENOENT && errno != EINVAL)
-			return fail_errno(err, "unmount %s", point);
-	}
+	for (int which = HOLD_FILES; which >= HOLD_UPPER; which--)
+		if (unmount(arena_printf(arena, "%s/%s", hold->path, mount_names[which]), err) < 0)
+			return -1;
 	if ((hold->terms.is_upper && engine_layer_clear_annex(hold->terms.layer, err) < 0) ||
 	    directory_list(arena, hold->dir, ".", &names, err) < 0)
 		return -1;

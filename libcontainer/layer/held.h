@@ -31,5 +31,7 @@ int held_save(const struct hold *hold, int layer, struct error *err);
 /* Leaves an upper layer that the container wrote as the engine expects it. `layer` may be -1. */
 int held_hand_back(const struct hold *hold, int layer, struct error *err);
 
+int held_unpin(const struct hold *hold, struct error *err);
+
 /* Unmounts and removes all that is in the directory, and the layer's annex. */
 int held_clear(struct hold *hold, struct error *err);

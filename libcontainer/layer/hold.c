@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <sys/file.h>
+#include <sys/mount.h>
 #include <unistd.h>
 
 #include "base/fd.h"
@@ -104,7 +105,7 @@ static int finish_earlier_hold(struct hold *hold, const struct hold_terms *now, 
 
 	if (found <= 0)
 		return found < 0 ? -1 : held_clear(hold, err);
-	layer = beneath_uncover(&now->root, err);
+	layer = held_unpin(hold, err) < 0 ? -1 : beneath_uncover(&now->root, err);
 	if (layer < 0 || held_save(hold, layer, err) < 0)
 		return fail_context(err, "save the scratch space of the container's last run");
 	unlink(unsaved_mark(hold));
@@ -166,6 +167,17 @@ static int open_own(struct hold *hold, int holder_dir, struct error *err)
 	return found <= 0 ? found : held_read_terms(hold, err);
 }
 
+int hold_pin(int holder_dir, struct error *err)
+{
+	AUTO_HOLD struct hold hold = HOLD_NONE;
+	int found = open_own(&hold, holder_dir, err);
+	const char *path = hold.terms.pinned;
+
+	if (found <= 0 || !path)
+		return found < 0 ? -1 : 0;
+	return mount(path, path, NULL, MS_BIND, NULL) < 0 ? fail_errno(err, "bind %s", path) : 0;
+}
+
 int hold_adopt(int holder_dir, struct error *err)
 {
 	AUTO_HOLD struct hold hold = HOLD_NONE;
@@ -213,6 +225,8 @@ int hold_release(const char *holder_path, int holder_dir, struct error *err)
 	if (owned < 0 || hold.dir < 0 || (owned && !text_equal(owner, holder_path)))
 		return owned < 0 ? -1 : 0;
 	if (found) {
+		if (held_unpin(&hold, err) < 0)
+			return -1;
 		layer = beneath_uncover(&hold.terms.root, &why);
 		if (layer < 0 && why.code != ENOENT)
 			return fail_code(err, why.code, "%s", why.text);

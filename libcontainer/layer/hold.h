@@ -32,6 +32,13 @@ int hold_take(const struct hold_request *request, struct error *err);
 /* Keeps an unattached mount alive, and returns a descriptor of it in its place. */
 int hold_keep(int holder_dir, enum hold_mount which, int tree, struct error *err);
 
+/*
+ * A dockerd that restarts under live-restore takes a view for no mount, and mounts the layer again
+ * whenever it looks. That would be a second writer, and would destroy the first mount's work
+ * directory. With that directory made a mount point, the kernel makes the new mount read-only.
+ */
+int hold_pin(int holder_dir, struct error *err);
+
 /* Gives the container the files that its engine has put in. */
 int hold_adopt(int holder_dir, struct error *err);
 

@@ -41,11 +41,13 @@ int overlay_parts_parse(struct arena *arena, const char *super_options, struct o
 	struct strings options = text_split(arena, super_options, ",");
 	struct text format = {.arena = arena};
 	struct strings upper = {0};
+	struct strings work = {0};
 	struct strings lower = {0};
 
 	FOR_EACH(escaped, &options) {
 		const char *option = mount_table_unescape(arena_strdup(arena, *escaped));
 		const char *upper_path = text_after(option, "upperdir=");
+		const char *work_path = text_after(option, "workdir=");
 		const char *lower_paths = text_after(option, "lowerdir=");
 
 		if (text_after(option, "datadir+="))
@@ -55,12 +57,14 @@ int overlay_parts_parse(struct arena *arena, const char *super_options, struct o
 		if (decides_format(option))
 			text_printf(&format, ",%s", option);
 		if ((upper_path && add_paths(arena, upper_path, false, &upper, err) < 0) ||
+		    (work_path && add_paths(arena, work_path, false, &work, err) < 0) ||
 		    (lower_paths && add_paths(arena, lower_paths, true, &lower, err) < 0))
 			return -1;
 	}
 	if (!lower.count)
 		return fail(err, "the mount table names no layer of the overlay");
-	*parts = (struct overlay_parts){upper.count ? upper.items[0] : NULL, lower,
+	*parts = (struct overlay_parts){upper.count ? upper.items[0] : NULL,
+					work.count ? work.items[0] : NULL, lower,
 					text_string(&format)};
 	return 0;
 }
@@ -80,6 +84,7 @@ static bool resolve_against(struct arena *arena, const char *base, struct overla
 		strings_add(arena, &lower, path);
 	}
 	parts->upper = upper;
+	parts->work = parts->work ? path_absolute(arena, base, parts->work) : NULL;
 	parts->lower = lower;
 	return true;
 }

@@ -5,6 +5,7 @@
 
 struct overlay_parts {
 	const char *upper;    /* NULL where it takes no writes */
+	const char *work;     /* which goes with that */
 	struct strings lower; /* topmost first */
 	const char *format;   /* the options that decide how the upper layer is written: ",a,b=c" */
 };

@@ -9,6 +9,7 @@ struct hold_terms {
 	uint32_t version;
 	struct covered_root root;
 	const char *layer;	   /* as engine_layer.path */
+	const char *pinned;	   /* see hold_pin(); or NULL */
 	bool is_upper;		   /* that is an overlay's upper directory, and may have an annex */
 	bool writes_upper;	   /* the container's writes go there, and not to scratch space */
 	bool adopts;		   /* see layer/adopt.h */

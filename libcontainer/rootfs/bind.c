@@ -75,6 +75,9 @@ static int remap_source(struct rootfs *rootfs, const struct mount_step *step, in
 	}
 	if (shifted < 0 || shifted == SHIFTED_ALL)
 		return shifted < 0 ? -1 : 0;
+	if (shifted == SHIFTED_NOTHING &&
+	    unshifted_give_engines_file(step, *tree, rootfs->remap, err) < 0)
+		return -1;
 	note = unshifted_judge(rootfs->arena, rootfs->plan, step, *tree, (enum shift)shifted,
 			       rootfs->remap, err);
 	if (note)

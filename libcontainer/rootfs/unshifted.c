@@ -184,6 +184,22 @@ const char *unshifted_judge(struct arena *arena, const struct rootfs_plan *plan,
 			    shift == SHIFTED_TOP ? "the mounts below it" : "its files");
 }
 
+int unshifted_give_engines_file(const struct mount_step *step, int tree,
+				const struct id_maps *remap, struct error *err)
+{
+	const struct owner root = id_maps_apply(remap, (struct owner){0, 0});
+	const char *name = path_name(step->mount.source);
+	struct stat status;
+
+	if (!step_is_writable(step) || !strstr(step->mount.source, "/userdata/") ||
+	    !text_equal(text_after(step->mount.destination, "/etc/"), name))
+		return 0;
+	if (fstat(tree, &status) < 0 ||
+	    (S_ISREG(status.st_mode) && fchownat(tree, "", root.uid, root.gid, AT_EMPTY_PATH) < 0))
+		return fail_errno(err, "give it to the container's root");
+	return 0;
+}
+
 const char *unshifted_describe_arrivals(struct arena *arena, const struct mount_step *step)
 {
 	const struct constants *asked = &step->options.propagation;

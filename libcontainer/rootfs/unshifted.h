@@ -17,7 +17,11 @@ const char *unshifted_judge(struct arena *arena, const struct rootfs_plan *plan,
 			    const struct mount_step *step, int tree, enum shift shift,
 			    const struct id_maps *remap, struct error *err);
 
-/* The same for mounts that the host makes below a bind later on; NULL where none can arrive. */
+/* Podman and CRI-O write /etc/hosts and its kin anew for each container, on a tmpfs. */
+int unshifted_give_engines_file(const struct mount_step *step, int tree,
+				const struct id_maps *remap, struct error *err);
+
+/* What `explain` says of mounts that the host makes below a bind later; NULL if none can arrive. */
 const char *unshifted_describe_arrivals(struct arena *arena, const struct mount_step *step);
 
 /* The source of a bind that a remap would idmap, or -1. What is wrong is told where it is bound. */

@@ -81,6 +81,9 @@ ssize_t view_set_status(struct view_call *call)
 	};
 	struct stat status;
 
+	/* Docker closes what it takes for an unused mount point to all but root. */
+	if (call->node == node_from_number(FUSE_ROOT_ID))
+		return view_get_status(call);
 	if (look(call, &status) < 0 || check_round_trip(call, given, owner) < 0 ||
 	    ((valid & (FATTR_UID | FATTR_GID)) && lchown(path, owner.uid, owner.gid) < 0) ||
 	    ((valid & FATTR_MODE) && chmod(path, wanted->mode & 07777) < 0) ||

@@ -321,3 +321,24 @@ as_on_old_kernel() {
 	rt run --bundle buildah123 "$ID"
 	expect_file "$MERGED/tmp/file" x
 }
+
+# bats test_tags=kernel
+@test "a Docker that has restarted and mounts the layer again can harm nothing" {
+	as_on_old_kernel
+	while next_policy hardened persistent; do
+		config "$AS_DOCKER"
+		STORE=overlay2 engine_overlay 1
+		launch
+		chmod 700 "$MERGED"
+		mount_layer
+		capture touch "$MERGED/tmp/file"
+		expect_in "$stderr" Read-only
+		umount "$MERGED"
+		exec_script 'stat -c %a /; mkdir -p /var/log/dir'
+		expect_lines 755
+		rt delete --force "$ID"
+		expect "$stderr" ""
+		expect_layer_returned
+		[ -d "$UPPER/var/log/dir" ]
+	done
+}

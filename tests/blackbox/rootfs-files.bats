@@ -86,6 +86,11 @@ AS_DOCKER='caps("CHOWN DAC_OVERRIDE FOWNER SETUID SETGID") | .root.readonly = fa
 	host_mount --mkdir -t tmpfs tmpfs "$WORK/other"
 	config 'bind("volumes/kubernetes.io~empty-dir/cache"; "/cache"; "rbind") | bind("other"; "/dev/shm"; "rbind")'
 	run_script 'touch /cache/file /dev/shm/file'
+	host_mount --mkdir -t tmpfs tmpfs "$WORK/userdata"
+	echo engine >userdata/hosts
+	use_policy persistent
+	config 'bind("userdata/hosts"; "/etc/hosts"; "bind")'
+	run_script 'echo mine >>/etc/hosts'
 	config 'bind("other"; "/cache"; "rbind")'
 	rt_fails 1 'cannot be idmapped' run "$ID"
 }
