@@ -23,6 +23,7 @@ Result = namedtuple("Result", "status files message", defaults=({}, ""))
 
 ENGINES_OWN = re.compile(r"/(\.dockerenv|(dev|proc|sys|run/secrets)(/.*)?|run/\.containerenv"
                          r"|etc/(hosts|hostname|resolv\.conf|mtab))")
+HOLD_MOUNT_POINTS = ("/", "/etc", "/run")
 KINDS = {code: kind for kind, code in image.TAR_TYPES.items()}
 
 
@@ -39,8 +40,7 @@ def settle(files):
             fields["inode"] = inodes.setdefault((fields.get("device"), fields["inode"]), path)
         if "device" in fields:
             fields["device"] = devices.setdefault(fields["device"], path)
-        # An engine makes mount points in the top directories.
-        if path in ("/", "/etc", "/run") or int(fields.get("time", 0)) >= image.RECENT:
+        if path in HOLD_MOUNT_POINTS or int(fields.get("time", 0)) >= image.RECENT:
             fields.pop("time", None)
     return files
 
@@ -149,7 +149,8 @@ class Container:
 
     def diff(self):
         changes = map(str.split, self.call("diff", self.name).decode().splitlines())
-        return Result("ok", settle({path: {"change": change} for change, path in changes}))
+        return Result("ok", settle({path: {"change": change} for change, path in changes
+                                    if path not in HOLD_MOUNT_POINTS}))
 
     def list_image(self):
         """What runc finds in the image that was just made."""

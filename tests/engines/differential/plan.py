@@ -174,8 +174,11 @@ class Planner:
         return top, [entry._replace(path=relpath(entry.path, top)) for entry in members]
 
 
-def steps(seed, left_out=()):
-    """Every seed takes the engine through each state. It chooses the operations, and the order."""
+def steps(seed, left_out, short):
+    """Every seed takes the engine through each state. It chooses the operations, and the order.
+
+    The short list is for the virtual machine. It has larger batches, and a third of the commands.
+    """
     planner = Planner(seed, left_out)
 
     def step(action, *arguments):
@@ -186,7 +189,7 @@ def steps(seed, left_out=()):
 
     def work_then_copy_in(zones, *between):
         """The container reads what will be replaced, and looks for what will be new."""
-        operations = planner.batch(60)
+        operations = planner.batch(150 if short else 60)
         parcels = [planner.parcel(zone) for zone in zones]
         looks = [Operation(0, "look", (f"{top}/{entry.path}",))
                  for top, members in parcels for entry in members]
@@ -211,6 +214,10 @@ def steps(seed, left_out=()):
     def killed():
         return work_then_copy_in((), step("kill")) + copy_out("scratch") + step("start")
 
+    if short:
+        return (step("start") + work_then_copy_in(("scratch", "root")) + work_then_copy_in(())
+                + step("export") + step("commit") + step("stop") + step("diff")
+                + copy_out("scratch") + step("start") + step("execute", *planner.reap(), LIST))
     scenes = [running, paused, stopped, restarted, killed]
     planner.random.shuffle(scenes)
     made = step("start") + sum((scene() for scene in scenes), [])

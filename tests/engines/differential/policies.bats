@@ -8,7 +8,7 @@ load ../helpers
 BATS_TEST_TIMEOUT=$((PATIENCE * 15))
 
 compare() {
-	"$BATS_TEST_DIRNAME/compare" --seed "${REDOUBT_SEED:-1}" "$@"
+	"$BATS_TEST_DIRNAME/compare" --seed "${REDOUBT_SEED:-1}" ${REDOUBT_VM:+--short} "$@"
 }
 
 @test "persistent gives runc's results" {

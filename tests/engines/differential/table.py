@@ -19,8 +19,7 @@ TABLE = {
     "huge ids": (HARDENED, "chown to an id above 67108863 gets EINVAL"),
     "capabilities": (HARDENED, "making a device or giving a file capabilities gets EPERM"),
     "attributes": ({"untrusted"}, "changing an extended attribute gets EOPNOTSUPP"),
-    "volume cp": (HARDENED, "Podman's copy into a running container's volume gets EOVERFLOW"),
-    "no builds": (THROWAWAY, "a build is refused"),
+    "no builds": (THROWAWAY, "a build is refused, where the runtime can recognise it"),
     # Promises.
     "not root": ({"untrusted"}, "root runs as 65534"),
     "set-id writes": (HARDENED, "root's write to a set-id file clears the bit, as another's does"),
@@ -64,14 +63,9 @@ def row_for_operation(policy, operation, status):
     })
 
 
-def row_for_step(policy, step, container, message):
+def row_for_step(policy, step, message):
     """The row that explains why one of the engine's commands failed, or None."""
-    return first_row(policy, {
-        "volume cp": (step.action == "copy_in" and step.arguments[0] == image.VOLUME
-                      and container.engine == "podman" and container.state != "stopped"
-                      and "value too large" in message),
-        "no builds": step.action == "build" and 'policy "' in message,
-    })
+    return first_row(policy, {"no builds": step.action == "build" and 'policy "' in message})
 
 
 def is_whole_rename(policy, status, reference):

@@ -54,6 +54,10 @@ require_buildkit() {
 	docker buildx version || skip "this Docker has no buildx"
 }
 
+setup() {
+	[ -z "${REDOUBT_VM:-}" ] || skip "too slow under emulation, where policies.bats covers the same"
+}
+
 teardown() {
 	local now=()
 	[ "$ENGINE" = docker ] || now=(--time 0)
@@ -129,6 +133,7 @@ teardown() {
 }
 
 @test "a build whose writes would be thrown away is refused" {
+	[ "$ENGINE" = podman ] || skip "the steps of Docker's classic builder look like any container"
 	refuses 'policy "ephemeral"' build ephemeral 'echo x >/tmp/f'
 	refuses 'policy "' build untrusted 'echo x >/tmp/f'
 }

@@ -126,28 +126,29 @@ ask() {
 	docker exec --user postgres db psql -qAt -h 127.0.0.1 "${@/#/--command=}"
 }
 
-# serve_from_set_gid_volume FLAG...: the volume is as a pod's fsGroup leaves it.
+# serve_from_set_gid_volume MODE FLAG...: the volume is as a pod's fsGroup leaves it. MODE is the
+# one that the log directory ends up with under runc.
 serve_from_set_gid_volume() {
 	local volume=/var/lib/docker/volumes/$BATS_TEST_NUMBER-data/_data
 	use postgres hardened
 	docker volume create "$BATS_TEST_NUMBER-data"
 	chgrp 2000 "$volume"
 	chmod 2775 "$volume"
-	start db --network none --group-add 2000 "$@" \
+	start db --network none --group-add 2000 "${@:2}" \
 		--volume "$BATS_TEST_NUMBER-data:/var/lib/postgresql/data:nocopy" localhost/postgres
 	eventually prints 1 ask 'select 1'
 	ask 'create table t as select generate_series(1, 3) n'
 	expect_hardened docker exec db
 	docker restart db
 	eventually prints 6 ask 'select sum(n) from t'
-	prints $'2700 2000\n2750 2000' stat -c '%a %g' "$volume/cluster" "$volume/log"
+	prints $'700 2000\n'"$1 2000" stat -c '%a %g' "$volume/cluster" "$volume/log"
 	prints 2 grep -c 'ready to accept connections' "$volume/log/server.log"
 }
 
 @test "hardened: PostgreSQL keeps its cluster and its log on a set-gid volume" {
-	serve_from_set_gid_volume
+	serve_from_set_gid_volume 750
 }
 
 @test "hardened: so it does when it never is root" {
-	serve_from_set_gid_volume --user postgres
+	serve_from_set_gid_volume 2750 --user postgres
 }
