@@ -138,7 +138,8 @@ asyncio.run(main())'
 		useradd --create-home alice
 		stat -c "%a %U" /usr/bin/sample
 		stat -c %U /home/alice'
+	docker stop --time 0 agent >/dev/null
 	prints "" docker diff agent
-	docker restart --time 0 agent
+	docker start agent
 	docker exec agent bash -euc 'test ! -e /usr/bin/sample; ! id alice'
 }
