@@ -86,6 +86,12 @@ static int mirror_one(const struct copy *copy, int from, int to, const char *nam
 	return 0;
 }
 
+/* A source that cannot hold an attribute, as tmpfs before Linux 6.6, has not lost it either. */
+static bool can_hold(int fd, const char *name)
+{
+	return fgetxattr(fd, name, NULL, 0) >= 0 || errno != ENOTSUP;
+}
+
 int attributes_mirror_extended(const struct copy *copy, int from, int to, struct error *err)
 {
 	AUTO_FREE struct arena arena = {0};
@@ -99,7 +105,7 @@ int attributes_mirror_extended(const struct copy *copy, int from, int to, struct
 	/* SELinux labels every file, and lets nobody take a label away. */
 	FOR_EACH(name, &present)
 		if (!strings_contain(&wanted, *name) && !text_equal(*name, "security.selinux") &&
-		    fremovexattr(to, *name) < 0)
+		    can_hold(from, *name) && fremovexattr(to, *name) < 0)
 			return fail_errno(err, "remove the attribute %s", *name);
 	FOR_EACH(name, &wanted)
 		if (mirror_one(copy, from, to, *name, err) < 0)
