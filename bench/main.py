@@ -70,8 +70,8 @@ def main() -> None:
         bench = Bench(Path(work), options.redoubt, dict(options.peer), options.seconds,
                       options.scale)
         lines, complete = measure(bench, [name for name in options.rows if name in ROWS])
-        text = f"{bench.machine()}\n{report.tables(lines)}" if lines else ""
-    print(text, flush=True)
+        text = f"{bench.machine()}\n{report.figures_table(lines)}" if lines else ""
+    print(f"{text}\n{report.targets_table(lines)}" if lines else "", flush=True)
     if not complete:
         sys.exit("bench: a row failed" + (", so nothing was written" if options.write else ""))
     if options.write and lines:

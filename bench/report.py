@@ -66,17 +66,20 @@ def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in (head, ["---"] * len(head), *rows))
 
 
-def tables(lines: Sequence[Line]) -> str:
+def figures_table(lines: Sequence[Line]) -> str:
     columns = [name for name in COLUMNS if any(name in line.samples for line in lines)]
     figures = []
     for line in lines:
         counts = sorted({len(samples) for samples in line.samples.values()})
         span = f"{counts[0]}-{counts[-1]}" if len(counts) > 1 else str(counts[0])
         figures.append([line.label, line.unit, *map(line.cell, columns), span])
+    return table(["work", "unit", *columns, "samples"], figures)
+
+
+def targets_table(lines: Sequence[Line]) -> str:
     verdicts = [[line.label, target.wanted, target.measured, "met" if target.met else "**missed**"]
                 for line in lines for target in line.targets]
-    return (table(["work", "unit", *columns, "samples"], figures) + "\n"
-            + table(["work", "target", "measured", "verdict"], verdicts))
+    return table(["work", "target", "measured", "verdict"], verdicts)
 
 
 def replace_figures(path: Path, text: str) -> None:
