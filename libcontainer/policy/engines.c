@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "policy/wildcards.h"
+#include "spec/mount_options.h"
 
 #define ID_LENGTH 64
 
@@ -78,6 +79,53 @@ const char *engine_root_above(struct arena *arena, const char *path)
 			if (relate_to_pattern(marked + 1, layouts[i]) >= SAME)
 				return arena_copy(arena, path, (size_t)(end - path));
 	return NULL;
+}
+
+static bool lies_at(const char *path, const char *top, const char *pattern)
+{
+	const char *rest = path_below(path, top);
+
+	return rest && !strstr(path, "/..") && !strpbrk(path, "\\\"") &&
+	       relate_to_pattern(rest, pattern) == SAME;
+}
+
+static bool is_image_option(struct arena *arena, const char *option, const char *store,
+			    const char *bundle)
+{
+	static const char *const harmless[] = {"context=*", "index=off", "userxattr",
+					       "volatile",  "c[0-9]*\"", NULL};
+	const char *written = text_after(option, "upperdir=") ?: text_after(option, "workdir=");
+	const char *lower = text_after(option, "lowerdir=");
+	struct strings layers;
+
+	if (!lower)
+		return written ? lies_at(written, bundle, "overlay/*/*")
+			       : matches_any(harmless, option);
+	layers = text_split(arena, lower, ":");
+	FOR_EACH(layer, &layers)
+		if (!lies_at(*layer, bundle, "overlay/*/lower") &&
+		    !lies_at(*layer, store, "overlay/*/merged") &&
+		    !lies_at(*layer, store, "overlay/*/diff") &&
+		    !lies_at(*layer, store, "vfs/dir/*"))
+			return false;
+	return true;
+}
+
+bool is_image_overlay(struct arena *arena, const struct mount *mount, const char *bundle)
+{
+	const char *store = bundle && text_equal(mount->type, "overlay")
+				    ? engine_root_above(arena, bundle)
+				    : NULL;
+	struct strings options;
+
+	if (!store || !lies_at(bundle, store, "*-containers/*/userdata"))
+		return false;
+	options = mount_options_parse(arena, mount).data;
+	options = text_split(arena, text_join(arena, &options, ","), ",");
+	FOR_EACH(option, &options)
+		if (!is_image_option(arena, *option, store, bundle))
+			return false;
+	return true;
 }
 
 /*

@@ -19,3 +19,9 @@ enum engine_mount engine_mount_kind(struct arena *arena, const struct mount *mou
 
 /* The directory of an engine's state that a path lies in, by the names below it; or NULL. */
 const char *engine_root_above(struct arena *arena, const char *path);
+
+/*
+ * Whether a mount is the overlay by which Podman shows an image: made only of whole layers of the
+ * store that the bundle lies in, and of directories in the bundle.
+ */
+bool is_image_overlay(struct arena *arena, const struct mount *mount, const char *bundle);

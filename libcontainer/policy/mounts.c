@@ -5,6 +5,7 @@
 
 #include "base/path.h"
 #include "policy/binds.h"
+#include "policy/engines.h"
 #include "policy/steps.h"
 
 struct review {
@@ -161,6 +162,8 @@ static void restrict_mount(struct review *review, struct mount *mount)
 			    mount->destination);
 	if (options.bind)
 		restrict_bind(review, mount, &options);
+	else if (is_image_overlay(pass->arena, mount, pass->facts->bundle))
+		add_recursive_flags(review, mount, &options, MS_NOSUID | MS_NODEV);
 	else
 		restrict_file_system(review, mount, &options);
 }

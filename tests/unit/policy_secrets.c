@@ -178,6 +178,34 @@ TEST(the_audit_log_and_hooks_cannot_be_written)
 	assert_each(trial, "/mock", "/logs/app /inside", "bind", NULL);
 }
 
+#define BUNDLE "/mock/store/overlay-containers/" ID "/userdata"
+#define IMAGE "/mock/store/overlay/" ID "/merged"
+
+TEST(an_overlay_passes_only_as_podmans_mount_of_an_image)
+{
+	static const struct pair rows[] = {
+		{"lowerdir=" IMAGE ":" BUNDLE "/overlay/1/lower private", NULL},
+		{"lowerdir=" IMAGE ",upperdir=" BUNDLE "/overlay/1/upper,workdir=" BUNDLE
+		 "/overlay/1/work",
+		 NULL},
+		{"lowerdir=" IMAGE ":/etc", "mounts.allow_types"},
+		{"lowerdir=" IMAGE "/link", "mounts.allow_types"},
+		{"lowerdir=/mock/store/overlay/../merged", "mounts.allow_types"},
+		{"lowerdir=" IMAGE ",upperdir=/etc", "mounts.allow_types"},
+		{"lowerdir=" IMAGE " lowerdir+=/etc", "mounts.allow_types"},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		struct trial *trial = binding(arena, err, "{}", "overlay", rows[i].key);
+
+		trial->paths.bundle = BUNDLE;
+		trial->spec.mounts.items[0].type = "overlay";
+		assert_verdict(trial, rows[i].value);
+		assert_true(rows[i].value ||
+			    strings_contain(&trial->spec.mounts.items[0].options, "rnosuid"));
+	}
+}
+
 static int mock_socket(struct arena *arena, const char *top, const char *name, struct error *err)
 {
 	const char *path = arena_printf(arena, "%s/%s", top, name);
@@ -245,7 +273,8 @@ TEST(in_a_large_tree_a_listening_socket_is_still_found)
 		       "holds the socket 7/run/docker.sock");
 }
 
-RUN_TESTS(cmocka_unit_test(an_agents_socket_that_a_container_left_behind_does_not_lock_it_out),
+RUN_TESTS(cmocka_unit_test(an_overlay_passes_only_as_podmans_mount_of_an_image),
+	  cmocka_unit_test(an_agents_socket_that_a_container_left_behind_does_not_lock_it_out),
 	  cmocka_unit_test(the_hosts_secrets_are_refused),
 	  cmocka_unit_test(a_homes_dot_files_are_refused_but_not_its_dot_directories),
 	  cmocka_unit_test(everyday_binds_pass),
