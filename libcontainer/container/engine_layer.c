@@ -25,6 +25,16 @@ static const char *find_pin(struct arena *arena, const struct rootfs_plan *plan)
 	return arena_printf(arena, "%s/work", overlay->work);
 }
 
+static struct strings list_volumes(struct arena *arena, const struct rootfs_plan *plan)
+{
+	struct strings sources = {0};
+
+	FOR_EACH(step, &plan->steps)
+		if (step_is_volume(step))
+			strings_add(arena, &sources, step->mount.source);
+	return sources;
+}
+
 static struct hold_terms make_terms(struct arena *arena, const struct rootfs_plan *plan,
 				    const struct id_maps *remap)
 {
@@ -65,6 +75,8 @@ int engine_layer_hold(struct container *container, int proc, const struct id_map
 	request.shared_directory = host->uid == 0 ? host_shared_directory(host) : NULL;
 	request.holder_path = container_path(container);
 	request.terms = make_terms(container->runtime->arena, plan, remap);
+	if (request.terms.adopts)
+		request.terms.volumes = list_volumes(container->runtime->arena, plan);
 	if (request.shared_directory && (held = hold_take(&request, err)) < 0)
 		return -1;
 	if (!held) {
@@ -79,9 +91,9 @@ int engine_layer_hold(struct container *container, int proc, const struct id_map
 	/* In a user namespace, an overlay cannot read the marks in the engine's layers. */
 	plan->uses_snapshot = rootfs_keeps_scratch(plan) && plan->layer.overlay &&
 			      host->privileged && !spec_namespace(plan->spec, CLONE_NEWUSER);
-	if (plan->uses_snapshot)
-		return engine_layer_snapshot(plan->layer.path, err);
-	if (!request.terms.adopts || plan->overlaid)
+	if (plan->uses_snapshot && engine_layer_snapshot(plan->layer.path, err) < 0)
+		return -1;
+	if (!request.terms.adopts)
 		return 0;
 	wide = adopt_widen(container->runtime->arena, remap);
 	plan->adopting_namespace = user_namespace_make(host, proc, &wide, err);

@@ -1,10 +1,12 @@
 #include "layer/adopt.h"
 
+#include <dirent.h>
 #include <unistd.h>
 
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/inroot.h"
+#include "base/log.h"
 
 #define HOST_IDS 65536U
 #define FIRST_STORED_ID 0xFFFE0000U
@@ -101,4 +103,54 @@ int adopt_files(const struct id_maps *remap, int upper, int files, struct error 
 	    status.stx_mnt_id != top.stx_mnt_id && adopt_below(remap, run, run, 0, err) < 0)
 		return -1;
 	return adopt_below(remap, upper, files, 0, err);
+}
+
+static uint32_t unstore(uint32_t id)
+{
+	return id - FIRST_STORED_ID < HOST_IDS ? id - FIRST_STORED_ID : id;
+}
+
+/* Returns whether it is a directory. Set-id bits are lost, since host users may reach a volume. */
+static bool adopt_stored(int dir, const char *name)
+{
+	struct stat status;
+	AUTO_CLOSE int entry = -1;
+
+	if (fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT) < 0)
+		return false;
+	if (unstore(status.st_uid) != status.st_uid || unstore(status.st_gid) != status.st_gid)
+		entry = open_entry(dir, name);
+	if (entry >= 0 && fstat(entry, &status) == 0 &&
+	    (unstore(status.st_uid) != status.st_uid || unstore(status.st_gid) != status.st_gid) &&
+	    fchownat(entry, "", unstore(status.st_uid), unstore(status.st_gid), AT_EMPTY_PATH) < 0)
+		log_warning("give the copied file %s to the container: %s", name,
+			    errno_text(errno));
+	return S_ISDIR(status.st_mode);
+}
+
+void adopt_in_volume(const char *path)
+{
+	const uint64_t strictly = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV;
+	AUTO_CLOSE int top = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	AUTO_FREE struct arena arena = {0};
+	struct strings queue = {0};
+	size_t seen = 0;
+
+	strings_add(&arena, &queue, ".");
+	for (size_t i = 0; top >= 0 && i < queue.count && seen < ADOPT_MOST_ENTRIES; i++) {
+		int dir = open_resolving(top, queue.items[i], O_RDONLY | O_DIRECTORY, 0, strictly);
+		DIR *stream = dir < 0 ? NULL : fdopendir(dir);
+		const struct dirent *entry;
+
+		while (stream && seen++ < ADOPT_MOST_ENTRIES && (entry = readdir(stream)))
+			if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, "..") &&
+			    adopt_stored(dir, entry->d_name))
+				strings_add(&arena, &queue,
+					    arena_printf(&arena, "%s/%s", queue.items[i],
+							 entry->d_name));
+		if (stream)
+			closedir(stream);
+		else
+			fd_close(&dir);
+	}
 }

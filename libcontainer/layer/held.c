@@ -23,6 +23,7 @@ static const struct json_field terms_fields[] = {
 	JSON_FIELD(struct hold_terms, is_upper, "isUpper", json_bool),
 	JSON_FIELD(struct hold_terms, writes_upper, "writesUpper", json_bool),
 	JSON_FIELD(struct hold_terms, adopts, "adopts", json_bool),
+	JSON_FIELD(struct hold_terms, volumes, "volumes", json_strings),
 	JSON_FIELD(struct hold_terms, kept_paths, "keptPaths", json_strings),
 	JSON_FIELD(struct hold_terms, remap.uids, "uidMappings", id_mappings_type),
 	JSON_FIELD(struct hold_terms, remap.gids, "gidMappings", id_mappings_type),
@@ -94,6 +95,8 @@ int held_adopt(const struct hold *hold, struct error *err)
 	AUTO_CLOSE int files = hold->terms.adopts ? open_mount(hold, HOLD_FILES, err) : -1;
 	AUTO_CLOSE int upper = files < 0 ? -1 : open_upper(hold, err);
 
+	FOR_EACH(volume, &hold->terms.volumes)
+		adopt_in_volume(*volume);
 	if (upper < 0)
 		return !hold->terms.adopts || err->code == ENOENT ? 0 : -1;
 	if (adopt_files(&hold->terms.remap, upper, files, err) < 0)
@@ -128,9 +131,6 @@ int held_save(const struct hold *hold, int layer, struct error *err)
 
 int held_hand_back(const struct hold *hold, int layer, struct error *err)
 {
-	if (held_adopt(hold, err) < 0)
-		return -1;
-
 	/* Without an annex the container wrote through the engine's own overlay. */
 	if (layer < 0 || !engine_layer_has_annex(hold->terms.layer))
 		return 0;

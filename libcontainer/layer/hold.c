@@ -192,8 +192,10 @@ int hold_save(int holder_dir, struct error *err)
 	AUTO_CLOSE int layer = -1;
 	int found = open_own(&hold, holder_dir, err);
 
-	if (found <= 0 || !hold.terms.kept_paths.count)
-		return found <= 0 ? found : held_adopt(&hold, err);
+	if (found <= 0 || held_adopt(&hold, err) < 0)
+		return found ? -1 : 0;
+	if (!hold.terms.kept_paths.count)
+		return 0;
 	layer = beneath_open(&hold.terms.root, err);
 	return layer < 0 ? -1 : held_save(&hold, layer, err);
 }
@@ -225,7 +227,7 @@ int hold_release(const char *holder_path, int holder_dir, struct error *err)
 	if (owned < 0 || hold.dir < 0 || (owned && !text_equal(owner, holder_path)))
 		return owned < 0 ? -1 : 0;
 	if (found) {
-		if (held_unpin(&hold, err) < 0)
+		if (held_adopt(&hold, err) < 0 || held_unpin(&hold, err) < 0)
 			return -1;
 		layer = beneath_uncover(&hold.terms.root, &why);
 		if (layer < 0 && why.code != ENOENT)

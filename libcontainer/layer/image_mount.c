@@ -41,14 +41,20 @@ static void flatten(struct arena *arena, const struct mount_table *table,
 	parts->lower = lower;
 }
 
+/* Podman removes this one, with our annex, when the container stops. */
+static bool is_one_containers(const struct overlay_parts *parts)
+{
+	return parts->upper && strstr(parts->upper, "/userdata/overlay/");
+}
+
 static bool has_no_other_writer(struct arena *arena, const struct mount_entry *mount,
 				const struct overlay_parts *parts, bool writable)
 {
 	struct strings written;
 	struct error unlisted;
 
-	if (parts->upper && strstr(parts->upper, "/userdata/overlay/"))
-		return true; /* Podman's, for this container alone */
+	if (is_one_containers(parts))
+		return true;
 	if (writable)
 		return false;
 	return !parts->upper || text_after(mount->super_options, "ro") ||
@@ -72,5 +78,18 @@ const struct overlay_parts *image_mount_find(struct arena *arena, const struct m
 		return NULL;
 	flatten(arena, table, parts);
 	*path = path_absolute(arena, mount->root, inner);
+	return parts;
+}
+
+const struct overlay_parts *image_mount_parse(struct arena *arena, const struct mount_table *table,
+					      const struct strings *options)
+{
+	struct overlay_parts *parts = arena_new(arena, struct overlay_parts);
+	struct error unusual;
+
+	if (overlay_parts_parse(arena, text_join(arena, options, ","), parts, &unusual) < 0 ||
+	    (parts->upper && !is_one_containers(parts)))
+		return NULL;
+	flatten(arena, table, parts);
 	return parts;
 }

@@ -9,3 +9,7 @@
  */
 const struct overlay_parts *image_mount_find(struct arena *arena, const struct mount_table *table,
 					     const char *source, bool writable, const char **path);
+
+/* The same from the options of an overlay that Podman has the runtime mount. */
+const struct overlay_parts *image_mount_parse(struct arena *arena, const struct mount_table *table,
+					      const struct strings *options);

@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "base/inroot.h"
 #include "base/path.h"
+#include "copy/attributes.h"
 
 #define STRICTLY (RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS)
 
@@ -121,36 +122,47 @@ static bool needs_no_saving(void *context, const char *path)
 	       is_scaffolding(transfer, path);
 }
 
-static bool has_attributes(int file)
+/* Holes cost nothing to make, and much to read. */
+static off_t next_data(int file, off_t offset, off_t end)
 {
-	static const char label[] = "security.selinux";
-	char names[sizeof(label)];
-	ssize_t size = flistxattr(file, names, sizeof(names));
+	off_t found = lseek(file, offset, SEEK_DATA);
 
-	if (size < 0)
-		return errno != ENOTSUP;
-	return size && (size != sizeof(label) || memcmp(names, label, sizeof(label)) != 0);
+	return found >= 0 ? found : errno == ENXIO ? end : offset;
 }
 
-/* No time tells: a tmpfs does not note what is written through a mapping. */
-static bool differs(void *context, const char *path, const struct stat *source)
+static bool have_same_data(int from, int to, off_t end)
 {
-	enum { BLOCK = 16384, FLAGS = O_RDONLY | O_NONBLOCK | O_NOCTTY };
-	const struct transfer *transfer = context;
-	AUTO_CLOSE int from = open_entry(transfer->from, path, FLAGS);
-	AUTO_CLOSE int to = open_entry(transfer->to, path, FLAGS);
-	char blocks[2][BLOCK];
+	char blocks[2][16384];
 	ssize_t size;
 
-	/* Holes cost nothing to make, and much to read. */
-	if (from < 0 || to < 0 || source->st_size > source->st_blocks * DEV_BSIZE + BLOCK ||
-	    has_attributes(from) || has_attributes(to))
-		return true;
-	while ((size = read(from, blocks[0], BLOCK)) > 0)
-		if (read(to, blocks[1], BLOCK) != size ||
+	for (off_t at = 0;; at += size) {
+		off_t theirs = next_data(to, at, end);
+
+		at = next_data(from, at, end);
+		at = MIN(at, theirs);
+		size = pread(from, blocks[0], sizeof(blocks[0]), at);
+		if (size <= 0)
+			return size == 0;
+		if (pread(to, blocks[1], sizeof(blocks[1]), at) != size ||
 		    memcmp(blocks[0], blocks[1], (size_t)size) != 0)
-			return true;
-	return size < 0;
+			return false;
+	}
+}
+
+/*
+ * No time tells: a tmpfs does not note what is written through a mapping. A file with the same data
+ * stays, and needs only its extended attributes brought up to date.
+ */
+static bool must_replace(void *context, const char *path, const struct stat *source)
+{
+	struct transfer *transfer = context;
+	AUTO_CLOSE int from = open_entry(transfer->from, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+	AUTO_CLOSE int to = open_entry(transfer->to, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+	const struct copy copy = mirror(transfer);
+	struct error unequal;
+
+	return from < 0 || to < 0 || !have_same_data(from, to, source->st_size) ||
+	       attributes_mirror_extended(&copy, from, to, &unequal) < 0;
 }
 
 int lasting_was_saved(int layer, struct lasting_load *load, struct error *err)
@@ -218,7 +230,7 @@ static int save_apart(struct transfer *transfer, const char *path, struct error 
 		return fail_errno(err, "open %s", path);
 	transfer->from = from;
 	transfer->to = to;
-	copy.has_changed = differs;
+	copy.has_changed = must_replace;
 	return copy_contents(&copy, from, to, err) < 0 ? fail_context(err, "%s", path) : 0;
 }
 
@@ -230,7 +242,7 @@ int lasting_save(const struct lasting_trees *trees, int upper, struct error *err
 
 	transfer.maps = id_maps_invert(&transfer.arena, trees->remap);
 	copy.skip = needs_no_saving;
-	copy.has_changed = differs;
+	copy.has_changed = must_replace;
 	if (stamp(trees->layer) < 0)
 		return fail_errno(err, "mark the layer");
 	if (copy_contents(&copy, trees->files, trees->layer, err) < 0)
@@ -252,7 +264,7 @@ static void copy_up(const struct transfer *transfer, const char *path)
 			  AT_EMPTY_PATH);
 }
 
-/* Saving never writes into a file, so all that it wrote was born since the stamp. */
+/* Saving never writes data into a file, so all that it wrote was born since the stamp. */
 static bool is_the_images(void *context, const char *path)
 {
 	struct transfer *transfer = context;

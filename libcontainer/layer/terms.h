@@ -13,6 +13,7 @@ struct hold_terms {
 	bool is_upper;		   /* that is an overlay's upper directory, and may have an annex */
 	bool writes_upper;	   /* the container's writes go there, and not to scratch space */
 	bool adopts;		   /* see layer/adopt.h */
+	struct strings volumes;	   /* the sources of those in which it adopts */
 	struct strings kept_paths; /* the scratch space that is to be saved, if any */
 	struct id_maps remap;
 };

@@ -39,37 +39,19 @@ int bind_apply_options(int tree, const struct mount_options *options, struct err
 	return 0;
 }
 
-/* 1 with the image's layers, idmapped and mounted anew, in the place of *tree. */
-static int remap_image(struct rootfs *rootfs, const struct mount_step *step, int *tree,
-		       struct error *err)
-{
-	enum overlay_use use = step_is_writable(step) ? OVERLAY_WRITE : OVERLAY_READ;
-	struct overlay_order order;
-	int gathered = step->overlay ? overlay_gather(rootfs, step->overlay, use,
-						      rootfs->remap_namespace, &order, err)
-				     : 0;
-
-	if (gathered <= 0)
-		return gathered;
-	if (use == OVERLAY_READ)
-		order.options = strstr(order.options, ",metacopy=on")
-					? ",xino=on,metacopy=on"
-					: ",xino=on,redirect_dir=follow";
-	fd_replace(tree, overlay_mount(rootfs, &order, step->path_in_overlay, err));
-	return *tree < 0 ? -1 : 1;
-}
-
 static int remap_source(struct rootfs *rootfs, const struct mount_step *step, int *tree,
 			struct error *err)
 {
 	const char *arrivals = unshifted_describe_arrivals(rootfs->arena, step);
-	int shifted = unshifted_try(*tree, rootfs->remap_namespace, err);
+	bool adopts = rootfs->plan->adopting_namespace >= 0 && step_is_volume(step);
+	int shifted = unshifted_try(
+		*tree, adopts ? rootfs->plan->adopting_namespace : rootfs->remap_namespace, err);
 	const char *note;
 
 	if (arrivals)
 		rootfs->helper.note(rootfs->helper.context, arrivals);
 	if (shifted == SHIFTED_NOTHING) {
-		int remade = remap_image(rootfs, step, tree, err);
+		int remade = overlay_remap_image(rootfs, step, tree, err);
 
 		shifted = remade < 0 ? -1 : remade ? SHIFTED_ALL : shifted;
 	}

@@ -10,6 +10,7 @@
 #include "base/fd.h"
 #include "base/number.h"
 #include "copy/copy.h"
+#include "rootfs/overlay.h"
 #include "rootfs/parts.h"
 #include "rootfs/served.h"
 
@@ -125,10 +126,16 @@ static int make_tree(struct rootfs *rootfs, const struct mount_step *step,
 		     struct filesystem *filesystem, int target, struct error *err)
 {
 	const char *shown = foreign_namespace_file(filesystem->type);
-	AUTO_CLOSE int tree = has_long_option(rootfs->arena, &filesystem->data)
-				      ? make_by_path(rootfs->arena, filesystem, target, err)
-				      : mountfd_make(filesystem, err);
+	AUTO_CLOSE int tree = -1;
+	int remapped = overlay_remap_image(rootfs, step, &tree, err);
 
+	if (remapped > 0 && mountfd_set_flags(tree, REACH_TOP, step->options.flags) < 0)
+		return fail_errno(err, "set the flags");
+	if (remapped)
+		return fd_take(&tree);
+	tree = has_long_option(rootfs->arena, &filesystem->data)
+		       ? make_by_path(rootfs->arena, filesystem, target, err)
+		       : mountfd_make(filesystem, err);
 	if (tree >= 0 || err->code != EPERM || !shown || !rootfs->in_user_namespace)
 		return fd_take(&tree);
 	tree = open(shown, O_RDONLY | O_CLOEXEC);

@@ -176,3 +176,24 @@ int overlay_mount(struct rootfs *rootfs, struct overlay_order *order, const char
 		return fail_errno(err, "open the overlay");
 	return tree;
 }
+
+int overlay_remap_image(struct rootfs *rootfs, const struct mount_step *step, int *tree,
+			struct error *err)
+{
+	enum overlay_use use = step->overlay && step->overlay->upper && step_is_writable(step)
+				       ? OVERLAY_WRITE
+				       : OVERLAY_READ;
+	struct overlay_order order;
+	int gathered = step->overlay ? overlay_gather(rootfs, step->overlay, use,
+						      rootfs->remap_namespace, &order, err)
+				     : 0;
+
+	if (gathered <= 0)
+		return gathered;
+	if (use == OVERLAY_READ)
+		order.options = strstr(order.options, ",metacopy=on")
+					? ",xino=on,metacopy=on"
+					: ",xino=on,redirect_dir=follow";
+	fd_replace(tree, overlay_mount(rootfs, &order, step->path_in_overlay, err));
+	return *tree < 0 ? -1 : 1;
+}

@@ -31,3 +31,7 @@ int overlay_gather(struct rootfs *rootfs, const struct overlay_parts *parts, enu
  */
 int overlay_mount(struct rootfs *rootfs, struct overlay_order *order, const char *path,
 		  struct error *err);
+
+/* 1 with the layers of step->overlay, idmapped and mounted anew, in the place of *tree. */
+int overlay_remap_image(struct rootfs *rootfs, const struct mount_step *step, int *tree,
+			struct error *err);

@@ -237,6 +237,12 @@ static int add_steps(struct arena *arena, const struct host *host, struct rootfs
 			step->overlay =
 				image_mount_find(arena, &host->mounts, mount->source,
 						 step_is_writable(step), &step->path_in_overlay);
+		if (step->kind == STEP_FILESYSTEM && plan->hardening->remap &&
+		    text_equal(mount->type, "overlay")) {
+			step->overlay =
+				image_mount_parse(arena, &host->mounts, &step->options.data);
+			step->path_in_overlay = "/";
+		}
 		if (check_step(host, plan, step, err) < 0)
 			return fail_in_step(step, err);
 	}

@@ -20,7 +20,7 @@ struct mount_step {
 	const char *source_in_root;
 	bool after_earlier_mounts; /* which cover that source, or lie below it */
 
-	/* Where a bind's source is an image's overlay, which may have to be remapped by its layers.
+	/* Where a mount is of an image's overlay, which may have to be remapped by its layers.
 	 */
 	const struct overlay_parts *overlay;
 	const char *path_in_overlay;
@@ -50,7 +50,7 @@ struct rootfs_plan {
 	/* Once the hold on the engine's layer has been taken; see container/engine_layer.h. */
 	bool holds_layer;
 	bool uses_snapshot;
-	int adopting_namespace; /* the root's idmap, where layer/adopt.h needs its own; else -1 */
+	int adopting_namespace; /* the idmap where layer/adopt.h needs its own; else -1 */
 };
 
 static inline bool rootfs_is_read_only(const struct rootfs_plan *plan)
@@ -78,6 +78,12 @@ static inline bool step_is_writable(const struct mount_step *step)
 {
 	return !((step->options.flags.set | step->options.recursive.set) & MS_RDONLY) &&
 	       !step->mount.capped;
+}
+
+static inline bool step_is_volume(const struct mount_step *step)
+{
+	return step->kind == STEP_BIND && step_is_writable(step) && !step->options.idmap &&
+	       !step->source_in_root;
 }
 
 /*

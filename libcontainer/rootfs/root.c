@@ -12,8 +12,9 @@ static int root_namespace(const struct rootfs *rootfs)
 {
 	if (!rootfs->remap)
 		return -1;
-	return rootfs->plan->adopting_namespace >= 0 ? rootfs->plan->adopting_namespace
-						     : rootfs->remap_namespace;
+	return rootfs->plan->adopting_namespace >= 0 && !rootfs->plan->overlaid
+		       ? rootfs->plan->adopting_namespace
+		       : rootfs->remap_namespace;
 }
 
 static void note_unshifted(const struct rootfs *rootfs)

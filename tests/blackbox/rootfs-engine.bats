@@ -256,16 +256,18 @@ as_on_old_kernel() {
 	for REDOUBT_WITHOUT in "" overlay-idmap; do
 		export REDOUBT_WITHOUT
 		while next_policy hardened persistent; do
-			config "$AS_DOCKER"' | .annotations["io.container.manager"] = "libpod"'
+			config "$AS_DOCKER"' | share | .annotations["io.container.manager"] = "libpod"'
 			engine_overlay 1
 			launch
 			install -D -o 1000 -g 50 -m 2755 /dev/null "/proc/$PID/root/tmp/dir/file"
 			: >"/proc/$PID/root/run/file"
-			exec_script 'stat -c "%u:%g %a" /tmp/dir /tmp/dir/file /run/file'
-			expect_lines "0:0 755" "1000:50 2755" "0:0 644"
+			install -D -o 7 -m 600 /dev/null "/proc/$PID/root/shared/dir/file"
+			exec_script 'stat -c "%u:%g %a" /tmp/dir /tmp/dir/file /run/file /shared/dir /shared/dir/file'
+			expect_lines "0:0 755" "1000:50 2755" "0:0 644" "0:0 755" "7:0 600"
 			install -o 9 /dev/null "/proc/$PID/root/tmp/last"
+			install -o 9 /dev/null "/proc/$PID/root/shared/last"
 			rt delete --force "$ID"
-			expect "$(stat -c %u:%g "$UPPER"/tmp/{dir/file,last} | xargs)" "1000:50 9:0"
+			expect "$(stat -c %u:%g "$UPPER"/tmp/{dir/file,last} shared/last | xargs)" "1000:50 9:0 9:0"
 		done
 	done
 }

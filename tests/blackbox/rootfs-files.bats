@@ -112,6 +112,11 @@ AS_DOCKER='caps("CHOWN DAC_OVERRIDE FOWNER SETUID SETGID") | .root.readonly = fa
 		rt run "$ID"
 		expect_lines secret secret 0:0 12:34
 	done
+	own_policy '{"mounts": {"allow_types": ["overlay"]}}'
+	config --arg lower "lowerdir=$WORK/images/inner:$WORK/images/empty" \
+		'mount("overlay"; "overlay"; "/image"; $lower) | bind("images/inner/dir"; "/part"; "rbind ro")'
+	rt run "$ID"
+	expect_lines secret secret 0:0 12:34
 }
 
 @test "explain says that a mount which propagates in later is not idmapped" {
