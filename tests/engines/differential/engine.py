@@ -72,7 +72,8 @@ def read_archive(data, parent):
                 "owner": f"{member.uid}:{member.gid}", "time": int(member.mtime),
                 "inode": path, "size": member.size, "target": member.linkname,
                 "contents": member.isreg() and zlib.crc32(tar.extractfile(member).read()),
-                **{key: value for key, value in member.pax_headers.items() if ".xattr." in key},
+                **{key.partition(".xattr.")[2]: os.fsencode(value).hex()
+                   for key, value in member.pax_headers.items() if ".xattr." in key},
             }
     return settle(files)
 
