@@ -84,3 +84,14 @@ expect_labels() {
 		.linux.mountLabel = "system_u:object_r:absent_t:s0" => linux.mountLabel: the SELinux policy has no label
 	E
 }
+
+@test "the keeper changes set-gid modes in the caller's domain" {
+	next_policy hardened
+	mkdir shared/{ours,theirs}
+	labelled share
+	chcon "$OTHER_FILES" shared/theirs
+	start_idle
+	piped exec "$ID" sh -c 'chmod 2750 /shared/ours; chmod 2750 /shared/theirs || :'
+	expect_lines "chmod: /shared/theirs: Permission denied"
+	expect "$(stat -c %a shared/ours shared/theirs)" $'2750\n755'
+}
