@@ -91,6 +91,11 @@ class Container:
         self.state = "stopped"
         self.agent = [image.AGENT]
 
+    @property
+    def is_entered(self):
+        """Whether the engine's cp works from inside the container."""
+        return self.engine == "podman" and self.state != "stopped"
+
     def call(self, *arguments, data=b""):
         done = subprocess.run([self.engine, *arguments], input=data, capture_output=True)
         if done.returncode != 0:

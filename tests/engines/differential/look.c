@@ -33,7 +33,7 @@ static void print_contents(const char *path, const struct stat *status)
 		close(fd);
 	/* File systems round differently, so only a large hole counts. */
 	printf(" size=%jd holes=%s", (intmax_t)status->st_size,
-	       status->st_size - status->st_blocks * 512 > 512L * 1024 ? "yes" : "no");
+	       status->st_size - status->st_blocks * 512 > 64L * 1024 ? "yes" : "no");
 }
 
 static void print_attributes(const char *path)

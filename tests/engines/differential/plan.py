@@ -26,7 +26,7 @@ LIST = Operation(0, "list", ("/",))
 IDS = (0, 0, 33, 1000, 1000, 65534, 70000, image.LARGE_ID, 5000000) * 2 + (1000680000,)
 MODES = ("0600", "0644", "0666", "0755", "0777", "04755", "02755", "06711")
 DIRECTORY_MODES = ("0755", "0777", "0777", "0750", "01777", "02775", "02777")
-MIB = 1 << 20
+HOLE = 128 << 10
 
 
 class Planner:
@@ -102,8 +102,8 @@ class Planner:
             "create": (5, lambda top: [("write", new(top, FILE), mode(MODES), word())]),
             "overwrite": (2, lambda top: [("write", old(top, FILE), "0644", word())]),
             "append": (4, lambda top: [("append", old(top, FILE), word())]),
-            "hole": (1, lambda top: [("write-at", new(top, FILE), MIB, word())]),
-            "truncate": (1, lambda top: [("truncate", old(top, FILE), choose((0, 3, MIB)))]),
+            "hole": (1, lambda top: [("write-at", new(top, FILE), HOLE, word())]),
+            "truncate": (1, lambda top: [("truncate", old(top, FILE), choose((0, 3, HOLE)))]),
             "mkdir": (3, lambda top: [("mkdir", new(top, DIRECTORY), mode(DIRECTORY_MODES))]),
             "fifo": (1, lambda top: [("mknod", new(top, FIFO), "010644")]),
             "socket": (1, lambda top: [("mknod", new(top, FIFO), "0140755")]),
@@ -140,7 +140,7 @@ class Planner:
         self.sown.append(directory)
         return [Operation(0, name, tuple(words)) for name, *words in (
             ("mkdir", directory, "0777"),
-            ("write-at", f"{directory}/sparse", MIB, self.word()),
+            ("write-at", f"{directory}/sparse", HOLE, self.word()),
             ("link", f"{directory}/sparse", f"{directory}/twin"),
             ("setxattr", f"{directory}/twin", "user.kind", self.word()),
         )]

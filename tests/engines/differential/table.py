@@ -23,6 +23,7 @@ TABLE = {
     "attributes": ({"untrusted"}, "changing an extended attribute gets EOPNOTSUPP"),
     "old tmpfs": (READ_ONLY | THROWAWAY if KERNEL < (6, 6) else (),
                   "before Linux 6.6 scratch space holds no user.* attributes: EOPNOTSUPP"),
+    "read-only cp": (READ_ONLY, "Podman's copy to the read-only part of a running container fails"),
     "no builds": (THROWAWAY, "a build is refused, where the runtime can recognise it"),
     # Promises.
     "not root": ({"untrusted"}, "root runs as 65534"),
@@ -73,9 +74,13 @@ def row_for_operation(policy, operation, status):
     })
 
 
-def row_for_step(policy, step, message):
+def row_for_step(policy, step, container, message):
     """The row that explains why one of the engine's commands failed, or None."""
-    return first_row(policy, {"no builds": step.action == "build" and 'policy "' in message})
+    return first_row(policy, {
+        "read-only cp": (step.action == "copy_in" and is_read_only(step.arguments[0])
+                         and container.is_entered and "read-only file system" in message),
+        "no builds": step.action == "build" and 'policy "' in message,
+    })
 
 
 def is_whole_rename(policy, status, reference):
