@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <linux/limits.h>
+#include <sys/statvfs.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -73,6 +74,7 @@ static int mirror_one(const struct copy *copy, int from, int to, const char *nam
 	char *wanted = arena_array(&arena, 2, XATTR_SIZE_MAX);
 	char *present = wanted + XATTR_SIZE_MAX;
 	ssize_t size = fgetxattr(from, name, wanted, XATTR_SIZE_MAX);
+	struct statvfs usage;
 
 	if (size < 0)
 		return fail_errno(err, "read the attribute %s", name);
@@ -81,9 +83,14 @@ static int mirror_one(const struct copy *copy, int from, int to, const char *nam
 	if (fgetxattr(to, name, present, XATTR_SIZE_MAX) == size &&
 	    memcmp(wanted, present, (size_t)size) == 0)
 		return 0;
-	if (fsetxattr(to, name, wanted, (size_t)size, 0) < 0 && errno != ENOTSUP)
-		return fail_errno(err, "set the attribute %s", name);
-	return 0;
+	if (fsetxattr(to, name, wanted, (size_t)size, 0) == 0 || errno == ENOTSUP)
+		return 0;
+
+	/* ext4 says that it is full when one file's attributes outgrow a block. */
+	if (errno == ENOSPC && fstatvfs(to, &usage) == 0)
+		errno = usage.f_bavail > XATTR_SIZE_MAX / usage.f_frsize && usage.f_favail ? E2BIG
+											   : ENOSPC;
+	return fail_errno(err, "set the attribute %s", name);
 }
 
 /* A source that cannot hold an attribute, as tmpfs before Linux 6.6, has not lost it either. */

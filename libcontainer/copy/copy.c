@@ -185,9 +185,14 @@ static int walk_to_end(struct walk *walk, struct error *err)
 				   ? visit(walk, level->names.items[level->next++], &failure)
 				   : ascend(walk, &failure);
 
+		if (step < 0)
+			step = fail_at_path(walk, &failure);
+		if (step < 0 && walk->copy->forgives &&
+		    walk->copy->forgives(walk->copy->context, &failure))
+			continue;
 		if (step < 0 && result == 0) {
 			*err = failure;
-			result = fail_at_path(walk, err);
+			result = -1;
 		}
 	}
 	return result;

@@ -16,6 +16,9 @@
 
 #include "base/error.h"
 
+/* How the name of a file begins while it is written. */
+#define COPY_DRAFT_PREFIX ".redoubt-"
+
 struct owner {
 	uid_t uid;
 	gid_t gid;
@@ -65,6 +68,9 @@ struct copy {
 
 	/* Whether a mirror must replace a regular file although it looks the same. */
 	bool (*has_changed)(void *context, const char *path, const struct stat *source);
+
+	/* Whether to pass over an entry that has failed, as if it had been skipped. */
+	bool (*forgives)(void *context, const struct error *failure);
 
 	/* Turns the source's owner into the destination's, where owners are kept. */
 	struct owner (*map_owner)(void *context, struct owner source);

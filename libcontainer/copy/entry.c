@@ -48,7 +48,7 @@ static struct draft name_draft(void)
 
 	while (getrandom(&number, sizeof(number), GRND_INSECURE) < 0 && errno == EINTR)
 		continue;
-	snprintf(draft.name, sizeof(draft.name), ".redoubt-%016" PRIx64, number);
+	snprintf(draft.name, sizeof(draft.name), COPY_DRAFT_PREFIX "%016" PRIx64, number);
 	return draft;
 }
 

@@ -113,7 +113,7 @@ bool held_is_worth_saving(const struct hold *hold)
 	return hold->terms.kept_paths.count && (files >= 0 || err.code != ENOENT);
 }
 
-int held_save(const struct hold *hold, int layer, struct error *err)
+int held_save(const struct hold *hold, int layer, struct lasting_terms terms, struct error *err)
 {
 	AUTO_CLOSE int files = -1;
 	AUTO_CLOSE int upper = -1;
@@ -123,8 +123,8 @@ int held_save(const struct hold *hold, int layer, struct error *err)
 	if (!held_is_worth_saving(hold))
 		return 0;
 	trees.files = files = open_mount(hold, HOLD_FILES, err);
-	upper = files < 0 ? -1 : open_upper(hold, err);
-	if (upper < 0 || lasting_save(&trees, upper, err) < 0)
+	terms.upper = upper = files < 0 ? -1 : open_upper(hold, err);
+	if (upper < 0 || lasting_save(&trees, &terms, err) < 0)
 		return fail_context(err, "save scratch space in the engine's layer");
 	return 0;
 }

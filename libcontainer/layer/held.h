@@ -1,6 +1,7 @@
 /* What is in the directory of one hold, which the caller has locked. For hold.c alone. */
 #pragma once
 
+#include "layer/lasting.h"
 #include "layer/terms.h"
 
 struct hold {
@@ -26,7 +27,9 @@ int held_adopt(const struct hold *hold, struct error *err);
 
 /* False where nothing is to be kept, or the container never got as far as having files. */
 bool held_is_worth_saving(const struct hold *hold);
-int held_save(const struct hold *hold, int layer, struct error *err);
+
+/* Fills in terms.upper. */
+int held_save(const struct hold *hold, int layer, struct lasting_terms terms, struct error *err);
 
 /* Leaves an upper layer that the container wrote as the engine expects it. `layer` may be -1. */
 int held_hand_back(const struct hold *hold, int layer, struct error *err);

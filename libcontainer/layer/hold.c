@@ -1,10 +1,11 @@
 #include "layer/hold.h"
 
-#include <inttypes.h>
 #include <sys/file.h>
 #include <sys/mount.h>
+#include <time.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/log.h"
@@ -14,11 +15,22 @@
 
 #define LINK "layer"
 #define OWNER "owner"
+#define LONGEST_WAIT_SECONDS (7UL * 24 * 60 * 60)
 
 static const char *unsaved_mark(struct hold *hold)
 {
 	return arena_printf(&hold->arena, "%s/unsaved/%s", path_parent(&hold->arena, hold->path),
 			    path_name(hold->path));
+}
+
+/* The time of day, in nanoseconds, at which a save failed; or 0. */
+static uint64_t unsaved_since(struct hold *hold)
+{
+	struct stat mark;
+
+	if (lstat(unsaved_mark(hold), &mark) < 0)
+		return 0;
+	return (uint64_t)mark.st_mtim.tv_sec * NS_PER_SECOND + (uint64_t)mark.st_mtim.tv_nsec;
 }
 
 /* 1 with the lock, and 0 where there is no such hold, or no longer. */
@@ -69,6 +81,15 @@ static int remove_hold(struct hold *hold, struct error *err)
 	return 0;
 }
 
+/* A layer that is known only by its mount point may lack that between two starts. */
+static bool layer_is_gone(struct hold *hold)
+{
+	uint64_t waited = (uint64_t)time(NULL) - unsaved_since(hold) / NS_PER_SECOND;
+
+	return access(hold->terms.layer, F_OK) < 0 && errno == ENOENT &&
+	       (hold->terms.is_upper || waited > LONGEST_WAIT_SECONDS);
+}
+
 /* Nobody tells the runtime when an engine removes a stopped container. */
 static void drop_if_layer_is_gone(const char *holds, int marks, const char *key)
 {
@@ -80,8 +101,11 @@ static void drop_if_layer_is_gone(const char *holds, int marks, const char *key)
 		return;
 	if (lock(&hold, arena_printf(&hold.arena, "%s/%s", holds, key), &err) == 0)
 		unlinkat(marks, key, 0);
-	else if (hold.dir >= 0 && find_owner(&hold, &owner, &err) == 0 &&
-		 (held_read_terms(&hold, &err) < 0 || remove_hold(&hold, &err) < 0))
+	if (hold.dir < 0 || find_owner(&hold, &owner, &err) != 0 ||
+	    held_read_terms(&hold, &err) <= 0 || !layer_is_gone(&hold))
+		return;
+	log_debug("drop the unsaved scratch space of %s, which is gone", hold.terms.layer);
+	if (remove_hold(&hold, &err) < 0)
 		log_warning("drop unsaved scratch space: %s", err.text);
 }
 
@@ -100,13 +124,14 @@ static void sweep_unsaved(struct arena *arena, const char *holds)
 /* The engine has mounted the layer anew, and no view lies on it yet. */
 static int finish_earlier_hold(struct hold *hold, const struct hold_terms *now, struct error *err)
 {
+	const struct lasting_terms terms = {.is_final = true, .returned = unsaved_since(hold)};
 	AUTO_CLOSE int layer = -1;
 	int found = held_read_terms(hold, err);
 
 	if (found <= 0)
 		return found < 0 ? -1 : held_clear(hold, err);
 	layer = held_unpin(hold, err) < 0 ? -1 : beneath_uncover(&now->root, err);
-	if (layer < 0 || held_save(hold, layer, err) < 0)
+	if (layer < 0 || held_save(hold, layer, terms, err) < 0)
 		return fail_context(err, "save the scratch space of the container's last run");
 	unlink(unsaved_mark(hold));
 	return held_clear(hold, err);
@@ -197,7 +222,7 @@ int hold_save(int holder_dir, struct error *err)
 	if (!hold.terms.kept_paths.count)
 		return 0;
 	layer = beneath_open(&hold.terms.root, err);
-	return layer < 0 ? -1 : held_save(&hold, layer, err);
+	return layer < 0 ? -1 : held_save(&hold, layer, (struct lasting_terms){0}, err);
 }
 
 static int keep_unsaved(struct hold *hold, const struct error *why, struct error *err)
@@ -233,7 +258,8 @@ int hold_release(const char *holder_path, int holder_dir, struct error *err)
 		if (layer < 0 && why.code != ENOENT)
 			return fail_code(err, why.code, "%s", why.text);
 		if (held_is_worth_saving(&hold) && access(hold.terms.layer, F_OK) == 0 &&
-		    (layer < 0 || held_save(&hold, layer, &why) < 0))
+		    (layer < 0 ||
+		     held_save(&hold, layer, (struct lasting_terms){.is_final = true}, &why) < 0))
 			return keep_unsaved(&hold, &why, err);
 		if (hold.terms.writes_upper && held_hand_back(&hold, layer, err) < 0)
 			return -1;

@@ -1,6 +1,7 @@
 #include "layer/lasting.h"
 
 #include <sys/param.h>
+#include <sys/statvfs.h>
 #include <sys/xattr.h>
 #include <time.h>
 #include <unistd.h>
@@ -9,8 +10,13 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/inroot.h"
+#include "base/log.h"
+#include "base/number.h"
 #include "base/path.h"
 #include "copy/attributes.h"
+
+/* Each hard link costs a walk from the top, and nothing charges that to the container. */
+#define DEEPEST 512
 
 #define STRICTLY (RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS)
 
@@ -27,7 +33,8 @@ struct transfer {
 	int from, to;
 
 	const struct lasting_trees *trees;
-	int upper;	     /* -1 to look at every file */
+	const struct lasting_terms *terms; /* while saving */
+	size_t left_out;
 	const char *renamed; /* the directory of the image that was last seen under a new name */
 
 	struct lasting_load *load;
@@ -53,6 +60,7 @@ static size_t map_attribute(void *context, const char *name, void *value, size_t
 static struct copy mirror(struct transfer *transfer)
 {
 	return (struct copy){.style = COPY_MIRROR,
+			     .depth_limit = DEEPEST,
 			     .goes_on = true,
 			     .skips_mounts = true,
 			     .map_owner = map_owner,
@@ -104,14 +112,52 @@ static bool may_have_changed(struct transfer *transfer, const char *path)
 {
 	AUTO_CLOSE int directory = -1;
 
-	if (transfer->upper < 0 || (transfer->renamed && path_below(path, transfer->renamed)))
+	if (transfer->renamed && path_below(path, transfer->renamed))
 		return true;
-	if (is_missing(transfer->upper, path))
+	if (is_missing(transfer->terms->upper, path))
 		return is_missing(transfer->from, path);
-	directory = open_entry(transfer->upper, path, O_RDONLY | O_DIRECTORY);
+	directory = open_entry(transfer->terms->upper, path, O_RDONLY | O_DIRECTORY);
 	if (directory >= 0 && fgetxattr(directory, "trusted.overlay.redirect", NULL, 0) >= 0)
 		transfer->renamed = arena_strdup(&transfer->arena, path);
 	return true;
+}
+
+/* In nanoseconds of the time of day. All zeroes where there is no such entry. */
+struct age {
+	uint64_t born, changed;
+	bool is_directory;
+};
+
+static uint64_t nanoseconds(struct statx_timestamp time)
+{
+	return (uint64_t)time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
+static struct age age_of(int top, const char *path)
+{
+	AUTO_CLOSE int entry = open_entry(top, path, O_PATH);
+	struct statx status;
+
+	if (entry < 0 ||
+	    statx(entry, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &status) < 0)
+		return (struct age){0};
+	return (struct age){
+		nanoseconds(status.stx_mask & STATX_BTIME ? status.stx_btime : status.stx_ctime),
+		nanoseconds(status.stx_ctime), S_ISDIR(status.stx_mode)};
+}
+
+/* What was copied into the stopped container is newer than what is still to be saved. */
+static bool is_newer_in_layer(void *context, const char *path)
+{
+	const struct transfer *transfer = context;
+	const uint64_t returned = transfer->terms->returned;
+	struct age age;
+
+	if (!returned || text_after(path_name(path), COPY_DRAFT_PREFIX))
+		return false;
+	age = age_of(transfer->to, path);
+	return age.is_directory ? age.born > returned && is_missing(transfer->from, path)
+				: age.changed > returned;
 }
 
 static bool needs_no_saving(void *context, const char *path)
@@ -119,7 +165,22 @@ static bool needs_no_saving(void *context, const char *path)
 	struct transfer *transfer = context;
 
 	return text_equal(path, ".") || !may_have_changed(transfer, path) ||
-	       is_scaffolding(transfer, path);
+	       is_scaffolding(transfer, path) || is_newer_in_layer(transfer, path);
+}
+
+/* Under runc the write would have failed. No second try can help, nor may it bar the next start. */
+static bool can_never_be_saved(void *context, const struct error *failure)
+{
+	struct transfer *transfer = context;
+	const int code = failure->code;
+
+	if (!transfer->terms->is_final ||
+	    (code != EFBIG && code != E2BIG && code != ERANGE && code != ENAMETOOLONG))
+		return false;
+	if (transfer->left_out++ == 0)
+		log_warning("the engine's layer cannot hold all of scratch space: %s",
+			    failure->text);
+	return true;
 }
 
 /* Holes cost nothing to make, and much to read. */
@@ -217,9 +278,9 @@ static int open_scratch(int files, const char *path, bool apart, int *directory)
 }
 
 /* Such a directory started as a copy, so there is no upper layer to say what has changed. */
-static int save_apart(struct transfer *transfer, const char *path, struct error *err)
+static int save_apart(struct copy *copy, const char *path, struct error *err)
 {
-	struct copy copy = mirror(transfer);
+	struct transfer *transfer = copy->context;
 	AUTO_CLOSE int from = -1;
 	AUTO_CLOSE int to = -1;
 	int found = open_scratch(transfer->trees->files, path, true, &from);
@@ -230,25 +291,31 @@ static int save_apart(struct transfer *transfer, const char *path, struct error 
 		return fail_errno(err, "open %s", path);
 	transfer->from = from;
 	transfer->to = to;
-	copy.has_changed = must_replace;
-	return copy_contents(&copy, from, to, err) < 0 ? fail_context(err, "%s", path) : 0;
+	copy->skip = is_newer_in_layer;
+	return copy_contents(copy, from, to, err) < 0 ? fail_context(err, "%s", path) : 0;
 }
 
-int lasting_save(const struct lasting_trees *trees, int upper, struct error *err)
+int lasting_save(const struct lasting_trees *trees, const struct lasting_terms *terms,
+		 struct error *err)
 {
 	AUTO_TRANSFER struct transfer transfer = {
-		.from = trees->files, .to = trees->layer, .trees = trees, .upper = upper};
+		.from = trees->files, .to = trees->layer, .trees = trees, .terms = terms};
 	struct copy copy = mirror(&transfer);
+	struct statvfs space;
 
 	transfer.maps = id_maps_invert(&transfer.arena, trees->remap);
 	copy.skip = needs_no_saving;
 	copy.has_changed = must_replace;
-	if (stamp(trees->layer) < 0)
+	copy.forgives = can_never_be_saved;
+	if (stamp(trees->layer) < 0 || fstatvfs(terms->upper, &space) < 0)
 		return fail_errno(err, "mark the layer");
+
+	/* Beside the tmpfs's data, there are the image's files that it only points to. */
+	copy.byte_limit = 2 * space.f_blocks * space.f_frsize + GIB;
 	if (copy_contents(&copy, trees->files, trees->layer, err) < 0)
 		return -1;
 	FOR_EACH(path, trees->paths)
-		if (save_apart(&transfer, *path, err) < 0)
+		if (save_apart(&copy, *path, err) < 0)
 			return -1;
 	return 0;
 }
@@ -268,16 +335,10 @@ static void copy_up(const struct transfer *transfer, const char *path)
 static bool is_the_images(void *context, const char *path)
 {
 	struct transfer *transfer = context;
-	AUTO_CLOSE int entry = open_entry(transfer->from, path, O_PATH);
-	struct statx status;
-	struct statx_timestamp born;
+	struct age age = age_of(transfer->from, path);
 
-	if (entry >= 0 &&
-	    statx(entry, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &status) == 0) {
-		born = status.stx_mask & STATX_BTIME ? status.stx_btime : status.stx_ctime;
-		if ((uint64_t)born.tv_sec * NS_PER_SECOND + born.tv_nsec < transfer->load->since)
-			return !S_ISDIR(status.stx_mode);
-	}
+	if (age.changed && age.born < transfer->load->since)
+		return !age.is_directory;
 	transfer->load->inodes++;
 	copy_up(transfer, path);
 	return false;
@@ -313,7 +374,8 @@ static int load_path(struct transfer *transfer, const char *path, struct error *
 
 	/* What stays behind is still seen, through the overlay. */
 	transfer->load->is_partial = true;
-	return err->code == ENOSPC || err->code == EACCES || err->code == EOVERFLOW
+	return err->code == ENOSPC || err->code == ENAMETOOLONG || err->code == EACCES ||
+			       err->code == EOVERFLOW
 		       ? 0
 		       : fail_context(err, "%s", path);
 }

@@ -14,11 +14,22 @@ struct lasting_trees {
 	const struct strings *paths;
 };
 
+struct lasting_terms {
+	int upper; /* the tmpfs's part of the overlay */
+
+	/* The container has ended: what the layer can never hold is left out, with a warning. */
+	bool is_final;
+
+	/* Since this time of day, in nanoseconds, the layer has been the engine's again; or 0. */
+	uint64_t returned;
+};
+
 /*
- * Makes the layer equal to the files wherever `upper`, the tmpfs's part of the overlay, shows a
- * change. The container must be frozen or dead. After a failure it can be called again.
+ * Makes the layer equal to the files wherever the upper layer shows a change. The container must be
+ * frozen or dead. After a failure it can be called again.
  */
-int lasting_save(const struct lasting_trees *trees, int upper, struct error *err);
+int lasting_save(const struct lasting_trees *trees, const struct lasting_terms *terms,
+		 struct error *err);
 
 /* What earlier runs left in the layer. */
 struct lasting_load {

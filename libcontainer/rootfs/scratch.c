@@ -75,15 +75,20 @@ static bool lacks_user_attributes(const struct rootfs *rootfs)
 }
 
 /*
- * xino gives all files one device, and metacopy spares a chown the copy of the data. That and a
- * renamed directory point into the lower layers, so those must not be what scratch is saved into.
+ * xino gives all files one device. A renamed directory points into the lower layers, so those must
+ * not be what scratch space is saved into. metacopy spares a chown the copy of the data, which
+ * saving would then make outside the cap; but layers that were written with it need it to be read.
  */
 static const char *choose_format(const struct rootfs *rootfs)
 {
+	const struct rootfs_plan *plan = rootfs->plan;
+
 	if (rootfs->in_user_namespace)
 		return ",xino=on,userxattr";
-	if (rootfs_keeps_scratch(rootfs->plan) && !rootfs->plan->uses_snapshot)
+	if (rootfs_keeps_scratch(plan) && !plan->uses_snapshot)
 		return ",xino=on,redirect_dir=off,metacopy=off";
+	if (rootfs_keeps_scratch(plan) && !strstr(plan->layer.overlay->format, ",metacopy=on"))
+		return ",xino=on,redirect_dir=on,metacopy=off";
 	return ",xino=on,redirect_dir=on,metacopy=on";
 }
 

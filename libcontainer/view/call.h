@@ -14,6 +14,7 @@
 
 struct view_call {
 	const struct id_maps *inward, *outward; /* from the engine's ids to the files', and back */
+	dev_t device;				/* of the root */
 	struct node *node;
 	char path[PATH_MAX]; /* of the entry `name` if the request has one, else of the node */
 	void *request;	     /* the operation's structure */

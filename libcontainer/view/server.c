@@ -111,6 +111,11 @@ static ssize_t run(const struct operation *operation, struct view_call *call)
 void server_run(int device, const struct id_maps *inward, const struct id_maps *outward)
 {
 	struct view_call call = {.inward = inward, .outward = outward, .reply = reply.body};
+	struct stat root;
+
+	if (stat("/", &root) < 0)
+		return;
+	call.device = root.st_dev;
 
 	/* ENOENT is for a request that was interrupted, on either call. */
 	for (;;) {

@@ -2,10 +2,21 @@
 #include <fcntl.h>
 #include <linux/limits.h>
 #include <sys/statvfs.h>
+#include <sys/sysmacros.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
 #include "view/call.h"
+
+/* The view is one device, and /run another with inodes of its own. Archivers go by these numbers.
+ */
+static uint64_t unique_number(const struct view_call *call, const struct stat *status)
+{
+	enum { DEVICE_SHIFT = 36 };
+
+	return status->st_ino ^ (uint64_t)(minor(status->st_dev) ^ minor(call->device))
+					<< DEVICE_SHIFT;
+}
 
 struct fuse_attr view_describe(const struct view_call *call, const struct stat *status)
 {
@@ -13,7 +24,7 @@ struct fuse_attr view_describe(const struct view_call *call, const struct stat *
 		id_maps_apply(call->outward, (struct owner){status->st_uid, status->st_gid});
 
 	return (struct fuse_attr){
-		.ino = status->st_ino,
+		.ino = unique_number(call, status),
 		.size = (uint64_t)status->st_size,
 		.blocks = (uint64_t)status->st_blocks,
 		.atime = (uint64_t)status->st_atim.tv_sec,

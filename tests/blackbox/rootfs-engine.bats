@@ -80,8 +80,9 @@ as_on_old_kernel() {
 	cp -a tree "$MERGED/tmp"
 	diff -r tree "$MERGED/tmp/tree"
 	expect "$(tar -C "$MERGED/tmp" --sort name -c tree | sha256sum)" "$(tar --sort name -c tree | sha256sum)"
-	exec_script 'sha256sum </tmp/tree/large'
+	exec_script 'sha256sum </tmp/tree/large; cd /run; seq 100 | xargs touch'
 	expect_lines "$(sha256sum <tree/large)"
+	expect "$(stat -c %i "$MERGED"/{run,tmp/tree/many}/* | sort | uniq -d)" ""
 }
 
 # bats test_tags=kernel
@@ -185,8 +186,10 @@ as_on_old_kernel() {
 	expect_in "$stderr" "stays in memory"
 	rt_fails 1 "no space left" run "$ID"
 	rm disk/ballast
+	echo later | tee "$MERGED/tmp/end" >"$MERGED/copied"
 	rt run "$ID"
 	expect_lines 2000000
+	expect "$(cat "$MERGED"/{tmp/end,copied} | xargs)" "later later"
 	expect_layer_returned
 }
 
@@ -343,4 +346,28 @@ as_on_old_kernel() {
 		expect_layer_returned
 		[ -d "$UPPER/var/log/dir" ]
 	done
+}
+
+@test "a change of mode cannot copy the image's files to the engine's disk past the cap" {
+	local name
+	own_policy '{"scratch": {"size": "8MiB"}}'
+	head -c 3M /dev/urandom >rootfs/tmp/0
+	for name in {1..9}; do ln rootfs/tmp/0 "rootfs/tmp/$name"; done
+	main 'chmod 600 /tmp/* 2>&1 | grep -c "No space"'
+	engine_overlay 1
+	rt run "$ID"
+	expect_lines 8
+	expect "$(ls "$UPPER/tmp" | wc -l)" 2
+}
+
+@test "what the layer can never hold fails a pause, and bars no later start" {
+	use_policy hardened
+	main 'cd /tmp; ls; echo >kept; echo >/run/kept; mkdir -p $(seq -s / 600 | tr 0-9 d); exec probe idle'
+	engine_overlay 1
+	launch
+	rt_fails 1 "directories deep" pause "$ID"
+	rt delete --force "$ID"
+	expect_in "$stderr" "cannot hold all"
+	expect_layer_returned
+	run_script 'ls /tmp/kept /run/kept'
 }
