@@ -1,73 +1,76 @@
-EXTRA_DIST += deploy / serve tests / serve tests / fuzz / request.c bench / serve CLEANFILES +=
-	deploy / serve / redoubt - serve.service
+EXTRA_DIST += deploy/serve tests/serve tests/fuzz/request.c bench/serve
+CLEANFILES += deploy/serve/redoubt-serve.service
 
-				   if HAVE_SERVE
-#All but main() is a library, for the tests.
-					   noinst_LIBRARIES += libserve.a libserve_a_SOURCES =
-		src / serve / api / admission.c src / serve / api / admission.h src / serve / api /
-		api.h src / serve / api / clients.c src / serve / api / clients.h src / serve /
-		api / jobs_api.c src / serve / api / jobs_api.h src / serve / api / rates.c src /
-		serve / api / rates.h src / serve / api / render.c src / serve / api /
-		render.h src / serve / api / replies.c src / serve / api / replies.h src / serve /
-		api / routes.c src / serve / api / routes.h src / serve / api / status_api.c src /
-		serve / api / status_api.h src / serve / common / base64.c src / serve / common /
-		base64.h src / serve / common / config.c src / serve / common / config.h src /
-		serve / common / fair_share.h src / serve / common / job_order.c src / serve /
-		common / job_order.h src / serve / common / languages.c src / serve / common /
-		languages.h src / serve / common / protocol.c src / serve / common /
-		protocol.h src / serve / common / request_limits.c src / serve / common /
-		request_limits.h src / serve / common / secrets.c src / serve / common /
-		secrets.h src / serve / front / front.c src / serve / front / front.h src / serve /
-		http / bodies.c src / serve / http / bodies.h src / serve / http /
-		exchange_state.h src / serve / http / http_library.c src / serve / http /
-		http_library.h src / serve / http / http_server.c src / serve / http /
-		http_server.h src / serve / http / responses.c src / serve / http /
-		responses.h src / serve / queue / health.h src / serve / queue / metrics.c src /
-		serve / queue / metrics.h src / serve / queue / pool.c src / serve / queue /
-		pool.h src / serve / queue / queue.c src / serve / queue / queue.h src / serve /
-		queue / reports.c src / serve / queue / reports.h src / serve / queue /
-		request.c src / serve / queue / request.h src / serve / root / jail.c src / serve /
-		root / jail.h src / serve / root / listener.c src / serve / root / listener.h src /
-		serve / root / master.c src / serve / root / master.h src / serve / root /
-		state_directory.c src / serve / root / state_directory.h src / serve / root /
-		subgroup.c src / serve / root / subgroup.h src / serve / root / visibility.c src /
-		serve / root / visibility.h src / serve / root / worker.c src / serve / root /
-		worker.h src / serve / store / database.c src / serve / store / database.h src /
-		serve / store / job_store.c src / serve / store / job_store.h src / serve / store /
-		retention.c src / serve / store / retention.h src / serve / store /
-		sqlite_library.c src / serve / store / sqlite_library.h src / serve / store /
-		tables.c src / serve / store / tables.h AM_CPPFLAGS += $(SERVE_CFLAGS) SERVE_LDADD =
-			libserve.a libcli.a $(LDADD) src / serve / common /
-			languages.$(OBJEXT)
-    : deploy / serve /
-			languages.json
+if HAVE_SERVE
+# All but main() is a library, for the tests.
+noinst_LIBRARIES += libserve.a
+libserve_a_SOURCES = \
+	src/serve/api/admission.c src/serve/api/admission.h \
+	src/serve/api/api.h \
+	src/serve/api/clients.c src/serve/api/clients.h \
+	src/serve/api/jobs_api.c src/serve/api/jobs_api.h \
+	src/serve/api/rates.c src/serve/api/rates.h \
+	src/serve/api/render.c src/serve/api/render.h \
+	src/serve/api/replies.c src/serve/api/replies.h \
+	src/serve/api/routes.c src/serve/api/routes.h \
+	src/serve/api/status_api.c src/serve/api/status_api.h \
+	src/serve/common/base64.c src/serve/common/base64.h \
+	src/serve/common/config.c src/serve/common/config.h \
+	src/serve/common/fair_share.h \
+	src/serve/common/languages.c src/serve/common/languages.h \
+	src/serve/common/job_order.c src/serve/common/job_order.h \
+	src/serve/common/protocol.c src/serve/common/protocol.h \
+	src/serve/common/request_limits.c src/serve/common/request_limits.h \
+	src/serve/common/secrets.c src/serve/common/secrets.h \
+	src/serve/front/front.c src/serve/front/front.h \
+	src/serve/http/responses.c src/serve/http/responses.h \
+	src/serve/http/bodies.c src/serve/http/bodies.h \
+	src/serve/http/exchange_state.h \
+	src/serve/http/http_library.c src/serve/http/http_library.h \
+	src/serve/http/http_server.c src/serve/http/http_server.h \
+	src/serve/queue/health.h \
+	src/serve/queue/metrics.c src/serve/queue/metrics.h \
+	src/serve/queue/pool.c src/serve/queue/pool.h \
+	src/serve/queue/queue.c src/serve/queue/queue.h \
+	src/serve/queue/reports.c src/serve/queue/reports.h \
+	src/serve/queue/request.c src/serve/queue/request.h \
+	src/serve/root/visibility.c src/serve/root/visibility.h \
+	src/serve/root/jail.c src/serve/root/jail.h \
+	src/serve/root/listener.c src/serve/root/listener.h \
+	src/serve/root/master.c src/serve/root/master.h \
+	src/serve/root/state_directory.c src/serve/root/state_directory.h \
+	src/serve/root/subgroup.c src/serve/root/subgroup.h \
+	src/serve/root/worker.c src/serve/root/worker.h \
+	src/serve/store/database.c src/serve/store/database.h \
+	src/serve/store/job_store.c src/serve/store/job_store.h \
+	src/serve/store/retention.c src/serve/store/retention.h \
+	src/serve/store/sqlite_library.c src/serve/store/sqlite_library.h \
+	src/serve/store/tables.c src/serve/store/tables.h
+AM_CPPFLAGS += $(SERVE_CFLAGS)
+SERVE_LDADD = libserve.a libcli.a $(LDADD)
+src/serve/common/languages.$(OBJEXT): deploy/serve/languages.json
 
-				bin_PROGRAMS += redoubt - serve redoubt_serve_SOURCES =
-							src / serve / main.c redoubt_serve_LDADD =
-								$(SERVE_LDADD) dist_man_MANS +=
-	man / redoubt - serve .8
+bin_PROGRAMS += redoubt-serve
+redoubt_serve_SOURCES = src/serve/main.c
+redoubt_serve_LDADD = $(SERVE_LDADD)
+dist_man_MANS += man/redoubt-serve.8
 
-	servedatadir = $(datadir) / redoubt - serve dist_servedata_DATA =
-			       deploy / serve / alerts.yaml deploy / serve / languages.json deploy /
-			       serve / openapi.yaml serveunitdir =
-				       $(prefix) / lib / systemd / system serveunit_DATA =
-					       deploy / serve / redoubt -
-						       serve.service
+servedatadir = $(datadir)/redoubt-serve
+dist_servedata_DATA = deploy/serve/alerts.yaml deploy/serve/languages.json \
+	deploy/serve/openapi.yaml
+serveunitdir = $(prefix)/lib/systemd/system
+serveunit_DATA = deploy/serve/redoubt-serve.service
 
-								       deploy /
-							       serve / redoubt -
-						       serve.service
-    : deploy / serve / redoubt - serve.service.in Makefile $(AM_V_GEN) $(MKDIR_P) $(@D) &&
-					       sed 's|[@]bindir@|$(bindir)|' $<> $ @
+deploy/serve/redoubt-serve.service: deploy/serve/redoubt-serve.service.in Makefile
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && sed 's|[@]bindir@|$(bindir)|' $< >$@
 
-					       UNIT_TESTS +=
-	tests / unit / serve_clients tests / unit / serve_request tests / unit /
-	serve_store tests_unit_serve_clients_LDADD =
-		$(SERVE_LDADD) tests_unit_serve_request_SOURCES =
-			tests / unit / serve_request.c tests / fuzz /
-			request.c tests_unit_serve_request_LDADD =
-				$(SERVE_LDADD) tests_unit_serve_store_LDADD = $(SERVE_LDADD)
+UNIT_TESTS += tests/unit/serve_clients tests/unit/serve_request tests/unit/serve_store
+tests_unit_serve_clients_LDADD = $(SERVE_LDADD)
+tests_unit_serve_request_SOURCES = tests/unit/serve_request.c tests/fuzz/request.c
+tests_unit_serve_request_LDADD = $(SERVE_LDADD)
+tests_unit_serve_store_LDADD = $(SERVE_LDADD)
 
-#The lane "serve" needs only "make", so its own program is built with the rest.
-					noinst_PROGRAMS +=
-	tests / serve / rogue tests_serve_rogue_LDADD = $(SERVE_LDADD) endif
+# The lane "serve" needs only "make", so its own program is built with the rest.
+noinst_PROGRAMS += tests/serve/rogue
+tests_serve_rogue_LDADD = $(SERVE_LDADD)
+endif
