@@ -3,7 +3,6 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/process.h"
 #include "container/audit.h"
 #include "keeper/courier.h"
 #include "layer/hold.h"
@@ -47,7 +46,7 @@ static int end_init(struct container *container, int status, struct error *err)
 	if (status != CONTAINER_STOPPED) {
 		if (container_signal(container, SIGKILL, false, err) < 0 && err->code != ESRCH)
 			return -1;
-		if (process_await_end(container->init.pidfd, deadline_after(PATIENCE)) <= 0)
+		if (workload_await_end(&container->init, deadline_after(PATIENCE)) <= 0)
 			return fail_code(err, EBUSY, "container init still running");
 	}
 	return container->init.pid && container_wait(container, err) < 0 && err->code != ECHILD ? -1

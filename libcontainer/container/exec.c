@@ -5,8 +5,22 @@
 #include "base/procfs.h"
 #include "container/audit.h"
 #include "container/keeping.h"
+#include "launch/gate.h"
 #include "launch/launch.h"
 #include "layer/hold.h"
+
+/* The status cannot tell, since a container that is paused may never have been started. */
+static int check_clock_runs(const struct container *container, struct error *err)
+{
+	int waits = container->blueprint->hardening.deadline_ms
+			    ? gate_is_closed(container->dir, err)
+			    : 0;
+
+	if (waits <= 0)
+		return waits;
+	return fail_code(err, EPERM,
+			 "cannot exec before the start, from which the policy's deadline counts");
+}
 
 static int check_state(struct container *container, const struct exec_request *request,
 		       struct error *err)
@@ -22,11 +36,7 @@ static int check_state(struct container *container, const struct exec_request *r
 	    runtime_protect_binary(container->runtime, container->blueprint->hardening.remap, err) <
 		    0)
 		return -1;
-	if (status == CONTAINER_CREATED && container->blueprint->hardening.deadline_ms)
-		return fail_code(
-			err, EPERM,
-			"cannot exec before the start, from which the policy's deadline counts");
-	return status;
+	return check_clock_runs(container, err) < 0 ? -1 : status;
 }
 
 /* As runc: what the process does not name is as for the container's first one. */

@@ -3,7 +3,6 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "base/process.h"
 #include "container/audit.h"
 #include "container/keeping.h"
 #include "launch/gate.h"
@@ -53,7 +52,7 @@ static int fail_and_stop(struct container *container)
 	struct error ignored;
 
 	if (container_signal(container, SIGKILL, false, &ignored) == 0)
-		process_await_end(container->init.pidfd, deadline_after(10 * NS_PER_SECOND));
+		workload_await_end(&container->init, deadline_after(10 * NS_PER_SECOND));
 	return -1;
 }
 

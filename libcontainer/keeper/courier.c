@@ -52,14 +52,39 @@ static int reopen_input(struct relay *input)
 	return offset < 0 || input->from < 0 || lseek(input->from, offset, SEEK_SET) < 0 ? -1 : 0;
 }
 
+/*
+ * A descriptor that the relay closes at its end, which a FIFO's reader waits for. Where it can be
+ * had, it is one that does not block, so that a reader that stalls holds up no other stream.
+ */
+static int reopen_output(struct relay *output, int fd)
+{
+	const char *path = fd == STDOUT_FILENO ? "/proc/self/fd/1" : "/proc/self/fd/2";
+	struct stat status;
+
+	if (output->to < 0) /* it goes with the other stream */
+		return 0;
+	output->to = fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode)
+			     ? open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC)
+			     : -1;
+	if (output->to < 0)
+		output->to = fcntl(fd, F_DUPFD_CLOEXEC, STREAMS);
+	return output->to;
+}
+
+static int lay_pipe(struct relay *relay, int fd, struct courier *courier)
+{
+	if (relay_through_pipe(relay, fd, courier->stdio) < 0)
+		return -1;
+	return fd == STDIN_FILENO ? reopen_input(relay) : reopen_output(relay, fd);
+}
+
 static int lay_pipes(struct route *route, const bool needed[STREAMS], struct courier *courier,
 		     struct error *err)
 {
 	for (int fd = 0; fd < STREAMS; fd++)
 		route->relays[fd] = (struct relay){.from = -1, .to = -1, .waits_for_room = true};
 	for (int fd = 0; fd < STREAMS; fd++)
-		if (needed[fd] && (relay_through_pipe(&route->relays[fd], fd, courier->stdio) < 0 ||
-				   (fd == STDIN_FILENO && reopen_input(&route->relays[fd]) < 0)))
+		if (needed[fd] && lay_pipe(&route->relays[fd], fd, courier) < 0)
 			return fail_errno(err, "put a pipe before descriptor %d", fd);
 	return 0;
 }
@@ -82,7 +107,7 @@ static void carry(struct route *route, int sign)
 		for (int fd = 0; fd < STREAMS; fd++)
 			if (events[fd].revents)
 				moved |= relay_step(&route->relays[fd]) ||
-					 route->relays[fd].from < 0;
+					 route->relays[fd].from < 0 || errno == EAGAIN;
 		if (!moved && (fstat(sign, &status) < 0 || !status.st_nlink ||
 			       poll_until(NULL, 0, deadline_after(RETRY_GAP)) < 0))
 			return;

@@ -300,6 +300,18 @@ static int settle_in(struct duty *duty, int creator, struct error *err)
 	return 0;
 }
 
+/*
+ * A creator that was killed leaves its line open for as long as its child lives. But no other
+ * command comes to the door while it holds the container's lock.
+ */
+static bool hears_from(int creator, int door)
+{
+	struct pollfd events[] = {{.fd = creator, .events = POLLIN},
+				  {.fd = door, .events = POLLIN}};
+
+	return poll_until(events, ARRAY_SIZE(events), NO_DEADLINE) > 0 && events[0].revents;
+}
+
 void duty_run(const struct charge *charge, struct tally *tally, int creator, int door)
 {
 	struct duty duty = {.charge = charge,
@@ -313,7 +325,8 @@ void duty_run(const struct charge *charge, struct tally *tally, int creator, int
 
 	/* Until it has a container, it is of no use without its creator. */
 	while (duty.init < 0)
-		if (!reply_to(&duty, creator, failure) && duty.init < 0)
+		if (!hears_from(creator, door) ||
+		    (!reply_to(&duty, creator, failure) && duty.init < 0))
 			_exit(1);
 	watch(&duty, creator, serve_command);
 	finish(&duty, attend(&duty));

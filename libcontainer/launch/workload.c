@@ -1,10 +1,42 @@
 #include "launch/workload.h"
 
 #include <signal.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 
+#include "base/clock.h"
 #include "base/fd.h"
 #include "base/process.h"
 #include "launch/channel.h"
+
+#define REAPING_GAP (100 * NS_PER_MS)
+#define PATIENCE (10 * NS_PER_SECOND)
+
+void workload_reap_others(const struct workload *workload)
+{
+	for (;;) {
+		siginfo_t child = {0};
+
+		if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) < 0 || !child.si_pid ||
+		    child.si_pid == workload->pid || process_reap(child.si_pid) < 0)
+			return;
+	}
+}
+
+int workload_await_end(const struct workload *workload, uint64_t deadline)
+{
+	for (;;) {
+		int ended = process_await_end(workload->pidfd,
+					      MIN(deadline, deadline_after(REAPING_GAP)));
+		int takes_orphans = 0;
+
+		if (ended || clock_now() >= deadline)
+			return ended;
+		if (prctl(PR_GET_CHILD_SUBREAPER, &takes_orphans) == 0 && takes_orphans)
+			workload_reap_others(workload);
+	}
+}
 
 int workload_wait(struct workload *workload)
 {
@@ -51,7 +83,8 @@ int workload_release(struct workload *workload, struct error *err)
 void workload_abort(struct workload *workload)
 {
 	/* It is our child and not reaped, so the pid is still its own. */
-	if (workload->pid > 0 && kill(workload->pid, SIGKILL) == 0)
+	if (workload->pid > 0 && kill(workload->pid, SIGKILL) == 0 &&
+	    (workload->pidfd < 0 || workload_await_end(workload, deadline_after(PATIENCE)) != 0))
 		process_reap(workload->pid);
 	workload->pid = 0;
 	workload_close(workload);

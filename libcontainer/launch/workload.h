@@ -46,8 +46,17 @@ struct workload {
 /* Lets a process that is ready exec, and waits until it has. */
 int workload_release(struct workload *workload, struct error *err);
 
-/* Kills and reaps it, if it is there. */
+/* Kills and reaps it, if it is there. One that is frozen or stuck is left after some seconds. */
 void workload_abort(struct workload *workload);
+
+/* For a subreaper: reaps those of its other children that have ended. */
+void workload_reap_others(const struct workload *workload);
+
+/*
+ * As process_await_end(). A pid 1 ends only when all others in its namespace have been reaped, and
+ * one that a hook left there may have fallen to us, so a subreaper reaps its orphans meanwhile.
+ */
+int workload_await_end(const struct workload *workload, uint64_t deadline);
 
 /* Waits for it to end and reaps it. Returns the program's wait status, or -1 with errno. */
 int workload_wait(struct workload *workload);
