@@ -89,6 +89,10 @@ static int link_to_first(const struct walk *walk, const struct copy_entry *entry
 		return -1;
 	if (is_same_inode(&status, &entry->old))
 		return 0;
+	if (walk->copy->style == COPY_PLAIN && entry->old.st_mode &&
+	    (status.st_mode != entry->old.st_mode || status.st_uid != entry->old.st_uid ||
+	     status.st_gid != entry->old.st_gid))
+		return fail_code(err, EPERM, "the old file has another owner or mode");
 	return entry_put_hard_link(entry, dir, first->name, err);
 }
 

@@ -102,6 +102,19 @@ static int give_directory(struct job *job, const char *path, struct error *err)
 	return dir < 0 ? fail_context(err, "give %s to the job", path) : 0;
 }
 
+/* A bind's destination may be a link, as /var/tmp is, so its name does not say where it landed. */
+static bool is_a_binds_source(int dir, const struct job_description *description)
+{
+	struct stat status;
+	struct stat source;
+
+	FOR_EACH(bind, &description->binds)
+		if (fstat(dir, &status) < 0 || stat(bind->source, &source) < 0 ||
+		    is_same_inode(&status, &source))
+			return true;
+	return false;
+}
+
 int job_open_scratch(struct job *job, const struct job_description *description, struct error *err)
 {
 	AUTO_CLOSE int root = fd_take(&job->container.init.root);
@@ -118,6 +131,10 @@ int job_open_scratch(struct job *job, const struct job_description *description,
 				       RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS);
 		if (job->scratch[place] < 0)
 			return fail_errno(err, "open the job's %s", scratch_paths[place]);
+		if (is_a_binds_source(job->scratch[place], description)) {
+			fd_close(&job->scratch[place]);
+			strings_add(job->arena, &job->mount_points, scratch_paths[place]);
+		}
 	}
 	job->owner = find_owner(&job->container);
 	if (job_put_node_preload(root, description, err) < 0 ||

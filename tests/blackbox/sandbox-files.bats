@@ -170,3 +170,20 @@ load lib/sandbox
 	expect_file 12:00/g:h one
 	expect_file i two
 }
+
+@test "sandbox: a bind that a link leads onto scratch space is not taken for it" {
+	mkdir -m 777 open
+	echo data >file
+	job 0 --rw open:/var/tmp --workdir /tmp touch made
+	expect "$(stat -c %u:%g open)" 0:0
+	job 125 --rw open:/var/tmp --copy-in file:/tmp/file true
+	expect_in "$stderr" "is a bind"
+	expect "$(ls open)" made
+}
+
+@test "sandbox: a job's hard link does not give an old file another's mode" {
+	(umask 077 && echo old >private)
+	ln private alias
+	job 0 --copy-out . sh -c 'echo new >open; ln open private'
+	expect "$(stat -c %a private):$(<private)" 600:new
+}
