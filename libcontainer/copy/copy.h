@@ -15,6 +15,7 @@
 #include <sys/stat.h>
 
 #include "base/error.h"
+#include "base/list.h"
 
 /* How the name of a file begins while it is written. */
 #define COPY_DRAFT_PREFIX ".redoubt-"
@@ -26,6 +27,11 @@ struct owner {
 
 /* Leaves what is made to the caller. */
 #define OWNER_CALLER ((struct owner){(uid_t)-1, (gid_t)-1})
+
+/* Files, known by their device and inode. */
+struct inodes {
+	LIST_OF(struct stat);
+};
 
 enum copy_style {
 	/*
@@ -82,7 +88,7 @@ struct copy {
 	void (*left_out)(void *context, const char *path, const char *what);
 	void *context;
 
-	const struct stat *spared; /* a file of the destination that is never replaced; or NULL */
+	struct inodes spared; /* files of the destination that are never replaced */
 
 	uint64_t bytes; /* copied so far */
 };

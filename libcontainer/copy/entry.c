@@ -33,11 +33,14 @@ int entry_check_kind(const struct copy *copy, const struct copy_entry *entry, st
 
 bool entry_is_spared(const struct copy *copy, const struct copy_entry *entry, const char *path)
 {
-	if (!copy->spared || !entry->old.st_mode || !is_same_inode(copy->spared, &entry->old))
-		return false;
-	if (copy->left_out)
-		copy->left_out(copy->context, path, "a file that must not be replaced");
-	return true;
+	FOR_EACH(spared, &copy->spared) {
+		if (!entry->old.st_mode || !is_same_inode(spared, &entry->old))
+			continue;
+		if (copy->left_out)
+			copy->left_out(copy->context, path, "a file that must not be replaced");
+		return true;
+	}
+	return false;
 }
 
 /* Nobody can guess the name, and so nobody can make the copy fail by taking it. */

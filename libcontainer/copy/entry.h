@@ -14,7 +14,7 @@ struct copy_entry {
 /* Only a mirror replaces one kind with another. For the rest that is the error EEXIST. */
 int entry_check_kind(const struct copy *copy, const struct copy_entry *entry, struct error *err);
 
-/* Whether the old entry is the one that is spared. Tells the hook if so. */
+/* Whether the old entry is one of those that are spared. Tells the hook if so. */
 bool entry_is_spared(const struct copy *copy, const struct copy_entry *entry, const char *path);
 
 /* A regular file with what `from` holds. */

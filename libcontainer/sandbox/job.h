@@ -9,9 +9,8 @@
  */
 #pragma once
 
-#include <sys/stat.h>
-
 #include "container/container.h"
+#include "copy/copy.h"
 #include "sandbox/result.h"
 
 #define JOB_WORK_DIRECTORY "/work"
@@ -140,9 +139,9 @@ int job_get_file(struct job *job, const char *name, size_t limit, struct text *o
 /* Where a copy goes. */
 struct job_target {
 	int dir;
-	const char *name;	   /* NULL for the source's own */
-	bool is_directory;	   /* the caller said so: as for cp, it does not become a file */
-	const struct stat *spared; /* a file that is never replaced; or NULL */
+	const char *name;     /* NULL for the source's own */
+	bool is_directory;    /* the caller said so: as for cp, it does not become a file */
+	struct inodes spared; /* files that are never replaced */
 };
 
 /*

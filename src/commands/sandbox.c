@@ -69,6 +69,7 @@ static void close_targets(struct sandbox_request *request)
 static int open_targets(struct invocation *call, struct sandbox_request *request, struct error *err)
 {
 	const struct sandbox_options *options = call->options;
+	const char *result = result_file(call->arena, options->result, request->result);
 	const char *audit_log = call->runtime.audit_log;
 
 	FOR_EACH(copy, &request->out) {
@@ -80,8 +81,7 @@ static int open_targets(struct invocation *call, struct sandbox_request *request
 	}
 	if (audit_log && sandbox_check_out_of_reach(&request->job, audit_log, err) < 0)
 		return fail_context(err, "the audit log");
-	if (request->result && !result_is_descriptor(options->result) &&
-	    sandbox_check_out_of_reach(&request->job, request->result, err) < 0)
+	if (result && sandbox_check_out_of_reach(&request->job, result, err) < 0)
 		return fail_context(err, "--result");
 	return 0;
 }
@@ -108,8 +108,7 @@ static void tell(struct job *job, const char *message)
 }
 
 /* One that fails does not cost the others. */
-static bool copy_out(struct job *job, const struct sandbox_request *request,
-		     const struct result_target *result)
+static bool copy_out(struct job *job, const struct sandbox_request *request, struct inodes spared)
 {
 	bool complete = true;
 
@@ -119,7 +118,7 @@ static bool copy_out(struct job *job, const struct sandbox_request *request,
 			.dir = copy->dir,
 			.name = copy->has_destination ? (*name ? name : ".") : NULL,
 			.is_directory = copy->to_directory,
-			.spared = result->fd < 0 ? NULL : &result->status,
+			.spared = spared,
 		};
 		struct error err;
 
@@ -146,13 +145,12 @@ static void explain_ending(struct arena *arena, struct job *job, const struct jo
 								 : hit->items[0])));
 }
 
-/* The files come first, so that they are there whatever becomes of the streams. */
-static int hand_over(struct job *job, const struct sandbox_request *request,
-		     const struct job_run_options *options, const struct result_target *target,
-		     const struct job_result *result)
+/* The streams come last, so that all else is there whatever becomes of them. */
+static int hand_over(struct job *job, const struct job_run_options *options,
+		     const struct result_target *target, const struct job_result *result,
+		     bool complete)
 {
 	int status = job_result_exit_status(result);
-	bool complete = copy_out(job, request, target);
 	bool failed = false;
 	struct error err;
 
@@ -175,6 +173,7 @@ static int see_through(struct invocation *call, struct job *job,
 	struct job_run_options options = {.cancel = -1, .holds_output = true};
 	AUTO_CLOSE int signals = -1;
 	struct job_result result;
+	bool copied;
 
 	/* The caller's limit on the size of files then is an error that can be told. */
 	signal(SIGXFSZ, SIG_IGN);
@@ -185,7 +184,10 @@ static int see_through(struct invocation *call, struct job *job,
 	if (signals < 0 || job_run(job, &options, &result, err) < 0)
 		return -1;
 	explain_ending(call->arena, job, &result);
-	return hand_over(job, request, &options, &target, &result);
+	copied = !request->out.count ||
+		 copy_out(job, request,
+			  sandbox_own_files(call->arena, &target, call->runtime.audit_log));
+	return hand_over(job, &options, &target, &result, copied);
 }
 
 static int run(struct invocation *call, struct error *err)

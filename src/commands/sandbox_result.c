@@ -6,17 +6,22 @@
 #include <unistd.h>
 
 #include "base/fd.h"
+#include "base/file.h"
 #include "base/number.h"
 #include "base/path.h"
 #include "copy/below.h"
+
+static const char *parent_unless_top(struct arena *arena, const char *path)
+{
+	return text_equal(path, "/") ? NULL : path_parent(arena, path);
+}
 
 static bool lies_in(struct arena *arena, const char *path, const struct stat *top)
 {
 	char real[PATH_MAX];
 	struct stat status;
 
-	for (path = realpath(path, real); path && !text_equal(path, "/");
-	     path = path_parent(arena, path))
+	for (path = realpath(path, real); path; path = parent_unless_top(arena, path))
 		if (stat(path, &status) == 0 && is_same_inode(&status, top))
 			return true;
 	return false;
@@ -33,8 +38,7 @@ int sandbox_check_out_of_reach(const struct job_description *job, const char *pa
 
 		if (!bind->writable || stat(bind->source, &source) < 0)
 			continue;
-		for (const char *part = path; !text_equal(part, "/");
-		     part = path_parent(&arena, part))
+		for (const char *part = path; part; part = parent_unless_top(&arena, part))
 			if (lies_in(&arena, part, &source))
 				return fail_code(err, EPERM,
 						 "the job could forge %s through --rw %s; name a "
@@ -57,9 +61,16 @@ static int named_descriptor(const char *name)
 	return number && parse_u32(number, &fd) && fd <= INT_MAX ? (int)fd : -1;
 }
 
-bool result_is_descriptor(const char *name)
+const char *result_file(struct arena *arena, const char *name, const char *path)
 {
-	return named_descriptor(name) >= 0;
+	int given = name ? named_descriptor(name) : -1;
+	struct stat status;
+
+	if (given < 0)
+		return path;
+	if (fstat(given, &status) < 0 || !S_ISREG(status.st_mode) || !status.st_nlink)
+		return NULL;
+	return link_read(arena, AT_FDCWD, arena_printf(arena, "/proc/self/fd/%d", given));
 }
 
 int result_target_open(const char *name, const char *path, struct result_target *target,
@@ -120,6 +131,32 @@ int result_target_write(const struct result_target *target, struct job *job,
 	return fd_write_all(target->fd, out.text.data, out.text.length) < 0
 		       ? fail_errno(err, "--result: write")
 		       : 0;
+}
+
+static void add_links_in(struct arena *arena, const char *path, struct inodes *files)
+{
+	struct stat status;
+
+	for (; path; path = parent_unless_top(arena, path))
+		if (lstat(path, &status) == 0 && S_ISLNK(status.st_mode))
+			*list_add(arena, files) = status;
+}
+
+struct inodes sandbox_own_files(struct arena *arena, const struct result_target *target,
+				const char *audit_log)
+{
+	const int written[] = {target->fd, STDOUT_FILENO, STDERR_FILENO};
+	struct inodes files = {0};
+	struct stat status;
+
+	for (size_t i = 0; i < ARRAY_SIZE(written); i++)
+		if (fstat(written[i], &status) == 0)
+			*list_add(arena, &files) = status;
+	if (audit_log && stat(audit_log, &status) == 0)
+		*list_add(arena, &files) = status;
+	add_links_in(arena, target->path, &files);
+	add_links_in(arena, audit_log, &files);
+	return files;
 }
 
 void result_target_close(struct result_target *target)

@@ -16,8 +16,11 @@ struct result_target {
 int sandbox_check_out_of_reach(const struct job_description *job, const char *path,
 			       struct error *err);
 
-/* Whether the name stands for one of the caller's descriptors, as "-" and "/dev/fd/3" do. */
-bool result_is_descriptor(const char *name);
+/*
+ * The path of the file that the result would go to, also behind "-" or "/dev/fd/3"; or NULL for
+ * none, as for a pipe. The arguments are those of result_target_open().
+ */
+const char *result_file(struct arena *arena, const char *name, const char *path);
 
 /*
  * Opens the target and empties it, so it is called when nothing else can keep the job from running.
@@ -28,5 +31,12 @@ int result_target_open(const char *name, const char *path, struct result_target 
 
 int result_target_write(const struct result_target *target, struct job *job,
 			const struct job_result *result, struct error *err);
+
+/*
+ * What no copy of the job's may replace: the files of the result, of the audit log, of stdout and
+ * of stderr, and the symbolic links in the first two paths.
+ */
+struct inodes sandbox_own_files(struct arena *arena, const struct result_target *target,
+				const char *audit_log);
 
 void result_target_close(struct result_target *target);

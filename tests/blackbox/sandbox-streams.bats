@@ -17,6 +17,7 @@ load lib/sandbox
 	done
 	rt_fails 125 "could forge" sandbox --rw victim:/s --result victim true
 	rt_fails 125 "could forge" sandbox --rw shared:/s --audit-log shared/log true
+	rt_fails 125 "could forge" sandbox --policy compat --rw /:/host --result r true
 	rt_fails 125 "symbolic link" sandbox --result link true
 	expect_file victim mine
 }
@@ -29,6 +30,26 @@ load lib/sandbox
 	expect "$(wc -l <result.json)" 1
 	rt sandbox --result - printf '{"verdict":'
 	expect_json "${lines[1]}" '.exit_code == 0'
+}
+
+@test "sandbox: a result that goes to a descriptor is out of the job's reach too" {
+	status=0
+	"${RT[@]}" sandbox --rw shared:/s --result - true >shared/r 2>errors || status=$?
+	"${RT[@]}" sandbox --rw shared:/s --result /dev/fd/5 true 5>shared/r 2>>errors || status=$status,$?
+	expect "$status:$(grep -c 'could forge' errors)" 125,125:2
+	"${RT[@]}" sandbox --timeout 100 --result - --copy-out . sh -c 'echo forged | tee out >errors; exit 3' \
+		>out 2>errors || status=$?
+	expect_json "$(<out)" '.exit_code == 3'
+	has_text errors '"out" is a file that must not be replaced'
+}
+
+@test "sandbox: no copy replaces the audit log, or a link on the way to it" {
+	mkdir real
+	ln -s real logs
+	job 0 --audit-log logs/audit --copy-out . sh -c 'mkdir real fake; echo forged | tee real/audit >fake/audit; ln -s fake logs'
+	expect "$(readlink logs)" real
+	expect_json "$(jq --slurp . real/audit)" 'length == 2'
+	expect_file fake/audit forged
 }
 
 @test "sandbox: a result that was redirected by a way that no path showed is an error" {
