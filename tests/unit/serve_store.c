@@ -151,6 +151,28 @@ TEST(only_a_client_beyond_its_share_gives_way)
 	job_store_close(store);
 }
 
+/* Long names and long results take more of the file than their length. */
+TEST(a_client_is_charged_for_all_that_its_results_take)
+{
+	AUTO_SCRATCH struct scratch scratch = scratch_make(arena);
+	struct job_store *store = open_store(arena, &scratch, err);
+	const char *name = arena_printf(arena, "%0520d", 0);
+	struct retention retention;
+
+	retention_init(&retention, store, &two_mib);
+	add_result(store, "a1", 800, 90);
+	for (int i = 0; i < 200; i++) {
+		struct stored_job job = add(store, arena_printf(arena, "b%d", i));
+
+		job_store_add_file(store, job.number, PART_FIRST_FILE, name, name);
+		job_store_end(store, &job, JOB_FINISHED, arena_printf(arena, "%02100d", 0), NULL);
+	}
+	tidy(&retention);
+	assert_false(retention_was_evicted(&retention, "a1", "a"));
+	assert_false(retention_admits(&retention, "b", KIB));
+	job_store_close(store);
+}
+
 /* Rows of mixed sizes that come and go are what makes SQLite move them between pages. */
 static void churn(struct arena *arena, struct job_store *store, struct retention *retention,
 		  bool *removed, size_t jobs)
@@ -247,6 +269,7 @@ TEST(a_job_removed_while_it_is_read_breaks_the_answer_off)
 RUN_TESTS(cmocka_unit_test(clients_take_turns), cmocka_unit_test(a_failure_undoes_the_whole_round),
 	  cmocka_unit_test(expiry_takes_only_old_results_and_all_their_data),
 	  cmocka_unit_test(only_a_client_beyond_its_share_gives_way),
+	  cmocka_unit_test(a_client_is_charged_for_all_that_its_results_take),
 	  cmocka_unit_test(no_piece_of_a_deleted_job_stays_in_the_file),
 	  cmocka_unit_test(bytes_that_are_not_text_arrive_whole),
 	  cmocka_unit_test(a_job_removed_while_it_is_read_breaks_the_answer_off))

@@ -232,6 +232,14 @@ struct bytes database_pad(struct arena *arena, const char *data, size_t size)
 	return (struct bytes){padded, total};
 }
 
+/* An index keeps about 1,000 bytes of a row in its page, and a long row gets pages to itself. */
+size_t database_row_bytes(size_t size)
+{
+	enum { SHARES_A_PAGE = 900, IN_TABLE = 512 };
+
+	return size <= SHARES_A_PAGE ? size : IN_TABLE + roundup(size, PAGE_BYTES);
+}
+
 void database_want_flush(struct database *db)
 {
 	db->needs_flush = true;

@@ -80,6 +80,9 @@ void database_change_all(struct database *db, const char *script);
  */
 struct bytes database_pad(struct arena *arena, const char *data, size_t size);
 
+/* About what a row with that much text, and no padding, takes of the file. */
+size_t database_row_bytes(size_t size);
+
 /* Has the next commit flushed to the disk, so that it survives a crash of the machine too. */
 void database_want_flush(struct database *db);
 

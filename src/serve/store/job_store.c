@@ -134,7 +134,7 @@ void job_store_add_file(struct job_store *store, int64_t job, uint32_t part, con
 {
 	database_change(store->db, "INSERT INTO files VALUES (?, ?, ?, ?)",
 			VALUES(NUMBER(job), NUMBER(part), TEXT(name), TEXT(error)));
-	charge(store, job, strlen(name) + strlen(error ?: ""));
+	charge(store, job, database_row_bytes(strlen(name) + strlen(error ?: "")));
 }
 
 void job_store_add_chunk(struct job_store *store, int64_t job, uint32_t part, const char *data,
@@ -152,11 +152,13 @@ void job_store_add_chunk(struct job_store *store, int64_t job, uint32_t part, co
 void job_store_end(struct job_store *store, const struct stored_job *job, enum job_status status,
 		   const char *result, const char *error)
 {
-	database_change(store->db,
-			"UPDATE jobs SET status = ?, ended_us = ?, result = ?, error = ?,"
-			" bytes = " LESS_ITS_REQUEST " WHERE number = ?",
-			VALUES(NUMBER(status), NUMBER(job_store_now()), TEXT(result), TEXT(error),
-			       NUMBER(job->number)));
+	database_change(
+		store->db,
+		"UPDATE jobs SET status = ?, ended_us = ?, result = ?, error = ?,"
+		" bytes = ? + " LESS_ITS_REQUEST " WHERE number = ?",
+		VALUES(NUMBER(status), NUMBER(job_store_now()), TEXT(result), TEXT(error),
+		       NUMBER(database_row_bytes(strlen(result ?: "") + strlen(error ?: ""))),
+		       NUMBER(job->number)));
 	database_change(store->db, "DELETE FROM requests WHERE job = ?",
 			VALUES(NUMBER(job->number)));
 	flush_if_promised(store, job);
