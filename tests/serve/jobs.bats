@@ -148,7 +148,7 @@ load helpers
 
 @test "a warm sandbox that dies is replaced" {
 	start
-	kill -KILL "$(pgrep --newest --parent "$(workers)")"
+	kill -KILL "$(pgrep --exact redoubt-serve --parent "$(workers)")"
 	wait_until metric_is sandbox_failures_total 1
 	wait_until metric_is 'pool_ready{language="sh"}' 1
 	run_sh 'echo ok'
