@@ -1,6 +1,7 @@
 #include "policy/exposure.h"
 
 #include <sys/xattr.h>
+#include <unistd.h>
 
 #include "base/path.h"
 #include "base/text.h"
@@ -66,30 +67,55 @@ static bool has_open_path(struct exposure *exposure, const struct place *place)
 	return false;
 }
 
-/* What is written to an overlay also shows in its upper layer. */
-static bool has_open_upper_layer(struct exposure *exposure, const struct place *place)
+static bool is_open_layer(struct exposure *exposure, const char *upper, const char *inner_path)
 {
-	const char *upper = mount_upper_layer(exposure->locator->arena, place->mount);
+	const char *path = path_absolute(exposure->locator->arena, upper, inner_path + 1);
 	struct place layer;
 	struct error unknown;
-	int found;
 
-	if (!upper)
-		return false;
-	upper = path_absolute(exposure->locator->arena, upper, place->inner_path + 1);
-	found = place_foresee(exposure->locator, upper, &layer, &unknown);
-	return found < 0 || has_open_path(exposure, &layer);
+	return place_foresee(exposure->locator, path, &layer, &unknown) < 0 ||
+	       has_open_path(exposure, &layer);
+}
+
+/*
+ * What is written to an overlay also shows in its upper layer. To fit many layers into one page,
+ * engines name them from their storage directory, which lies somewhere above the mount point.
+ */
+static bool has_open_upper_layer(struct exposure *exposure, const struct place *place)
+{
+	struct arena *arena = exposure->locator->arena;
+	const char *upper = mount_upper_layer(arena, place->mount);
+	bool found = false;
+
+	if (!upper || upper[0] == '/')
+		return upper && is_open_layer(exposure, upper, place->inner_path);
+	for (const char *base = place->mount->point; base[1];) {
+		const char *candidate =
+			path_absolute(arena, base = path_parent(arena, base), upper);
+
+		if (access(candidate, F_OK) < 0)
+			continue;
+		if (is_open_layer(exposure, candidate, place->inner_path))
+			return true;
+		found = true;
+	}
+	return !found;
+}
+
+static bool shows_anywhere(struct exposure *exposure, const struct place *place)
+{
+	return has_open_path(exposure, place) || has_open_upper_layer(exposure, place);
 }
 
 bool is_exposed(struct exposure *exposure, const struct place *place)
 {
-	if (has_open_path(exposure, place) || has_open_upper_layer(exposure, place))
+	if (shows_anywhere(exposure, place))
 		return true;
 	FOR_EACH(mount, exposure->locator->mounts) {
 		const struct place below = place_of_mount(mount);
 
-		if (mount != place->mount && path_below(mount->point, place->path) &&
-		    has_open_path(exposure, &below))
+		if (!text_equal(mount->point, place->path) &&
+		    path_below(mount->point, place->path) && shows_anywhere(exposure, &below))
 			return true;
 	}
 	return false;

@@ -14,6 +14,8 @@ libcontainer_a_SOURCES += \
 	libcontainer/policy/devices.c \
 	libcontainer/policy/empty_network.c \
 	libcontainer/policy/empty_network.h \
+	libcontainer/policy/engine_rootfs.c \
+	libcontainer/policy/engine_rootfs.h \
 	libcontainer/policy/engines.c \
 	libcontainer/policy/engines.h \
 	libcontainer/policy/exposure.c \

@@ -44,16 +44,22 @@ void locator_close(struct locator *locator)
 	fd_close(&locator->descriptors);
 }
 
+struct place place_on_mount(struct arena *arena, const char *path, const struct mount_entry *mount)
+{
+	const char *rest = mount ? path_below(path, mount->point) : NULL;
+
+	if (!rest)
+		return (struct place){path};
+	return (struct place){path, mount, path_absolute(arena, mount->root, rest)};
+}
+
 static struct place locate(const struct locator *locator, const char *path, uint64_t mount_id)
 {
 	const struct mount_entry *key = &(struct mount_entry){.id = mount_id};
 	const struct mount_entry **found = bsearch(&key, locator->by_id, locator->mounts->count,
 						   sizeof(*locator->by_id), compare_ids);
-	const char *rest = found ? path_below(path, (*found)->point) : NULL;
 
-	if (!rest)
-		return (struct place){path};
-	return (struct place){path, *found, path_absolute(locator->arena, (*found)->root, rest)};
+	return place_on_mount(locator->arena, path, found ? *found : NULL);
 }
 
 int place_describe(const struct locator *locator, int fd, struct place *place, struct statx *status,

@@ -39,9 +39,12 @@ int place_find(const struct locator *locator, const char *path, struct place *pl
 int place_foresee(const struct locator *locator, const char *path, struct place *place,
 		  struct error *err);
 
+/* For a path without links, and the mount that it lies on, or NULL. */
+struct place place_on_mount(struct arena *arena, const char *path, const struct mount_entry *mount);
+
 struct place place_of_mount(const struct mount_entry *mount);
 
-/* Where an overlay keeps its writes; NULL for any other mount. */
+/* Where an overlay keeps its writes, as it was spelt when mounted; NULL for any other mount. */
 const char *mount_upper_layer(struct arena *arena, const struct mount_entry *mount);
 
 /* Whether an errno says that a path leads nowhere for us, rather than that looking failed. */

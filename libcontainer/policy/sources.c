@@ -5,6 +5,7 @@
 
 #include "base/fd.h"
 #include "base/path.h"
+#include "policy/engine_rootfs.h"
 #include "policy/exposure.h"
 #include "policy/facts.h"
 #include "policy/sockets.h"
@@ -93,12 +94,24 @@ static bool stays_read_only(const struct policy *policy, struct mount_options op
 	return options.bind == REACH_TOP && mount_options_read_only(&options);
 }
 
+/* Scratch space that is kept is saved into the rootfs, set-id modes and all. */
+static bool writes_reach_rootfs(struct arena *arena, const struct policy *policy,
+				const struct spec *spec, const struct host_facts *facts)
+{
+	const struct place *rootfs = &facts->rootfs.place;
+
+	if (policy->rootfs == ROOTFS_AS_CONFIGURED)
+		return !spec->root.readonly;
+	return policy->rootfs == ROOTFS_READ_ONLY && policy->scratch.keep && !spec->root.is_jobs &&
+	       is_engine_layer(arena, rootfs->mount, facts->bundle, rootfs->path);
+}
+
 static struct writable_places find_writable(struct arena *arena, const struct policy *policy,
 					    const struct spec *spec, struct host_facts *facts)
 {
 	struct writable_places places = {0};
 
-	if (policy->rootfs == ROOTFS_AS_CONFIGURED && !spec->root.readonly)
+	if (writes_reach_rootfs(arena, policy, spec, facts))
 		*list_add(arena, &places) = (struct writable_place){&facts->rootfs, "/"};
 	FOR_EACH(mount, &spec->mounts) {
 		struct source_facts *source = &facts->sources[mount - spec->mounts.items];
@@ -139,6 +152,7 @@ int gather_sources(struct arena *arena, struct host *host, const struct runtime_
 {
 	__attribute__((cleanup(locator_close))) struct locator locator = {.descriptors = -1};
 	struct exposure exposure = {&locator, host->uid};
+	struct place *rootfs = &facts->rootfs.place;
 	struct writable_places writable;
 	int binds;
 
@@ -148,6 +162,9 @@ int gather_sources(struct arena *arena, struct host *host, const struct runtime_
 	facts->sources = arena_array(arena, spec->mounts.count + 1, sizeof(*facts->sources));
 	if (inspect_source(&locator, spec->root.path, &facts->rootfs, err) < 0)
 		return fail_context(err, "root.path: invalid rootfs \"%s\"", spec->root.path);
+	/* A view that a dead container left is taken away before this one starts. */
+	*rootfs = place_on_mount(arena, rootfs->path,
+				 mount_beneath_views(locator.mounts, rootfs->mount, rootfs->path));
 	binds = inspect_binds(&locator, policy, spec, facts, err);
 	if (binds < 0 || (policy->mounts.restricted &&
 			  guards_find(&locator, host, paths, spec, binds, &facts->guards, err) < 0))
