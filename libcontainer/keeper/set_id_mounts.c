@@ -30,34 +30,37 @@ static const struct mount *bind_of(const struct spec *spec, const struct statx *
 	return found;
 }
 
-/*
- * An image's links can lead a path into a bind, or put a bind on top of it. So the nearest bind on
- * the way up decides, and where there is none, the path is still what the config mounted there.
- */
-static bool lies_in_exposed_bind(const struct spec *spec, int start, const struct statx *root)
-{
-	AUTO_CLOSE int above = -1;
-	struct statx file;
-
-	for (int at = start; examine(at, &file); at = above) {
-		const struct mount *bind = bind_of(spec, &file);
-
-		if (bind)
-			return bind->exposed;
-		if (file.stx_mnt_id == root->stx_mnt_id && file.stx_ino == root->stx_ino)
-			return false;
-		fd_replace(&above, openat(at, "..", O_PATH | O_CLOEXEC));
-	}
-	return true;
-}
-
 struct survey {
 	struct arena *arena;
 	const struct spec *spec;
+	bool saves_in_reach; /* scratch space goes into a layer that the host's users can reach */
 	int root;
 	struct statx root_status;
 	struct hidden_mounts found;
 };
+
+/*
+ * An image's links can lead a path into a bind, or put a bind on top of it. So the nearest bind on
+ * the way up decides. Where there is none, the path is what the config mounted there, or else
+ * scratch space, and the two cannot be told apart.
+ */
+static bool is_in_reach(const struct survey *survey, int start)
+{
+	const struct statx *root = &survey->root_status;
+	AUTO_CLOSE int above = -1;
+	struct statx file;
+
+	for (int at = start; examine(at, &file); at = above) {
+		const struct mount *bind = bind_of(survey->spec, &file);
+
+		if (bind)
+			return bind->exposed;
+		if (file.stx_mnt_id == root->stx_mnt_id && file.stx_ino == root->stx_ino)
+			return survey->saves_in_reach;
+		fd_replace(&above, openat(at, "..", O_PATH | O_CLOEXEC));
+	}
+	return true;
+}
 
 static void consider(struct survey *survey, const char *path)
 {
@@ -65,19 +68,19 @@ static void consider(struct survey *survey, const char *path)
 	struct statx status;
 
 	if (top >= 0 && examine(top, &status) &&
-	    status.stx_mnt_id != survey->root_status.stx_mnt_id &&
-	    !lies_in_exposed_bind(survey->spec, top, &survey->root_status))
+	    status.stx_mnt_id != survey->root_status.stx_mnt_id && !is_in_reach(survey, top))
 		*list_add(survey->arena, &survey->found) = status.stx_mnt_id;
 }
 
 struct hidden_mounts hidden_mounts_find(struct arena *arena, const struct spec *spec,
 					const struct hardening *hardening, int root)
 {
-	struct survey survey = {arena, spec, root};
+	struct survey survey = {arena, spec, hardening->root_exposed && hardening->keep_scratch,
+				root};
 
 	if (!examine(root, &survey.root_status))
 		return survey.found;
-	if (!hardening->root_exposed && !lies_in_exposed_bind(spec, root, &survey.root_status))
+	if (!hardening->root_exposed && !is_in_reach(&survey, root))
 		*list_add(arena, &survey.found) = survey.root_status.stx_mnt_id;
 	FOR_EACH(path, &hardening->scratch_paths)
 		consider(&survey, *path);

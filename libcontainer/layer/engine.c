@@ -7,48 +7,15 @@
 #include "base/path.h"
 #include "copy/copy.h"
 
-/* Where Docker and Podman keep containers' roots when they use no overlay. */
-static bool is_in_engine_store(struct arena *arena, const char *rootfs)
+static void find_layer(struct arena *arena, const char *rootfs, struct engine_layer *layer)
 {
-	static const char *const stores[] = {"/btrfs/subvolumes", "/zfs/graph", "/vfs/dir"};
-	const char *parent = path_parent(arena, rootfs);
-
-	for (size_t i = 0; i < ARRAY_SIZE(stores); i++)
-		if (text_ends_with(parent, stores[i]))
-			return true;
-	return false;
-}
-
-/* containerd mounts a snapshot of any kind: in the bundle, or for Docker in rootfs/KIND/ID. */
-static bool is_snapshot(struct arena *arena, const char *bundle, const char *rootfs)
-{
-	const char *grandparent = path_parent(arena, path_parent(arena, rootfs));
-
-	return strstr(bundle, "/io.containerd.runtime.") &&
-	       (path_below(rootfs, bundle) || text_ends_with(grandparent, "/rootfs"));
-}
-
-static void find_layer(struct arena *arena, const char *bundle, const char *rootfs,
-		       struct engine_layer *layer)
-{
-	const struct mount_entry *mount = layer->mount;
 	struct overlay_parts *parts = arena_new(arena, struct overlay_parts);
-	bool is_mount = text_equal(mount->point, rootfs);
 	struct error hidden;
 
-	if (text_equal(rootfs, "/") || !text_after(mount->options, "rw"))
-		return;
-	if (is_mount && text_equal(mount->type, "overlay") && text_equal(mount->root, "/")) {
-		if (!strstr(mount->super_options, ",upperdir="))
-			return;
-		if (overlay_parts_find(arena, mount, parts, &hidden) == 0)
-			layer->overlay = parts;
-		layer->path = layer->overlay ? parts->upper : rootfs;
-	} else if (is_in_engine_store(arena, rootfs) ||
-		   (is_mount && (text_equal(mount->type, "fuse.fuse-overlayfs") ||
-				 is_snapshot(arena, bundle, rootfs)))) {
-		layer->path = rootfs;
-	}
+	if (is_whole_overlay(layer->mount, rootfs) &&
+	    overlay_parts_find(arena, layer->mount, parts, &hidden) == 0)
+		layer->overlay = parts;
+	layer->path = layer->overlay ? parts->upper : rootfs;
 }
 
 /* An annotation that lies costs only the container that has it. */
@@ -70,19 +37,17 @@ int engine_layer_find(struct arena *arena, struct host *host, const struct spec 
 {
 	const struct mount_table *table = host_mounts(host, err);
 	struct engine_layer found = {0};
+	const struct mount_entry *top;
 
 	if (!table)
 		return -1;
-	found.mount = mount_table_find(table, mount_id);
-	while (found.mount && text_equal(found.mount->source, VIEW_SOURCE) &&
-	       text_equal(found.mount->point, rootfs) && !text_equal(rootfs, "/")) {
-		found.has_view = true;
-		found.mount = mount_table_find(table, found.mount->parent_id);
-	}
-	if (found.mount)
-		find_layer(arena, bundle, rootfs, &found);
-	if (found.path)
+	top = mount_table_find(table, mount_id);
+	found.mount = mount_beneath_views(table, top, rootfs);
+	found.has_view = found.mount != top;
+	if (is_engine_layer(arena, found.mount, bundle, rootfs)) {
+		find_layer(arena, rootfs, &found);
 		name_engine(spec, bundle, &found);
+	}
 	*layer = found;
 	return 0;
 }

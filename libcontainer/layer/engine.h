@@ -1,16 +1,14 @@
 /*
  * An engine gives each container a root of its own, whose changes it calls the container's layer.
  * It reads that root for `cp`, `diff`, `export` and `commit`, and mounts it again at each restart.
- * Nothing in a config says that a rootfs is one, so it is told from its mount and its path.
+ * policy/engine_rootfs.h tells whether a rootfs is one.
  */
 #pragma once
 
 #include "base/host.h"
 #include "layer/overlay_parts.h"
+#include "policy/engine_rootfs.h"
 #include "spec/spec.h"
-
-/* The source of a mount that shows an engine its container's files. */
-#define VIEW_SOURCE "redoubt"
 
 struct engine_layer {
 	const struct mount_entry *mount; /* the rootfs's, beneath any view */
