@@ -1,7 +1,7 @@
 #include "policy/binds.h"
 
 #include "base/path.h"
-#include "policy/sockets.h"
+#include "policy/contents.h"
 #include "policy/wildcards.h"
 
 /* File systems that are the kernel's controls, wherever they are mounted. */
@@ -190,9 +190,10 @@ const char *bind_danger(struct bind_judge *judge, const struct source_facts *sou
 		return danger;
 	if (!source->place.mount && !use.as_rootfs)
 		return "lies outside the host's mount table";
-	if (source->control_socket)
-		return arena_printf(judge->arena, "holds the socket %.200s",
-				    source->control_socket);
+	if (source->owner == JOB_STORE_OWNER)
+		return "is part of the job store";
+	if (source->holds)
+		return arena_printf(judge->arena, "holds %s", source->holds);
 	if (use.recursive && S_ISDIR(source->mode))
 		return submount_danger(judge, source->place.path, use.writable);
 	return NULL;

@@ -59,7 +59,8 @@ static int gather_inherited(struct arena *arena, const struct policy *policy,
 	if (policy->kernel.no_core_dumps && getrlimit(RLIMIT_CORE, &core) < 0)
 		return fail_errno(err, "get RLIMIT_CORE");
 	facts->may_dump_core = core.rlim_max > 0;
-	if (!policy->kernel.no_priority || !spec->process || spec->process->oom_score_adj.set)
+	if (!(policy->kernel.no_priority || policy->kernel.restricted) || !spec->process ||
+	    spec->process->oom_score_adj.set)
 		return 0;
 	if (file_read(AT_FDCWD, "/proc/self/oom_score_adj", KIB, &score, err) < 0)
 		return -1;

@@ -9,11 +9,12 @@ struct source_facts {
 	const char *given; /* the config's path, cleaned */
 	struct place place;
 	mode_t mode; /* 0: it cannot be opened, and the place's path is the given one */
+	uid_t owner;
 	nlink_t links;
 	dev_t device_number;
 	struct file_identity identity;
-	const char *control_socket; /* the relative path of one inside */
-	bool exposed;		    /* it is to be writable, and a user of the host can reach it */
+	const char *holds; /* something that no container may have; see contents.h */
+	bool exposed;	   /* it is to be writable, and a user of the host can reach it */
 };
 
 struct namespace_facts {

@@ -7,7 +7,7 @@
 #define ENGINE_STATE (GUARD_WHOLE | GUARD_CHILDREN)
 
 static const struct named_value etc_parts[] = {
-	{"shadow* gshadow* security/opasswd* sudoers* krb5.keytab sssd", GUARD_SECRET},
+	{"shadow* gshadow* security/opasswd* sudoers* krb5.keytab sssd .git", GUARD_SECRET},
 	{"redoubt-serve etcd k0s rancher docker/key.json docker/certs.d", GUARD_SECRET},
 	{"credstore* cryptsetup-keys.d ipsec.secrets NetworkManager/system-connections",
 	 GUARD_SECRET},
@@ -73,7 +73,7 @@ static const struct named_value session_parts[] = {
 
 static const struct named_value run_parts[] = {
 	{"dbus docker.sock podman crio buildkit", GUARD_WHOLE},
-	{"credentials libvirt runc crun redoubt", GUARD_SECRET},
+	{"credentials cloud-init libvirt runc crun redoubt", GUARD_SECRET},
 	{"systemd", GUARD_WHOLE | GUARD_WRITES},
 	{"log/journal", GUARD_WRITES},
 	{0},

@@ -9,6 +9,8 @@ libcontainer_a_SOURCES += \
 	libcontainer/policy/capabilities.c \
 	libcontainer/policy/capped.c \
 	libcontainer/policy/cgroup_files.c \
+	libcontainer/policy/contents.c \
+	libcontainer/policy/contents.h \
 	libcontainer/policy/core_dumps.c \
 	libcontainer/policy/credentials.c \
 	libcontainer/policy/devices.c \
@@ -46,8 +48,6 @@ libcontainer_a_SOURCES += \
 	libcontainer/policy/set_id.c \
 	libcontainer/policy/set_id_files.c \
 	libcontainer/policy/set_id_files.h \
-	libcontainer/policy/sockets.c \
-	libcontainer/policy/sockets.h \
 	libcontainer/policy/sources.c \
 	libcontainer/policy/steps.h \
 	libcontainer/policy/values.h \

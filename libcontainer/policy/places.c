@@ -65,7 +65,7 @@ static struct place locate(const struct locator *locator, const char *path, uint
 int place_describe(const struct locator *locator, int fd, struct place *place, struct statx *status,
 		   struct error *err)
 {
-	const unsigned wanted = STATX_TYPE | STATX_INO | STATX_NLINK | STATX_MNT_ID;
+	const unsigned wanted = STATX_TYPE | STATX_UID | STATX_INO | STATX_NLINK | STATX_MNT_ID;
 	char name[sizeof("2147483647")];
 	char path[PATH_MAX];
 	ssize_t length;

@@ -27,7 +27,7 @@ int locator_open(struct arena *arena, struct host *host, struct locator *locator
 		 struct error *err);
 void locator_close(struct locator *locator);
 
-/* The place of an open file, with its type, inode and link count in `status`. */
+/* The place of an open file, with its type, owner, inode and link count in `status`. */
 int place_describe(const struct locator *locator, int fd, struct place *place, struct statx *status,
 		   struct error *err);
 

@@ -5,10 +5,10 @@
 
 #include "base/fd.h"
 #include "base/path.h"
+#include "policy/contents.h"
 #include "policy/engine_rootfs.h"
 #include "policy/exposure.h"
 #include "policy/facts.h"
-#include "policy/sockets.h"
 #include "policy/wildcards.h"
 #include "spec/mount_options.h"
 
@@ -30,6 +30,7 @@ static int inspect_source(const struct locator *locator, const char *path,
 	if (place_describe(locator, fd, &source->place, &status, err) < 0)
 		return -1;
 	source->mode = status.stx_mode;
+	source->owner = status.stx_uid;
 	source->links = status.stx_nlink;
 	source->device_number = makedev(status.stx_rdev_major, status.stx_rdev_minor);
 	source->identity.device = makedev(status.stx_dev_major, status.stx_dev_minor);
@@ -37,7 +38,7 @@ static int inspect_source(const struct locator *locator, const char *path,
 	return 0;
 }
 
-/* These are large and hold no sockets, but for the likes of /usr/local/var/run. */
+/* These are large and hold no sockets, but for /usr/local and the likes of /usr/var/run. */
 static bool is_system_tree(const char *path)
 {
 	static const char *const trees[] = {"usr",  "etc",  "lib",  "lib64", "bin",
@@ -45,7 +46,8 @@ static bool is_system_tree(const char *path)
 
 	for (size_t i = 0; i < ARRAY_SIZE(trees); i++)
 		if (relate_to_pattern(path + 1, trees[i]) != APART)
-			return !strstr(path, "/var/") && !strstr(path, "/run");
+			return !text_equal(path, "/usr/local") && !strstr(path, "/var") &&
+			       !strstr(path, "/run");
 	return false;
 }
 
@@ -53,7 +55,7 @@ static bool is_system_tree(const char *path)
 static int inspect_binds(const struct locator *locator, const struct policy *policy,
 			 const struct spec *spec, struct host_facts *facts, struct error *err)
 {
-	struct socket_search sockets = {locator};
+	struct contents_search contents = {locator};
 	int count = 0;
 
 	FOR_EACH(mount, &spec->mounts) {
@@ -65,8 +67,7 @@ static int inspect_binds(const struct locator *locator, const struct policy *pol
 		if (inspect_source(locator, mount->source, source, err) < 0 ||
 		    (policy->mounts.restricted && S_ISDIR(source->mode) &&
 		     !is_system_tree(source->place.path) &&
-		     control_socket_find(&sockets, source->place.path, &source->control_socket,
-					 err) < 0))
+		     contents_find_danger(&contents, source->place.path, &source->holds, err) < 0))
 			return fail_context(err, "%s: bind \"%s\"",
 					    spec_mount_name(locator->arena, spec, mount),
 					    mount->source);

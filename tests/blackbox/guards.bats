@@ -83,6 +83,35 @@ mock_user() {
 	wait_until has_text "$WORK/database/.s.PGSQL.5432.out" second
 }
 
+@test "a job store is refused wherever it was moved, and an application's own store passes" {
+	use_policy hardened
+	mkdir -p disk/{jobs,app}/store alias
+	touch disk/{jobs,app}/store/jobs.db
+	chown -R $((0x7fff0000)) disk/jobs/store
+	host_mount --bind "$WORK/disk/jobs/store" "$WORK/alias"
+	expect_refusals <<-'TABLE'
+		bind("disk"; "/mnt"; "rbind ro") => holds the job store jobs/store
+		bind("disk/jobs"; "/mnt"; "rbind") => holds the job store store
+		bind("disk/jobs/store/jobs.db"; "/mnt/db"; "bind ro") => is part of the job store
+		bind("alias"; "/mnt"; "bind ro") => is part of the job store
+	TABLE
+	config 'bind("disk/app"; "/mnt"; "rbind") | caps("CHOWN")'
+	run_script "chown $((0x7fff0000)) /mnt/store 2>/dev/null || echo refused"
+	expect_lines refused
+}
+
+@test "a control socket is found below /usr/local/var" {
+	use_policy hardened
+	[ ! -e /usr/local/var ] || skip "this host has a /usr/local/var"
+	mkdir -p /usr/local/var/run
+	defer rm -r /usr/local/var
+	python3 -c 'import socket; socket.socket(socket.AF_UNIX).bind("/usr/local/var/run/docker.sock")'
+	expect_refusals <<-'TABLE'
+		bind("/usr/local/var"; "/mnt"; "rbind ro") => holds the socket run/docker.sock
+		bind("/usr/local"; "/mnt"; "rbind ro") => holds the socket var/run/docker.sock
+	TABLE
+}
+
 @test "the audit log cannot be emptied through a bind" {
 	use_policy hardened
 	config 'bind("shared"; "/mnt"; "rbind")'

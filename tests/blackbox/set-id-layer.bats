@@ -44,6 +44,17 @@ expect_all_refused() {
 	done
 }
 
+@test "nor into the upper directory of an overlay below a closed volume" {
+	mkdir -m 700 closed
+	mkdir -p closed/volume/inner lower upper work
+	host_mount -t overlay -o "lowerdir=$WORK/lower,upperdir=$WORK/upper,workdir=$WORK/work" overlay \
+		"$WORK/closed/volume/inner"
+	own_policy '{"remap": false}'
+	config 'bind("closed/volume"; "/mnt"; "rbind")'
+	run_script ': >/mnt/inner/s; chmod 4755 /mnt/inner/s 2>/dev/null || echo refused'
+	expect_lines refused
+}
+
 @test "nor into an open store without overlays" {
 	use_policy hardened
 	with_places
@@ -53,7 +64,7 @@ expect_all_refused() {
 	expect_all_refused vfs/dir/id
 }
 
-@test "a closed layer, and scratch space that is not saved, take set-id files without a keeper" {
+@test "a closed layer, and scratch space that is not saved, are out of reach and take set-id files" {
 	local case
 	for case in hardened:closed persistent:closed hardened:plain ephemeral:open; do
 		while next_policy "${case%:*}"; do

@@ -163,8 +163,24 @@ TEST(what_a_process_would_inherit_is_narrowed_for_exec_too)
 	}
 }
 
+/* Anyone may raise a score, so a high one stands in for a caller's -1000. */
+TEST(hardened_knows_the_score_that_a_process_would_inherit)
+{
+	struct trial *trial = trial_new(arena, err, "hardened", "{}", "");
+	FILE *score = fopen("/proc/self/oom_score_adj", "we");
+
+	assert_non_null(score);
+	assert_true(fputs("1000", score) >= 0);
+	assert_int_equal(fclose(score), 0);
+	assert_int_equal(trial_gather(trial)->oom_score_adj, 1000);
+	trial->facts->oom_score_adj = -1000;
+	assert_succeeds(trial_harden(trial));
+	assert_int_equal(trial->spec.process->oom_score_adj.value, -999);
+}
+
 RUN_TESTS(cmocka_unit_test(scratch_space_leaves_half_of_the_memory_to_the_workload),
 	  cmocka_unit_test(what_an_engine_binds_unasked_is_capped),
 	  cmocka_unit_test(a_writable_place_is_exposed_unless_a_closed_directory_lies_above_it),
 	  cmocka_unit_test(an_update_lifts_no_bound_on_memory_or_swap),
-	  cmocka_unit_test(what_a_process_would_inherit_is_narrowed_for_exec_too))
+	  cmocka_unit_test(what_a_process_would_inherit_is_narrowed_for_exec_too),
+	  cmocka_unit_test(hardened_knows_the_score_that_a_process_would_inherit))

@@ -1,4 +1,4 @@
-#include "policy/sockets.h"
+#include "policy/contents.h"
 
 #include <dirent.h>
 #include <limits.h>
@@ -54,15 +54,25 @@ static bool ends_in_any(const char *const *patterns, const char *path)
 	return false;
 }
 
-struct socket_walk {
+struct contents_walk {
 	struct arena *arena;
 	struct strings directories;
 	size_t names;
 	bool complete; /* so the kernel need not be asked */
 	const char *found;
+	bool is_job_store; /* and no socket */
 };
 
-static void look_at(struct socket_walk *walk, const char *directory, const struct dirent *entry)
+static bool is_job_store(const char *path)
+{
+	struct stat status;
+
+	return text_equal(path_name(path), "store") &&
+	       fstatat(AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT) == 0 &&
+	       status.st_uid == JOB_STORE_OWNER;
+}
+
+static void look_at(struct contents_walk *walk, const char *directory, const struct dirent *entry)
 {
 	unsigned char type = entry->d_type;
 	struct stat status;
@@ -74,7 +84,8 @@ static void look_at(struct socket_walk *walk, const char *directory, const struc
 	path = arena_printf(walk->arena, "%s/%s", directory, entry->d_name);
 	if (type == DT_UNKNOWN && lstat(path, &status) == 0)
 		type = IFTODT(status.st_mode);
-	if (type == DT_SOCK && ends_in_any(manager_sockets, path))
+	walk->is_job_store = type == DT_DIR && is_job_store(path);
+	if (walk->is_job_store || (type == DT_SOCK && ends_in_any(manager_sockets, path)))
 		walk->found = path;
 	else if (type == DT_DIR && walk->directories.count < MAX_DIRECTORIES)
 		strings_add(walk->arena, &walk->directories, path);
@@ -83,7 +94,7 @@ static void look_at(struct socket_walk *walk, const char *directory, const struc
 }
 
 /* It enters no other mount, where an automounter or a dead server could be waiting. */
-static int look_into(struct socket_walk *walk, int top, const char *inner, const char *path)
+static int look_into(struct contents_walk *walk, int top, const char *inner, const char *path)
 {
 	AUTO_CLOSE int fd = open_resolving(top, *inner ? inner : ".", O_RDONLY | O_DIRECTORY, 0,
 					   RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV);
@@ -102,7 +113,7 @@ static int look_into(struct socket_walk *walk, int top, const char *inner, const
 	return 0;
 }
 
-static int walk_mount(struct socket_walk *walk, const char *top_path, struct error *err)
+static int walk_mount(struct contents_walk *walk, const char *top_path, struct error *err)
 {
 	AUTO_CLOSE int top = open(top_path, O_PATH | O_CLOEXEC);
 	size_t next = walk->directories.count;
@@ -119,7 +130,7 @@ static int walk_mount(struct socket_walk *walk, const char *top_path, struct err
 	return 0;
 }
 
-static int ask_kernel(struct socket_search *search, struct error *err)
+static int ask_kernel(struct contents_search *search, struct error *err)
 {
 	struct arena *arena = search->locator->arena;
 	AUTO_FREE struct arena scratch = {0};
@@ -143,11 +154,11 @@ static int ask_kernel(struct socket_search *search, struct error *err)
 	return 0;
 }
 
-int control_socket_find(struct socket_search *search, const char *directory, const char **found,
-			struct error *err)
+int contents_find_danger(struct contents_search *search, const char *directory, const char **found,
+			 struct error *err)
 {
 	AUTO_FREE struct arena scratch = {0};
-	struct socket_walk walk = {.arena = &scratch, .complete = true};
+	struct contents_walk walk = {.arena = &scratch, .complete = true};
 
 	if (walk_mount(&walk, directory, err) < 0)
 		return -1;
@@ -163,10 +174,11 @@ int control_socket_find(struct socket_search *search, const char *directory, con
 			return -1;
 	}
 	FOR_EACH(path, &search->listening)
-		if (path_below(*path, directory))
+		if (!walk.found && path_below(*path, directory))
 			walk.found = *path;
-	*found = walk.found
-			 ? arena_strdup(search->locator->arena, path_below(walk.found, directory))
-			 : NULL;
+	*found = walk.found ? arena_printf(search->locator->arena, "the %s %.200s",
+					   walk.is_job_store ? "job store" : "socket",
+					   path_below(walk.found, directory))
+			    : NULL;
 	return 0;
 }
