@@ -78,6 +78,17 @@ def read_archive(data, parent):
     return settle(files)
 
 
+def spell_out(changes):
+    """Podman says "deleted" of a directory that was made anew, so only the files in it count."""
+    deleted = {path for path, change in changes.items() if change == "D"}
+    for entry in image.entries():
+        if os.path.dirname(entry.path) in deleted:
+            deleted.add(entry.path)
+            changes[entry.path] = "D" if changes.get(entry.path, "D") == "D" else "C"
+        if entry.kind == image.DIRECTORY:
+            changes.pop(entry.path, None)
+
+
 def choose_runtime(policy):
     program = os.path.join(os.path.dirname(__file__), "choose-runtime")
     return subprocess.check_output([program, policy], text=True).strip()
@@ -154,9 +165,11 @@ class Container:
         return Result("ok", read_archive(self.call("export", self.name), "/"))
 
     def diff(self):
-        changes = map(str.split, self.call("diff", self.name).decode().splitlines())
-        return Result("ok", settle({path: {"change": change} for change, path in changes
-                                    if path not in HOLD_MOUNT_POINTS}))
+        lines = map(str.split, self.call("diff", self.name).decode().splitlines())
+        changes = {path: change for change, path in lines if path not in HOLD_MOUNT_POINTS}
+        if self.engine == "podman":
+            spell_out(changes)
+        return Result("ok", settle({path: {"change": change} for path, change in changes.items()}))
 
     def list_image(self):
         """What runc finds in the image that was just made."""
