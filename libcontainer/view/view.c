@@ -87,15 +87,33 @@ static int configure(int context, int device, const char *label)
 	return fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0);
 }
 
+/* The context comes first, since it has the kernel load the module that brings the device. */
+static int open_fuse(int *context, struct error *err)
+{
+	int device = -1;
+
+	*context = fsopen("fuse", FSOPEN_CLOEXEC);
+	if (*context >= 0)
+		device = open("/dev/fuse", O_RDWR | O_CLOEXEC);
+	return device < 0 ? fail_errno(err, "it needs FUSE (modprobe fuse) and /dev/fuse") : device;
+}
+
+int view_check(struct error *err)
+{
+	AUTO_CLOSE int context = -1;
+	AUTO_CLOSE int device = open_fuse(&context, err);
+
+	return device < 0 ? -1 : 0;
+}
+
 static int make_served(const struct view_request *request, struct error *err)
 {
-	/* This comes first, since it has the kernel load the module that brings the device. */
-	AUTO_CLOSE int context = fsopen("fuse", FSOPEN_CLOEXEC);
-	AUTO_CLOSE int device = context < 0 ? -1 : open("/dev/fuse", O_RDWR | O_CLOEXEC);
+	AUTO_CLOSE int context = -1;
+	AUTO_CLOSE int device = open_fuse(&context, err);
 	AUTO_CLOSE int tree = -1;
 
 	if (device < 0)
-		return fail_errno(err, "it needs FUSE (modprobe fuse) and /dev/fuse");
+		return -1;
 	if (configure(context, device, request->label) < 0 ||
 	    (tree = fsmount(context, FSMOUNT_CLOEXEC, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV)) < 0)
 		return fail_errno(err, "mount FUSE");

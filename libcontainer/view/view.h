@@ -24,3 +24,6 @@ struct view_request {
 };
 
 int view_mount(const struct view_request *request, struct error *err);
+
+/* Whether this host has what the server needs. */
+int view_check(struct error *err);

@@ -11,6 +11,7 @@
 #include "base/process.h"
 #include "commands/command.h"
 #include "sandbox/job.h"
+#include "view/view.h"
 
 #define REPORT_VERSION 1
 
@@ -234,6 +235,20 @@ static struct finding try_layer(struct runtime *runtime, const struct policy *ch
 	return finding;
 }
 
+/* No trial has an engine. Pods and jobs need no view, so a host can meet a policy without one. */
+static struct finding try_view(struct arena *arena)
+{
+	struct error gap;
+
+	if (view_check(&gap) == 0)
+		return (struct finding){.name = "view", .available = true};
+	return (struct finding){
+		.name = "view",
+		.problem = arena_strdup(arena, gap.text),
+		.fix = "load the fuse module; without it, no container of Docker's or "
+		       "Podman's starts under hardened"};
+}
+
 static void print_report(struct arena *arena, const struct report *report)
 {
 	FOR_EACH(layer, &report->layers) {
@@ -275,6 +290,8 @@ static int run(struct invocation *call, struct error *err)
 		if (id == LAYER_CONTAINER && !finding.available)
 			break;
 	}
+	if (call->runtime.host.privileged && report.layers.count == LAYERS)
+		*list_add(call->arena, &report.layers) = try_view(call->arena);
 	if (report.met && try_policy(&call->runtime, policy, false, err) < 0) {
 		report.met = false;
 		report.problem = err->text;

@@ -86,3 +86,12 @@ on_host_after() {
 	expect_in "$output" "This host meets"
 	expect "$(grep -c 'execveat.* = 0$' calls)" 1
 }
+
+@test "check says whether the host has the FUSE that an engine's view needs" {
+	use_policy hardened
+	rt check --format json
+	expect_json "$output" '.layers[-1] | .name == "view" and .available'
+	on_host_after 'mount --bind -o nodev /dev/fuse /dev/fuse'
+	rt check --format json
+	expect_json "$output" .met '.layers[-1] | (.available | not) and (.fix | contains("fuse module"))'
+}
