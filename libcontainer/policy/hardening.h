@@ -46,7 +46,7 @@ struct hardening {
 	struct strings scratch_paths; /* without those that the config mounts something on */
 	bool keep_scratch;	      /* write it into the engine's layer at pause and delete */
 	bool root_exposed;  /* writes to the root last where a user of the host can reach them */
-	bool binds_exposed; /* the same for one of the binds; see struct mount */
+	bool binds_exposed; /* the same for one of the binds, or perhaps a neighbour's */
 	bool default_swap;  /* the bound on swap is the policy's, and follows the memory limit */
 	bool remap;	    /* lease ids, and enter the user namespace last */
 	bool keep_ids;	    /* the remap leaves the process's non-root uid and gids as they are */

@@ -2,7 +2,17 @@
  * A set-id file is harmless in a container, but on the host it gives its owner's rights to whoever
  * can reach it. This step marks the places where that could happen, for the seccomp filter.
  */
+#include <sched.h>
+
 #include "policy/steps.h"
+
+/* It then has the ids of the others there, and gets to their binds through /proc/PID/root. */
+static bool joins_pid_namespace(const struct spec *spec)
+{
+	const struct namespace_entry *pids = spec_namespace(spec, CLONE_NEWPID);
+
+	return pids && pids->path;
+}
 
 static void protect_found(const struct pass *pass, struct spec *spec,
 			  const struct set_id_search *search)
@@ -27,6 +37,7 @@ void mark_exposed_places(const struct pass *pass, struct spec *spec, struct hard
 
 	if (!pass->policy->syscalls.profile)
 		return;
+	hardening->binds_exposed = joins_pid_namespace(spec);
 	hardening->root_exposed = pass->facts->rootfs.exposed;
 	if (hardening->root_exposed)
 		first = spec->root.path;
