@@ -28,17 +28,19 @@ static bool is_closed(const struct exposure *exposure, const char *directory)
 	       (errno == ENODATA || errno == EOPNOTSUPP);
 }
 
-static bool is_open_path(struct exposure *exposure, const char *path)
+/* Whether no directory from `top` down to the path's parent is closed. */
+static bool is_open_path(struct exposure *exposure, const char *top, const char *path)
 {
 	struct arena *arena = exposure->locator->arena;
 
 	FOR_EACH(closed, &exposure->closed)
-		if (path_below(path, *closed) && !text_equal(path, *closed))
+		if (path_below(*closed, top) && path_below(path, *closed) &&
+		    !text_equal(path, *closed))
 			return false;
 	for (const char *end = path; *end == '/' && *(end = strchrnul(end + 1, '/'));) {
 		const char *above = arena_copy(arena, path, (size_t)(end - path));
 
-		if (is_closed(exposure, above)) {
+		if (path_below(above, top) && is_closed(exposure, above)) {
 			strings_add(arena, &exposure->closed, above);
 			return false;
 		}
@@ -46,24 +48,36 @@ static bool is_open_path(struct exposure *exposure, const char *path)
 	return true;
 }
 
+/*
+ * `other` is a second mount of the place's file system. The directories that both show are judged
+ * by the place's own path too, since the other one may be covered, or closed to a rootless caller.
+ */
+static bool is_open_through(struct exposure *exposure, const struct place *place,
+			    const struct mount_entry *other)
+{
+	struct arena *arena = exposure->locator->arena;
+	const char *shared = path_below(other->root, place->mount->root) ?: "";
+	const char *rest = path_below(other->root, place->inner_path)
+				   ? ""
+				   : path_below(place->inner_path, other->root);
+
+	if (!rest || !is_open_path(exposure, "/", path_absolute(arena, other->point, rest)))
+		return false;
+	return strstr(other->options, "idmapped") ||
+	       is_open_path(exposure, path_absolute(arena, place->mount->point, shared),
+			    place->path);
+}
+
 static bool has_open_path(struct exposure *exposure, const struct place *place)
 {
-	if (!place->mount || is_open_path(exposure, place->path) ||
+	if (!place->mount || is_open_path(exposure, "/", place->path) ||
 	    (matches_any(served_types, place->mount->type) &&
 	     !text_equal(place->mount->type, "fuse.fuse-overlayfs")))
 		return true;
-	FOR_EACH(other, exposure->locator->mounts) {
-		const char *rest;
-
-		if (other->device != place->mount->device || other == place->mount)
-			continue;
-		rest = path_below(other->root, place->inner_path)
-			       ? ""
-			       : path_below(place->inner_path, other->root);
-		if (rest && is_open_path(exposure, path_absolute(exposure->locator->arena,
-								 other->point, rest)))
+	FOR_EACH(other, exposure->locator->mounts)
+		if (other->device == place->mount->device && other != place->mount &&
+		    is_open_through(exposure, place, other))
 			return true;
-	}
 	return false;
 }
 

@@ -94,6 +94,13 @@ TEST(a_writable_place_is_exposed_unless_a_closed_directory_lies_above_it)
 	*list_add(arena, &trial->host.mounts) = alias;
 	assert_true(exposes(trial));
 
+	/* A mount of more of the file system leads through the same closed directory. */
+	trial = binding(arena, err, "{}", inner, "rbind");
+	alias.root = "/";
+	assert_non_null(host_mounts(&trial->host, err));
+	*list_add(arena, &trial->host.mounts) = alias;
+	assert_false(exposes(trial));
+
 	trial = trial_new(arena, err, "persistent", "{}", "");
 	trial->spec.root.path = inner;
 	assert_false(exposes(trial));
