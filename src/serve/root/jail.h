@@ -2,9 +2,10 @@
 #pragma once
 
 #include "base/error.h"
+#include "policy/contents.h"
 
-/* Its uid and gid: above the ids that containers lease, and those that systemd hands out. */
-#define JAIL_ID 0x7fff0000
+/* Its uid and gid, by which a policy also knows its store. No container or systemd unit has it. */
+#define JAIL_ID JOB_STORE_OWNER
 
 /*
  * Makes `directory` the caller's root, without devices or programs, in mount, network, ipc and
