@@ -129,6 +129,10 @@ class Container:
     def change(self, command, state):
         self.call(command, self.name)
         self.state = state
+        if (self.engine, state) == ("podman", "stopped"):
+            # Podman cleans up in the background, and may unmount the root under its own cp.
+            identity = self.call("inspect", "--format={{.Id}}", self.name).decode().strip()
+            subprocess.run(["pidwait", "--full", f"cleanup.*{identity}"])
         return Result("ok")
 
     def start(self):

@@ -110,6 +110,8 @@ teardown() {
 	for policy in persistent hardened; do
 		run -139 launch "$policy" --name "$policy" "$BUSYBOX" sh -c \
 			'mkdir -p /var/log; echo last words >/var/log/app.log; sh -c "kill -SEGV \$\$"; exit'
+		# Podman cleans up in the background, and may unmount the root under its own cp.
+		pidwait --full 'podman .*container.* cleanup' || true
 		prints "last words" fetch "$policy:/var/log/app.log"
 	done
 }
