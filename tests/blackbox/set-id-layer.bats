@@ -51,8 +51,8 @@ expect_all_refused() {
 		"$WORK/closed/volume/inner"
 	own_policy '{"remap": false}'
 	config 'bind("closed/volume"; "/mnt"; "rbind")'
-	run_script ': >/mnt/inner/s; chmod 4755 /mnt/inner/s 2>/dev/null || echo refused'
-	expect_lines refused
+	run_script 'for file in /mnt/inner/s /mnt/s; do : >$file; chmod 4755 $file 2>/dev/null || echo refused; done'
+	expect_lines refused refused
 }
 
 @test "nor into an open store without overlays" {
