@@ -5,7 +5,6 @@
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -118,17 +117,6 @@ int foreground_attach(struct foreground *foreground, struct workload *workload, 
 	return 0;
 }
 
-static void reap_all_but(pid_t kept)
-{
-	for (;;) {
-		siginfo_t child = {0};
-
-		if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) < 0 || !child.si_pid ||
-		    child.si_pid == kept || process_reap(child.si_pid) < 0)
-			return;
-	}
-}
-
 static void take_signal(const struct foreground *foreground, const struct workload *workload)
 {
 	struct signalfd_siginfo signal;
@@ -136,7 +124,7 @@ static void take_signal(const struct foreground *foreground, const struct worklo
 	if (read(foreground->signals, &signal, sizeof(signal)) != sizeof(signal))
 		return;
 	if (signal.ssi_signo == SIGCHLD)
-		reap_all_but(workload->pid);
+		workload_reap_others(workload);
 	else if (signal.ssi_signo == SIGWINCH && workload->terminal >= 0)
 		copy_window_size(foreground);
 	else
