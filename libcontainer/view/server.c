@@ -44,7 +44,7 @@ enum subject { OF_NOTHING, OF_NODE, OF_ENTRY };
 static const struct operation {
 	view_operation *run;
 	enum subject subject;
-	size_t request_size;
+	unsigned request_size;
 	bool is_unanswered;
 } operations[] = {
 	[FUSE_INIT] = {greet},

@@ -56,7 +56,7 @@ as_on_old_kernel() {
 	expect_in "$(<"/proc/$server/status")" "$(grep ^Uid "/proc/$PID/status")" $'NoNewPrivs:\t1' \
 		$'CapEff:\t000000008000001b' $'CapPrm:\t000000008000001b'
 	expect_file "/proc/$server/root/owned" upper
-	expect "$(ls "/proc/$server/fd" | wc -l)" 1
+	expect "$(find "/proc/$server/fd" -type l | wc -l)" 1
 	capture setpriv --reuid 1234 --inh-caps +dac_override --ambient-caps +dac_override cat "$MERGED/owned"
 	expect_in "$stderr" "Permission denied"
 	exec_script 'echo written >/tmp/file'
@@ -357,7 +357,7 @@ as_on_old_kernel() {
 	engine_overlay 1
 	rt run "$ID"
 	expect_lines 8
-	expect "$(ls "$UPPER/tmp" | wc -l)" 2
+	expect "$(find "$UPPER/tmp" -type f | wc -l)" 2
 }
 
 @test "what the layer can never hold fails a pause, and bars no later start" {

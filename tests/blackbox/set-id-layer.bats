@@ -28,7 +28,7 @@ expect_all_refused() {
 }
 
 @test "nor where only its upper directory is in reach, by a relative or an absolute name" {
-	local upper
+	local directory
 	while next_policy hardened persistent; do
 		with_places
 		mkdir -m 700 closed
@@ -36,8 +36,8 @@ expect_all_refused() {
 		mv rootfs image
 		ln -s closed/merged rootfs
 		defer unmount_layer "$WORK/closed/merged"
-		for upper in upper "$WORK/upper"; do
-			mount -t overlay -o "lowerdir=image,upperdir=$upper,workdir=work" overlay closed/merged
+		for directory in upper "$WORK/upper"; do
+			mount -t overlay -o "lowerdir=image,upperdir=$directory,workdir=work" overlay closed/merged
 			expect_all_refused upper
 			umount closed/merged
 		done

@@ -8,8 +8,7 @@ load ../blackbox/lib/engine
 # on_layer POLICY: each container adds a line to two files, and says how many there are by then.
 on_layer() {
 	export REDOUBT_WITHOUT=overlay-idmap
-	use_policy "$1"
-	POLICY=$1
+	next_policy "$1"
 	config '.root.readonly = false | .annotations["io.container.manager"] = "libpod"'
 	main 'for file in /var/log/dir/file /run/file; do mkdir -p ${file%/*}; echo >>$file; done
 		cat /var/log/dir/file /run/file | wc -l; exec probe idle'
@@ -24,16 +23,16 @@ write_once() {
 
 # Scratch space may wait in memory for the next start, which must then have all that was written.
 expect_nothing_lost() {
-	local wanted=$((WRITTEN + 2)) when=$WHEN
+	local wanted=$((WRITTEN + 2)) moment=$WHEN
 	must delete --force "$ID"
-	expect "$when: $(grep -c " $MERGED " /proc/self/mounts)" "$when: 1"
+	expect "$moment: $(grep -c " $MERGED " /proc/self/mounts)" "$moment: 1"
 	remount_layer
 	write_once
 	must delete --force "$ID"
-	expect "$when: $WRITTEN $(cat "$UPPER"/{var/log/dir,run}/file | wc -l)" "$when: $wanted $wanted"
-	expect "$when: $(ls -A "$UPPER"/{var/log/dir,run} | grep -c redoubt)" "$when: 0"
+	expect "$moment: $WRITTEN $(cat "$UPPER"/{var/log/dir,run}/file | wc -l)" "$moment: $wanted $wanted"
+	expect "$moment: $(find "$UPPER" -name '.redoubt-*')" "$moment: "
 	expect_layer_returned
-	expect_clean_host "$when"
+	expect_clean_host "$moment"
 }
 
 # disturbed_in ACTION COMMAND N

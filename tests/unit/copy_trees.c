@@ -15,6 +15,7 @@ static void shell(const struct scratch *scratch, const char *script)
 {
 	AUTO_FREE struct arena arena = {0};
 
+	/* NOLINTNEXTLINE(cert-env33-c): the scripts are this file's own. */
 	if (system(arena_printf(&arena, "set -e; cd '%s'; %s", scratch->path, script)) != 0)
 		assert_string_equal(script, "a script that succeeds");
 }

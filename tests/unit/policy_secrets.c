@@ -270,6 +270,7 @@ TEST(in_a_large_tree_a_listening_socket_is_still_found)
 	assert_int_equal(mkdir(arena_printf(arena, "%s/7/run", top), 0700), 0);
 	assert_verdict(binding(arena, err, "{}", top, "rbind"), NULL);
 	mock = mock_socket(arena, top, "7/run/docker.sock", err);
+	assert_true(mock >= 0);
 	assert_verdict(binding(arena, err, "{}", top, "rbind"),
 		       "holds the socket 7/run/docker.sock");
 }

@@ -51,6 +51,7 @@ with_driver() { printf "redoubt%s $1 " "" -compat -ephemeral -hardened -persiste
 	[[ $(containerd --version) != *' '?(v)2.* ]] || table=plugins.io.containerd.cri.v1.runtime
 	echo 'oom_score = -999' >config.toml
 	"$REDOUBT" setup containerd --config config.toml
+	# shellcheck disable=SC2094 # "dump" is a command first, and then a file
 	containerd --config config.toml config dump | tr -d "'\"" >dump
 	grep -F "[$table.containerd.runtimes.redoubt-untrusted.options]" dump
 	grep -F "[$table.containerd.runtimes.runc]" dump
