@@ -13,11 +13,12 @@ static int check_mount_point(const struct rootfs *rootfs, const char *path, int 
 {
 	const unsigned wanted = STATX_TYPE | STATX_INO | STATX_MNT_ID;
 	struct statfs filesystem;
-	struct statx root;
+	struct statx root = {0}; /* needed only where the file is the top of a mount */
 	struct statx found;
 
 	if (statx(point, "", AT_EMPTY_PATH, wanted, &found) < 0 ||
-	    statx(rootfs->root, "", AT_EMPTY_PATH, wanted, &root) < 0 ||
+	    ((found.stx_attributes & STATX_ATTR_MOUNT_ROOT) &&
+	     statx(rootfs->root, "", AT_EMPTY_PATH, wanted, &root) < 0) ||
 	    fstatfs(point, &filesystem) < 0)
 		return fail_errno(err, "stat the destination");
 	if (S_ISDIR(found.stx_mode) != wants_directory)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Times do not repeat, but the number of system calls in a start does. Each ceiling is about 15%
+# Times do not repeat, but the number of system calls in a start does. Each ceiling is a little
 # above the count: lower it with a gain, and raise it only for a reason.
 
 load helpers
@@ -26,5 +26,5 @@ expect_calls() {
 		| limits({pids: {limit: 256}, memory: {limit: 536870912}})'
 	# The first start fills the filter cache.
 	rt run "$ID"
-	expect_calls 1020 890 run "$ID"
+	expect_calls 1020 950 run "$ID"
 }
