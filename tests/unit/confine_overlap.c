@@ -92,6 +92,16 @@ static bool add_as_runc(scmp_filter_ctx context, const struct filter_rule *rule)
 	return added;
 }
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+
+/* libseccomp loses a few nodes of some profiles. The runtime calls it only in a child. */
+__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void)
+{
+	return "leak:libseccomp.so\n";
+}
+#endif
+
 /* Empty where libseccomp refuses the profile. */
 static struct bpf_program exported(struct arena *arena, const struct filter_profile *profile)
 {
