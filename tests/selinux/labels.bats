@@ -22,7 +22,8 @@ piped() {
 }
 
 start_idle() {
-	"${RT[@]}" run --detach --pid-file pid "$ID" < <(:) > >(cat >log) 2>&1 3>&- 4>&-
+	"${RT[@]}" run --detach --pid-file pid "$ID" < <(:) > >(cat >log) 2>&1 3>&- 4>&- ||
+		fail "it did not start:" "$(sleep 1 && cat log)"
 	slurp PID pid
 	wait_until has_text log ready
 }

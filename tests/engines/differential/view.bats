@@ -85,6 +85,13 @@ teardown() {
 	for policy in "${POLICIES[@]}"; do
 		idle "$policy"
 		"$ENGINE" exec "$policy" grep nogroup /etc/group
+		# Podman writes from inside the container, where that root is read-only.
+		if [[ $ENGINE == podman && $policy == @(hardened|untrusted) ]]; then
+			run "$ENGINE" cp "$file" "$policy:/etc/group"
+			[[ $status != 0 && $output == *"read-only file system"* ]]
+			"$ENGINE" exec "$policy" grep nogroup /etc/group
+			continue
+		fi
 		"$ENGINE" cp "$file" "$policy:/etc/group"
 		prints copied "$ENGINE" exec "$policy" cat /etc/group
 	done
