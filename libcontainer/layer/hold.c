@@ -257,7 +257,7 @@ int hold_release(const char *holder_path, int holder_dir, struct error *err)
 		layer = beneath_uncover(&hold.terms.root, &why);
 		if (layer < 0 && why.code != ENOENT)
 			return fail_code(err, why.code, "%s", why.text);
-		if (held_is_worth_saving(&hold) && access(hold.terms.layer, F_OK) == 0 &&
+		if (held_is_worth_saving(&hold) && !layer_is_gone(&hold) &&
 		    (layer < 0 ||
 		     held_save(&hold, layer, (struct lasting_terms){.is_final = true}, &why) < 0))
 			return keep_unsaved(&hold, &why, err);

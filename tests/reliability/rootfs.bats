@@ -76,3 +76,12 @@ sweep_commands() {
 @test "each system call fails while the engine's layer is written" {
 	sweep_commands persistent EIO create:8 pause:3 delete:8 exec:3
 }
+
+@test "a layer that cannot be looked at is not taken for one that is gone" {
+	on_layer hardened
+	write_once
+	attempt strace -o /dev/null -P "$UPPER" -e 'inject=?access,faccessat:error=EIO' \
+		"${RT[@]}" delete --force "$ID"
+	WHEN="a failed look at the layer"
+	expect_nothing_lost
+}
