@@ -86,7 +86,8 @@ static int check_config(struct container *container, struct plan *plan, struct e
 	const struct platform *platform = &spec->platform;
 	const struct user *user = &plan->process->user;
 
-	(void)container;
+	if (container->blueprint->hardening.isolation != ISOLATION_HOST)
+		return fail_code(err, ENOTSUP, "kernel.isolation: no back end runs that kernel");
 	if (!spec->process && (plan->request->started_by_caller || !plan->for_building))
 		return fail(err, "process property must not be empty");
 	if (check_name("hostname", spec->hostname, err) < 0 ||

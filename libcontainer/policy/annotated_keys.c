@@ -26,6 +26,7 @@ static const struct annotated_key keys[] = {
 	SETTING("network.filter", traffic.filtered, TRUE_IS_TIGHT),
 	SETTING("network.allow", traffic.allow, SHORTER_RULES),
 	SETTING("capabilities.allow", capabilities.allow, SHORTER_STRINGS),
+	SETTING("kernel.isolation", kernel.isolation, ISOLATION),
 };
 
 const struct annotated_key *annotated_key_find(const char *key)
@@ -111,6 +112,8 @@ bool annotated_key_loosens(const struct annotated_key *setting, const struct pol
 	case PROFILE:
 		return profile_rank(after->syscalls.profile) <
 		       profile_rank(before->syscalls.profile);
+	case ISOLATION:
+		return after->kernel.isolation < before->kernel.isolation;
 	case SHORTER_STRINGS:
 		return adds_string(old, new);
 	case SHORTER_RULES:

@@ -11,6 +11,7 @@ enum order {
 	FALSE_IS_TIGHT,
 	ROOTFS,
 	PROFILE,
+	ISOLATION,
 	SHORTER_STRINGS, /* a subset is tighter */
 	SHORTER_RULES,
 };

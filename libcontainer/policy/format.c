@@ -26,9 +26,16 @@ static const struct named_value apparmor_names[] = {
 	{0},
 };
 
+const struct named_value isolation_names[] = {
+	{"host", ISOLATION_HOST},
+	{"gvisor", ISOLATION_GVISOR},
+	{0},
+};
+
 const struct json_type format_version_type = JSON_INTEGER(uint32_t, 1, POLICY_FORMAT_VERSION);
 static const struct json_type rootfs_type = JSON_ENUM("rootfs mode", rootfs_names);
 static const struct json_type apparmor_type = JSON_ENUM("AppArmor mode", apparmor_names);
+static const struct json_type isolation_type = JSON_ENUM("kernel", isolation_names);
 static const struct json_type namespace_type = JSON_ENUM("namespace", namespace_names);
 static const struct json_type namespaces_type = JSON_LIST(namespace_type);
 static const struct json_type paths_type = JSON_LIST(absolute_path_type);
@@ -93,6 +100,7 @@ static const struct json_type mounts_group = GROUP(mounts,
 	KEY(mounts, capped, json_bool));
 
 static const struct json_type kernel_group = GROUP(kernel,
+	KEY(kernel, isolation, isolation_type),
 	KEY(kernel, restricted, json_bool),
 	KEY(kernel, allow_realtime, json_bool),
 	KEY(kernel, allow_seccomp_listener, json_bool),
@@ -135,6 +143,7 @@ const struct json_type policy_type = CLOSED_OBJECT(struct policy,
 	JSON_FIELD(struct policy, audit, "audit", audit_group));
 
 const struct json_type hardening_type = CLOSED_OBJECT(struct hardening,
+	JSON_FIELD(struct hardening, isolation, "isolation", isolation_type),
 	JSON_FIELD(struct hardening, rootfs, "rootfs", rootfs_type, JSON_ALWAYS),
 	JSON_FIELD(struct hardening, scratch_bytes, "scratch_bytes", json_u64),
 	JSON_FIELD(struct hardening, scratch_paths, "scratch_paths", json_strings),

@@ -139,7 +139,7 @@ int harden_with_facts(struct arena *arena, const struct policy *policy,
 {
 	const struct pass pass = {arena, policy, facts, changes, hardening};
 
-	*hardening = (struct hardening){0};
+	*hardening = (struct hardening){.isolation = policy->kernel.isolation};
 
 	/* What a process may keep depends on these layers. */
 	protect_rootfs(&pass, spec, hardening);

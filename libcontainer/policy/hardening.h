@@ -14,6 +14,11 @@ enum rootfs_mode {
 	ROOTFS_EPHEMERAL, /* writes go to scratch space */
 };
 
+/* Which kernel runs the workload, from the weaker wall to the stronger. */
+enum isolation { ISOLATION_HOST, ISOLATION_GVISOR };
+
+extern const struct named_value isolation_names[];
+
 /* Our own seccomp filter, which is compiled into one program with the config's. */
 struct syscall_policy {
 	const char *profile; /* a name in seccomp-profiles/; NULL for no filter */
@@ -41,7 +46,8 @@ struct traffic_policy {
 #define SCRATCH_BYTES_PER_INODE 4096
 
 struct hardening {
-	int rootfs; /* enum rootfs_mode */
+	int isolation; /* enum isolation */
+	int rootfs;    /* enum rootfs_mode */
 	uint64_t scratch_bytes;
 	struct strings scratch_paths; /* without those that the config mounts something on */
 	bool keep_scratch;	      /* write it into the engine's layer at pause and delete */

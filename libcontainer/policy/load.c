@@ -14,11 +14,12 @@ EMBED_FILE(policy_text_persistent, "policies/persistent.json");
 EMBED_FILE(policy_text_hardened, "policies/hardened.json");
 EMBED_FILE(policy_text_ephemeral, "policies/ephemeral.json");
 EMBED_FILE(policy_text_untrusted, "policies/untrusted.json");
+EMBED_FILE(policy_text_gvisor, "policies/gvisor.json");
 
 static const struct pair built_in[] = {
 	{"compat", policy_text_compat},	      {"persistent", policy_text_persistent},
 	{"hardened", policy_text_hardened},   {"ephemeral", policy_text_ephemeral},
-	{"untrusted", policy_text_untrusted},
+	{"untrusted", policy_text_untrusted}, {"gvisor", policy_text_gvisor},
 };
 
 struct loader {

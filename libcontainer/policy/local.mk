@@ -1,4 +1,4 @@
-POLICIES = compat persistent hardened ephemeral untrusted
+POLICIES = compat persistent hardened ephemeral untrusted gvisor
 
 libcontainer_a_SOURCES += \
 	libcontainer/policy/annotated_keys.c \

@@ -104,6 +104,7 @@ struct policy {
 		bool allow_seccomp_listener;
 		struct strings allow_cgroup_files, allow_systemd_properties, allow_labels;
 		bool no_priority, no_core_dumps; /* work without `restricted` */
+		int isolation;			 /* enum isolation; so does this */
 	} kernel;
 
 	struct strings open_annotations; /* settings that an annotation may also loosen */

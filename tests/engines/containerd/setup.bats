@@ -16,7 +16,7 @@ effective() {
 }
 
 # with_driver BOOLEAN: how effective() shows our runtimes.
-with_driver() { printf "redoubt%s $1 " "" -compat -ephemeral -hardened -persistent -untrusted; }
+with_driver() { printf "redoubt%s $1 " "" -compat -ephemeral -gvisor -hardened -persistent -untrusted; }
 
 @test "setup: without a configuration, runc stays beside the new runtimes" {
 	"$REDOUBT" setup containerd --config config.toml
