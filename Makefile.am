@@ -46,6 +46,7 @@ include libcontainer/launch/local.mk
 include libcontainer/keeper/local.mk
 include libcontainer/view/local.mk
 include libcontainer/container/local.mk
+include libcontainer/image/local.mk
 include libcontainer/sandbox/local.mk
 include src/local.mk
 include src/serve/local.mk

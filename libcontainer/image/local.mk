@@ -1,0 +1,2 @@
+libcontainer_a_SOURCES += \
+	libcontainer/image/account.h libcontainer/image/image.h
