@@ -3,7 +3,9 @@
 #include <signal.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/fd.h"
@@ -40,12 +42,14 @@ int workload_await_end(const struct workload *workload, uint64_t deadline)
 
 int workload_wait(struct workload *workload)
 {
-	int status = process_reap(workload->pid);
 	struct message message;
 	struct error ignored;
+	struct rusage used;
+	int status;
 
-	if (status < 0)
+	if (TEMP_FAILURE_RETRY(wait4(workload->pid, &status, 0, &used)) < 0)
 		return -1;
+	workload->peak_rss_bytes = (uint64_t)used.ru_maxrss * 1024;
 	workload->pid = 0;
 
 	/* Pid 1 cannot die of the signal that ended its child, so a reaper tells of it. */

@@ -17,9 +17,15 @@ struct workload_options {
 	bool report_root;
 	bool report_denials; /* the keeper counts the calls that the filter refuses */
 
+	const int *denials_file; /* a memfd in which it counts this process's too; or NULL */
+
+	/* A program that cannot be executed is no error of the launch, but exits with 126 or 127.
+	 */
+	bool fails_as_program;
+
 	/*
-	 * Pid 1 stays behind to reap orphans and pass signals on, and the program runs as an
-	 * ordinary process below it. A program that cannot be executed then exits with 126 or 127.
+	 * With that: pid 1 stays behind to reap orphans and pass signals on, and the program runs
+	 * as an ordinary process below it.
 	 */
 	bool under_reaper;
 };
@@ -33,6 +39,8 @@ struct workload {
 	int root;		 /* the container's "/", for report_root */
 	int handed[HOLD_MOUNTS]; /* mounts for the hold on an engine's layer */
 	int channel;		 /* launch's own */
+	uint64_t peak_rss_bytes; /* after workload_wait(): of it, or of a descendant that was reaped
+				  */
 };
 
 #define WORKLOAD_NONE                                                                              \

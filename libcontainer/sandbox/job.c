@@ -68,6 +68,7 @@ static int create_container(struct runtime *runtime, const struct job_descriptio
 			     .dies_with_caller = true,
 			     .report_root = true,
 			     .report_denials = true,
+			     .fails_as_program = true,
 			     .under_reaper = true},
 		.audit = &job->audit,
 		.started_by_caller = true,
