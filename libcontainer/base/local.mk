@@ -2,6 +2,7 @@
 AM_CPPFLAGS += -I$(srcdir)/libcontainer/base/libc
 
 libcontainer_a_SOURCES += \
+	libcontainer/base/address.c libcontainer/base/address.h \
 	libcontainer/base/arena.c libcontainer/base/arena.h \
 	libcontainer/base/clock.c libcontainer/base/clock.h \
 	libcontainer/base/embed.h \
