@@ -41,6 +41,7 @@ struct mount {
 	bool exposed;	     /* the container can write it, and a user of the host can reach it */
 	bool capped;	     /* writes go to scratch space, and never to the source */
 	bool keeps_host_ids; /* a remap gives no rights on its files */
+	bool may_lack_idmap; /* any user may use it as asked, so its own mappings are optional */
 };
 
 /* Of a bind that stands for a mount inside the rootfs. Those come before the config's own. */
@@ -162,7 +163,8 @@ struct platform {
 struct root {
 	const char *path;
 	bool readonly;
-	bool is_jobs; /* not JSON: see rootfs/job_root.h */
+	bool is_jobs;			 /* not JSON: see rootfs/job_root.h */
+	const struct job_layers *layers; /* nor this: see rootfs/job_layers.h */
 };
 
 struct spec {
