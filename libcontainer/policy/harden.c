@@ -79,9 +79,16 @@ static void filter_syscalls(const struct pass *pass, const struct spec *spec,
 	if (!policy->syscalls.profile)
 		return;
 	hardening->syscalls = policy->syscalls;
-	pass_note(pass, "seccomp.profile",
-		  "the filter \"%s\" is added to the config's, to narrow the kernel's surface",
-		  policy->syscalls.profile);
+	if (policy->syscalls.learn)
+		pass_note(pass, "learn",
+			  "calls that the filter \"%s\" denies are allowed and recorded, so this "
+			  "is not for hostile code",
+			  policy->syscalls.profile);
+	else
+		pass_note(pass, "seccomp.profile",
+			  "the filter \"%s\" is added to the config's, to narrow the kernel's "
+			  "surface",
+			  policy->syscalls.profile);
 }
 
 static void filter_traffic(const struct pass *pass, struct hardening *hardening)

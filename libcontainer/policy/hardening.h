@@ -24,8 +24,10 @@ struct syscall_policy {
 	const char *profile; /* a name in seccomp-profiles/; NULL for no filter */
 	struct strings allow;
 	bool allow_32bit;
-	bool allow_set_id; /* modes with the set-uid or set-gid bit */
-	bool judge_set_id; /* no key: they are allowed, but not on every file */
+	bool allow_set_id;  /* modes with the set-uid or set-gid bit */
+	bool judge_set_id;  /* no key: they are allowed, but not on every file */
+	bool count_denials; /* a keeper counts the calls that the profile refuses */
+	bool learn; /* it lets them through as well, and the container's writes are recorded */
 };
 
 struct traffic_rule {

@@ -13,13 +13,15 @@ EMBED_FILE(policy_text_compat, "policies/compat.json");
 EMBED_FILE(policy_text_persistent, "policies/persistent.json");
 EMBED_FILE(policy_text_hardened, "policies/hardened.json");
 EMBED_FILE(policy_text_ephemeral, "policies/ephemeral.json");
+EMBED_FILE(policy_text_learn, "policies/learn.json");
 EMBED_FILE(policy_text_untrusted, "policies/untrusted.json");
 EMBED_FILE(policy_text_gvisor, "policies/gvisor.json");
 
 static const struct pair built_in[] = {
 	{"compat", policy_text_compat},	      {"persistent", policy_text_persistent},
 	{"hardened", policy_text_hardened},   {"ephemeral", policy_text_ephemeral},
-	{"untrusted", policy_text_untrusted}, {"gvisor", policy_text_gvisor},
+	{"untrusted", policy_text_untrusted}, {"learn", policy_text_learn},
+	{"gvisor", policy_text_gvisor},
 };
 
 struct loader {
@@ -77,6 +79,8 @@ static int check_consistency(const struct policy *policy, struct error *err)
 		return fail(err, "network.allow: has no effect unless network.filter is true");
 	if (policy->rootfs == ROOTFS_EPHEMERAL && !policy->scratch.bytes)
 		return fail(err, "scratch.size: an ephemeral rootfs needs one");
+	if (policy->syscalls.learn && !policy->syscalls.profile)
+		return fail(err, "learn: needs a seccomp.profile to compare the calls with");
 	if (policy->audit.sustained_ms && !policy->audit.millicpus)
 		return fail(err, "audit.cpu_sustained: has no effect without audit.cpu");
 	if (strings_contain(&policy->scratch.paths, "/") ||
@@ -188,6 +192,10 @@ int policy_select(struct arena *arena, const char *flag, const char *program,
 		return policy_load(arena, DEFAULT_POLICY, policy, err);
 	if (policy_load(arena, settings->policy, policy, err) < 0)
 		return fail_context(err, SETTINGS_FILE);
+	if (policy->syscalls.learn)
+		return fail(err,
+			    SETTINGS_FILE ": a policy that learns is not for hostile code, and "
+					  "cannot be the default");
 	return 0;
 }
 

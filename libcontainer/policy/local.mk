@@ -1,4 +1,4 @@
-POLICIES = compat persistent hardened ephemeral untrusted gvisor
+POLICIES = compat persistent hardened ephemeral untrusted gvisor learn
 
 libcontainer_a_SOURCES += \
 	libcontainer/policy/annotated_keys.c \
