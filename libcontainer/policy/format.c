@@ -74,7 +74,8 @@ static const struct json_type seccomp_group = GROUP(syscalls,
 
 static const struct json_type network_group = GROUP(traffic,
 	KEY_AS(traffic, filtered, "filter", json_bool),
-	KEY(traffic, allow, traffic_rules_type));
+	KEY(traffic, allow, traffic_rules_type),
+	KEY_AS(traffic, hosts, "allow_hosts", host_rules_type));
 
 static const struct json_type capabilities_group = GROUP(capabilities,
 	KEY(capabilities, restricted, json_bool),

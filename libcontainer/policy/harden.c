@@ -93,6 +93,10 @@ static void filter_syscalls(const struct pass *pass, const struct spec *spec,
 
 static void filter_traffic(const struct pass *pass, struct hardening *hardening)
 {
+	if (pass->policy->traffic.hosts.count)
+		pass_refuse(pass, "leave out", "network.allow_hosts",
+			    "a container that has no proxy to hold it to a list of hosts, as only "
+			    "sandboxes and workspaces have");
 	if (!pass->policy->traffic.filtered)
 		return;
 	if (!pass->facts->privileged) {

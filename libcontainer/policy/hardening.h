@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "policy/host_rules.h"
 #include "spec/spec.h"
 
 #define APPARMOR_DEFAULT_PROFILE "redoubt-default"
@@ -43,6 +44,7 @@ struct traffic_policy {
 	struct {
 		LIST_OF(struct traffic_rule);
 	} allow;
+	struct host_rules hosts; /* for a sandbox's or workspace's proxy, which takes them out */
 };
 
 #define SCRATCH_BYTES_PER_INODE 4096

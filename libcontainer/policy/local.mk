@@ -31,6 +31,8 @@ libcontainer_a_SOURCES += \
 	libcontainer/policy/guards.h \
 	libcontainer/policy/harden.c \
 	libcontainer/policy/hardening.h \
+	libcontainer/policy/host_rules.c \
+	libcontainer/policy/host_rules.h \
 	libcontainer/policy/joined.c \
 	libcontainer/policy/limits.c \
 	libcontainer/policy/load.c \
