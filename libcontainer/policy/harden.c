@@ -67,6 +67,24 @@ static void keep_ids(const struct pass *pass, struct hardening *hardening)
 			  "the process's user and groups, unless root, are the host's own");
 }
 
+/* CRIU brings a filter back without its listener, so this one must need none. */
+static void allow_checkpoint(const struct pass *pass, const struct spec *spec,
+			     struct hardening *hardening)
+{
+	if (!pass->policy->checkpoint || spec->root.is_jobs)
+		return;
+	if (hardening->isolation != ISOLATION_HOST)
+		pass_refuse(pass, TURN_OFF, "checkpoint", "to checkpoint a second kernel");
+	hardening->checkpoint = true;
+	pass_note(pass, "checkpoint", "CRIU may save the container, and no denied call is counted");
+	if (!hardening->syscalls.judge_set_id)
+		return;
+	hardening->syscalls.allow_set_id = hardening->syscalls.judge_set_id = false;
+	pass_note(pass, "checkpoint",
+		  "no set-uid or set-gid mode can be set at all, since nobody could judge them "
+		  "after a restore");
+}
+
 static void filter_syscalls(const struct pass *pass, const struct spec *spec,
 			    struct hardening *hardening)
 {
@@ -164,6 +182,7 @@ int harden_with_facts(struct arena *arena, const struct policy *policy,
 	restrict_namespaces(&pass, spec, hardening);
 	keep_ids(&pass, hardening);
 	choose_set_id_judging(hardening);
+	allow_checkpoint(&pass, spec, hardening);
 	restrict_devices(&pass, spec);
 	restrict_mounts(&pass, spec);
 	mask_kernel_files(&pass, spec);

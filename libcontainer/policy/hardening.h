@@ -61,6 +61,7 @@ struct hardening {
 	bool remap;	    /* lease ids, and enter the user namespace last */
 	bool keep_ids;	    /* the remap leaves the process's non-root uid and gids as they are */
 	bool forbid_namespaces; /* zero the user.max_* limits of the remap's user namespace */
+	bool checkpoint;	/* the container is built so that CRIU can save it */
 	struct syscall_policy syscalls;
 	struct traffic_policy traffic;
 	bool needs_empty_network; /* in place of the filter: see policy/empty_network.h */

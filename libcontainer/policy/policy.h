@@ -63,6 +63,7 @@ struct policy {
 	bool keep_ids;
 	bool non_root; /* uid and gid 0 run as 65534 */
 	bool no_new_privs;
+	bool checkpoint;
 	int apparmor; /* enum apparmor_mode */
 	struct ceiling pids;
 	struct {
