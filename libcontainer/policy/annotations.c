@@ -31,18 +31,10 @@ static int read_value(struct arena *arena, const struct annotated_key *setting, 
 	return policy->memory.max.percent ? fail(err, "memory.max: expected a size") : 0;
 }
 
-/* No setting would let it pass, so this is not worded as the other refusals are. */
 static void refuse_mistake(const struct pass *pass, const struct pair *annotation, const char *why)
 {
-	*list_add(pass->arena, pass->changes) = (struct change){
-		.setting = "open_to_annotations",
-		.text = arena_printf(
-			pass->arena,
-			"policy \"%.200s\" refuses the annotation %.100s (%s); correct "
-			"it or remove it",
-			pass->policy->name, annotation->key, why),
-		.refused = true,
-	};
+	pass_refuse(pass, NO_POLICY("open_to_annotations", "correct it or remove it"),
+		    "the annotation %.100s (%s)", annotation->key, why);
 }
 
 static void apply_annotation(const struct pass *pass, const struct pair *annotation,
@@ -61,12 +53,12 @@ static void apply_annotation(const struct pass *pass, const struct pair *annotat
 		refuse_mistake(pass, annotation, mistake.text);
 	} else if (annotated_key_loosens(setting, policy, &changed) &&
 		   !strings_contain(&policy->open_annotations, key)) {
-		pass_refuse(pass, arena_printf(pass->arena, "list \"%s\" under", key),
-			    "open_to_annotations",
+		pass_refuse(pass, LIST("open_to_annotations", key),
 			    "the annotation %s=%.100s, which would loosen it", annotation->key,
 			    annotation->value);
 	} else {
 		*policy = changed;
+		strings_add(pass->arena, &policy->annotated, setting->key);
 		pass_note(pass, setting->key, "set to \"%.100s\" by an annotation",
 			  annotation->value);
 	}
@@ -85,7 +77,7 @@ static void check_systemd_property(const struct pass *pass, const char *name)
 		if (text_equal(name, sent_by_engines[i]))
 			return;
 	if (!strings_contain(&pass->policy->kernel.allow_systemd_properties, name))
-		pass_refuse(pass, LIST_IT, "kernel.allow_systemd_properties",
+		pass_refuse(pass, LIST_IT("kernel.allow_systemd_properties", name),
 			    "the systemd property %.100s, which an annotation sets", name);
 }
 

@@ -1,7 +1,10 @@
 /* Capabilities: those that engines grant unasked are kept or dropped, and others refused. */
+#include "policy/needs.h"
 #include "policy/steps.h"
 
+#define SETTING "capabilities.allow"
 #define MAX_NAMED_CAPABILITIES 3
+#define MANY_CAPABILITIES 20 /* of the 27 that engines do not grant unasked */
 
 enum { KEPT, DROPPED };
 
@@ -69,21 +72,55 @@ static void filter_capabilities(const struct pass *pass, struct strings *set, bo
 	*set = kept;
 }
 
-static void refuse_capabilities(const struct pass *pass, struct strings names)
+static void refuse_privileged(const struct pass *pass, struct strings names)
 {
-	size_t more =
-		names.count > MAX_NAMED_CAPABILITIES ? names.count - MAX_NAMED_CAPABILITIES : 0;
-	bool privileged = strings_contain(&names, "CAP_SYS_ADMIN") &&
-			  strings_contain(&names, "CAP_SYS_MODULE");
+	size_t more = names.count - MAX_NAMED_CAPABILITIES;
 
 	names.count -= more;
-	pass_refuse(pass, names.count > 1 ? "list them under" : LIST_IT, "capabilities.allow",
-		    "%s %s%s",
-		    privileged	      ? "a privileged container, with"
-		    : names.count > 1 ? "the capabilities"
-				      : "the capability",
-		    text_join(pass->arena, &names, ", "),
-		    more ? arena_printf(pass->arena, " and %zu more", more) : "");
+	pass_refuse(pass,
+		    NO_POLICY(SETTING, "ask only for what it needs and list that under " SETTING
+				       ", or use the runtime redoubt-compat"),
+		    "a privileged container, with %s and %zu more",
+		    text_join(pass->arena, &names, ", "), more);
+}
+
+static void refuse_capabilities(const struct pass *pass, const struct strings *names)
+{
+	struct way_out way = LIST_IT(SETTING, names->items[0]);
+
+	if (names->count >= MANY_CAPABILITIES && strings_contain(names, "CAP_SYS_ADMIN") &&
+	    strings_contain(names, "CAP_SYS_MODULE")) {
+		refuse_privileged(pass, *names);
+		return;
+	}
+	if (names->count > 1)
+		way.verb = "list them under";
+	FOR_EACH(name, names) {
+		advice_list(pass->arena, &way.more, SETTING, *name, NULL);
+		if (!is_known_capability(*name))
+			way = NO_POLICY(SETTING, arena_printf(pass->arena,
+							      "correct \"%.100s\", which " SETTING
+							      " cannot list",
+							      text_printable(pass->arena, *name)));
+	}
+	pass_refuse(pass, way, "the %s %s", names->count > 1 ? "capabilities" : "capability",
+		    text_join(pass->arena, names, ", "));
+}
+
+/* A policy that lists one and stops there looks as if it should work. */
+static void note_powerless(const struct pass *pass, const struct strings *held)
+{
+	struct strings powerless = {0};
+
+	FOR_EACH(name, &pass->policy->capabilities.allow)
+		if (pass->remaps && capability_needs_host_ids(*name) &&
+		    strings_contain(held, *name))
+			strings_add(pass->arena, &powerless, *name);
+	if (powerless.count)
+		pass_note(pass, "remap",
+			  "%s can act only on namespaces that the container makes itself, unless "
+			  "\"remap\" is false",
+			  text_join(pass->arena, &powerless, ", "));
 }
 
 /*
@@ -112,11 +149,12 @@ void restrict_capabilities(const struct pass *pass, struct process *process)
 	filter_capabilities(pass, &sets->permitted, false, &verdicts);
 	filter_capabilities(pass, &sets->ambient, false, &verdicts);
 	if (verdicts.refused.count)
-		refuse_capabilities(pass, verdicts.refused);
+		refuse_capabilities(pass, &verdicts.refused);
+	note_powerless(pass, &sets->bounding);
 	if (verdicts.dropped.count && pass->policy->non_root)
 		pass_note(pass, "non_root",
 			  "the capabilities are dropped, as a plain user has none");
 	else if (verdicts.dropped.count)
-		pass_note(pass, "capabilities.allow", "%s dropped: few programs need that",
+		pass_note(pass, SETTING, "%s dropped: few programs need that",
 			  text_join(pass->arena, &verdicts.dropped, ", "));
 }

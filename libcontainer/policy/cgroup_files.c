@@ -69,7 +69,6 @@ static bool fold_unified(const struct pass *pass, const struct pair *entry,
 			 struct resources *resources)
 {
 	const struct policy *policy = pass->policy;
-	const char *setting = entry->key;
 	bool understood;
 
 	if (policy->pids.max && text_equal(entry->key, "pids.max"))
@@ -82,7 +81,7 @@ static bool fold_unified(const struct pass *pass, const struct pair *entry,
 	else
 		return false;
 	if (!understood)
-		pass_refuse(pass, "write a plain number, or lift", setting,
+		pass_refuse(pass, NO_POLICY(entry->key, "write a plain number"),
 			    "the value \"%.100s\" of the cgroup file %s, which it cannot judge",
 			    entry->value, entry->key);
 	return true;
@@ -117,7 +116,7 @@ static bool judge_file(const struct pass *pass, struct pair *entry)
 	}
 	if ((kind == UNKNOWN && policy->kernel.restricted) ||
 	    (kind == PRIORITY && policy->kernel.no_priority))
-		pass_refuse(pass, LIST_IT, "kernel.allow_cgroup_files",
+		pass_refuse(pass, LIST_IT("kernel.allow_cgroup_files", entry->key),
 			    "to write the cgroup file %.100s, which is no limit", entry->key);
 	return true;
 }

@@ -32,7 +32,7 @@ static void leave_root(const struct pass *pass, const struct spec *spec, struct 
 			*list_add(pass->arena, &user->additional_gids) = *gid;
 
 	if (user->uid == 0 || user->gid == 0)
-		pass_refuse(pass, "map a second id, or " TURN_OFF, "non_root",
+		pass_refuse(pass, TURN_OFF("non_root", "map a second id"),
 			    "to run as root, the only id that the config maps");
 	else if (user->uid != before.uid || user->gid != before.gid ||
 		 user->additional_gids.count != before.additional_gids.count)
@@ -60,7 +60,7 @@ static void choose_apparmor(const struct pass *pass, const struct spec *spec,
 			process->apparmor_profile =
 				containers ? containers : APPARMOR_DEFAULT_PROFILE;
 	} else if (!pass->facts->apparmor && required) {
-		pass_refuse(pass, "enable AppArmor, or set \"if-available\" as", "apparmor",
+		pass_refuse(pass, SET_TO("apparmor", "if-available", "enable AppArmor"),
 			    "to run without AppArmor, which is off here or closed to this user");
 	} else if (!pass->facts->apparmor) {
 		pass_note(pass, "apparmor", "off: this host has none, or none for this user");
@@ -88,7 +88,7 @@ static void check_selinux_label(const struct pass *pass, const struct spec *spec
 	if (!pass->facts && spec->process && text_equal(label, spec->process->selinux_label))
 		return;
 	if (!is_confining_type(type) && !strings_contain(&pass->policy->kernel.allow_labels, type))
-		pass_refuse(pass, LIST_IT, "kernel.allow_labels",
+		pass_refuse(pass, LIST_IT("kernel.allow_labels", type),
 			    "the SELinux type %.100s, which is not one for confined containers",
 			    type);
 }

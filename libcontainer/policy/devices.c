@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
+#include "policy/needs.h"
 #include "policy/steps.h"
 #include "policy/values.h"
 
@@ -50,13 +51,26 @@ static bool is_listed(const struct pass *pass, const struct device_rule *device)
 	return false;
 }
 
-static void refuse_device(const struct pass *pass, const struct device_rule *device,
-			  const char *what)
+/* Engines send a rule with each node, and to the user those are one thing. */
+static bool has_node(const struct devices *nodes, const struct device_rule *rule)
 {
-	pass_refuse(
-		pass,
-		arena_printf(pass->arena, "list \"%s\" under", format_device(pass->arena, device)),
-		"devices.allow", "%s", what);
+	FOR_EACH(node, nodes)
+		if (node->type != 'p' && rule->type == (node->type == 'b' ? 'b' : 'c') &&
+		    number_matches(node->major, rule->major) &&
+		    number_matches(node->minor, rule->minor))
+			return true;
+	return false;
+}
+
+static struct way_out list_device(const struct pass *pass, const struct device_rule *device,
+				  struct needs needs)
+{
+	return LIST("devices.allow", format_device(pass->arena, device), .needs = needs);
+}
+
+static bool is_open_to_all(mode_t mode)
+{
+	return (mode & (S_IROTH | S_IWOTH)) == (S_IROTH | S_IWOTH);
 }
 
 static struct device_rule numbered(int type, uint32_t major_number, uint32_t minor_number)
@@ -67,31 +81,38 @@ static struct device_rule numbered(int type, uint32_t major_number, uint32_t min
 
 static void check_rule(const struct pass *pass, struct device_rule rule)
 {
+	const struct needs to_make_node = {NEED_HOST_ROOT | NEED_MKNOD,
+					   "only the host's root can make the node"};
+	struct way_out all = LIST("devices.allow", "c *:*", .needs = to_make_node);
+
 	if (rule.type == 'c' || rule.type == 'b') {
 		if (!find_device(standard_devices, &rule) && !find_device(usual_rules, &rule) &&
 		    !is_listed(pass, &rule))
-			refuse_device(pass, &rule, "a rule that opens an extra device");
+			pass_refuse(pass, list_device(pass, &rule, to_make_node),
+				    "a rule that opens the device %s",
+				    format_device(pass->arena, &rule));
 	} else if (!is_listed(pass, &(struct device_rule){.type = 'c'}) ||
 		   !is_listed(pass, &(struct device_rule){.type = 'b'})) {
 		/* Cgroup v1 ignores the numbers and the access of such a rule. */
-		pass_refuse(pass, "list \"c *:*\" and \"b *:*\" under", "devices.allow",
-			    "a rule that opens every device");
+		all.verb = "list \"c *:*\" and \"b *:*\" under";
+		advice_list(pass->arena, &all.more, all.key, "b *:*", NULL);
+		pass_refuse(pass, all, "a rule that opens every device");
 	}
 }
 
-void restrict_device_rules(const struct pass *pass, struct device_rules *rules)
+/* `nodes` are judged already. */
+static void restrict_rules(const struct pass *pass, const struct devices *nodes,
+			   struct device_rules *rules)
 {
 	struct device_rules kept = {0};
 
-	if (!pass->policy->devices.restricted)
-		return;
 	FOR_EACH(rule, rules) {
 		bool only_makes_nodes =
 			text_equal(rule->access, "m") && (rule->type == 'c' || rule->type == 'b');
 
 		if (rule->allow && find_device(host_console, rule) && !is_listed(pass, rule))
 			continue;
-		if (rule->allow && !only_makes_nodes)
+		if (rule->allow && !only_makes_nodes && !has_node(nodes, rule))
 			check_rule(pass, *rule);
 		*list_add(pass->arena, &kept) = *rule;
 	}
@@ -99,6 +120,12 @@ void restrict_device_rules(const struct pass *pass, struct device_rules *rules)
 		pass_note(pass, "devices.allow",
 			  "the rule that opens the host's console is dropped");
 	*rules = kept;
+}
+
+void restrict_device_rules(const struct pass *pass, struct device_rules *rules)
+{
+	if (pass->policy->devices.restricted)
+		restrict_rules(pass, &(struct devices){0}, rules);
 }
 
 void restrict_bound_device(const struct pass *pass, const struct source_facts *source)
@@ -109,9 +136,12 @@ void restrict_bound_device(const struct pass *pass, const struct source_facts *s
 
 	if (pass->policy->devices.restricted && !find_device(standard_devices, &device) &&
 	    !is_listed(pass, &device))
-		refuse_device(
-			pass, &device,
-			arena_printf(pass->arena, "to bind the device \"%s\"", source->place.path));
+		pass_refuse(pass,
+			    list_device(pass, &device,
+					(struct needs){
+						is_open_to_all(source->mode) ? 0 : NEED_HOST_ROOT,
+						"a bound node has the host's ids"}),
+			    "to bind the device \"%s\"", source->place.path);
 }
 
 void restrict_devices(const struct pass *pass, struct spec *spec)
@@ -122,16 +152,20 @@ void restrict_devices(const struct pass *pass, struct spec *spec)
 		struct device_rule device =
 			numbered(node->type == 'b' ? 'b' : 'c', node->major, node->minor);
 		const struct known_device *standard = find_device(standard_devices, &device);
+		bool closed = node->file_mode.set && !is_open_to_all(node->file_mode.value);
 
 		if (node->type != 'p' && !(standard && text_equal(standard->path, node->path)) &&
 		    !is_listed(pass, &device))
-			refuse_device(pass, &device,
-				      arena_printf(pass->arena, "the device \"%s\"", node->path));
+			pass_refuse(pass,
+				    list_device(pass, &device,
+						(struct needs){closed ? NEED_ROOT : 0,
+							       "the node is closed to others"}),
+				    "the device \"%s\"", node->path);
 	}
-	restrict_device_rules(pass, &spec->platform.resources.devices);
+	restrict_rules(pass, &spec->platform.devices, &spec->platform.resources.devices);
 	FOR_EACH(device, &spec->platform.net_devices)
 		if (!strings_contain(&pass->policy->devices.allow_network, device->host_name))
-			pass_refuse(pass, LIST_IT, "devices.allow_network",
+			pass_refuse(pass, LIST_IT("devices.allow_network", device->host_name),
 				    "to take the network interface \"%s\" from the host",
 				    device->host_name);
 }

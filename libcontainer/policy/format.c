@@ -169,7 +169,10 @@ const struct json_type hardening_type = CLOSED_OBJECT(struct hardening,
 static const struct json_type change_type = CLOSED_OBJECT(struct change,
 	JSON_FIELD(struct change, setting, "setting", json_string, JSON_REQUIRED),
 	JSON_FIELD(struct change, text, "text", json_string, JSON_REQUIRED),
-	JSON_FIELD(struct change, refused, "refused", json_bool, JSON_ALWAYS));
+	JSON_FIELD(struct change, refused, "refused", json_bool, JSON_ALWAYS),
+	JSON_FIELD(struct change, what, "what", json_string),
+	JSON_FIELD(struct change, way_out, "way_out", json_string),
+	JSON_FIELD(struct change, advice, "advice", advice_type));
 /* clang-format on */
 
 const struct json_type changes_type = JSON_LIST(change_type);

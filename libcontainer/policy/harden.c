@@ -74,8 +74,9 @@ static void allow_checkpoint(const struct pass *pass, const struct spec *spec,
 	if (!pass->policy->checkpoint || spec->root.is_jobs)
 		return;
 	if (hardening->isolation != ISOLATION_HOST)
-		pass_refuse(pass, TURN_OFF, "checkpoint", "to checkpoint a second kernel");
+		pass_refuse(pass, TURN_OFF("checkpoint"), "to checkpoint a second kernel");
 	hardening->checkpoint = true;
+	hardening->syscalls.count_denials = false;
 	pass_note(pass, "checkpoint", "CRIU may save the container, and no denied call is counted");
 	if (!hardening->syscalls.judge_set_id)
 		return;
@@ -92,7 +93,7 @@ static void filter_syscalls(const struct pass *pass, const struct spec *spec,
 
 	if (policy->kernel.restricted && !policy->kernel.allow_seccomp_listener &&
 	    spec->platform.seccomp && filter_profile_notifies(spec->platform.seccomp))
-		pass_refuse(pass, TURN_ON, "kernel.allow_seccomp_listener",
+		pass_refuse(pass, TURN_ON("kernel.allow_seccomp_listener"),
 			    "a seccomp listener, which acts for the container outside it");
 	if (!policy->syscalls.profile)
 		return;
@@ -112,7 +113,7 @@ static void filter_syscalls(const struct pass *pass, const struct spec *spec,
 static void filter_traffic(const struct pass *pass, struct hardening *hardening)
 {
 	if (pass->policy->traffic.hosts.count)
-		pass_refuse(pass, "leave out", "network.allow_hosts",
+		pass_refuse(pass, SET_TO("network.allow_hosts", "[]"),
 			    "a container that has no proxy to hold it to a list of hosts, as only "
 			    "sandboxes and workspaces have");
 	if (!pass->policy->traffic.filtered)
@@ -166,7 +167,8 @@ int harden_with_facts(struct arena *arena, const struct policy *policy,
 		      const struct host_facts *facts, struct spec *spec,
 		      struct hardening *hardening, struct changes *changes, struct error *err)
 {
-	const struct pass pass = {arena, policy, facts, changes, hardening};
+	const struct pass pass = {arena,   policy,    facts,
+				  changes, hardening, will_remap(policy, facts, spec)};
 
 	*hardening = (struct hardening){.isolation = policy->kernel.isolation};
 
@@ -176,7 +178,7 @@ int harden_with_facts(struct arena *arena, const struct policy *policy,
 	cap_mounts(&pass, spec);
 	mark_exposed_places(&pass, spec, hardening);
 
-	/* A user reads the first refusal, so causes come before what follows from them. */
+	/* A user reads refusals in this order, so causes come before what follows from them. */
 	if (spec->process)
 		restrict_process(&pass, spec, spec->process);
 	restrict_namespaces(&pass, spec, hardening);
@@ -207,7 +209,8 @@ int harden_config(struct arena *arena, struct host *host, const struct runtime_p
 int harden_exec(struct arena *arena, const struct policy *policy, const struct hardening *hardening,
 		const struct spec *spec, struct process *process, struct error *err)
 {
-	const struct pass pass = {arena, policy, NULL, &(struct changes){0}, hardening};
+	const struct pass pass = {arena,     policy,	      NULL, &(struct changes){0},
+				  hardening, hardening->remap};
 
 	restrict_process(&pass, spec, process);
 	return pass_verdict(&pass, err);
@@ -217,7 +220,8 @@ int harden_resources(struct arena *arena, const struct policy *policy,
 		     const struct hardening *hardening, const struct cpu_resources *now,
 		     struct resources *update, struct error *err)
 {
-	const struct pass pass = {arena, policy, NULL, &(struct changes){0}, hardening};
+	const struct pass pass = {arena,     policy,	      NULL, &(struct changes){0},
+				  hardening, hardening->remap};
 
 	restrict_device_rules(&pass, &update->devices);
 	/* As at create, and before "unified", which no engine sends unasked. */

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "policy/advice.h"
 #include "policy/host_rules.h"
 #include "spec/spec.h"
 
@@ -75,6 +76,10 @@ struct change {
 	const char *setting; /* the policy's key */
 	const char *text;    /* one sentence: what, and why */
 	bool refused;
+
+	/* Of a refusal. */
+	const char *what, *way_out; /* the two halves of its text */
+	struct advice advice;	    /* empty where no policy would do */
 };
 
 struct changes {

@@ -9,6 +9,7 @@
 #define DEFAULT_PERIOD_US 100000
 #define MAX_PERIOD_US 1000000
 #define MIN_QUOTA_US 1000
+#define MAX_ADVISED_CPUS 65536
 
 static struct optional_i64 some(uint64_t value)
 {
@@ -49,6 +50,30 @@ static uint64_t quota_for(uint64_t millicpus, uint64_t period)
 	return (period < MAX_PERIOD_US ? period : MAX_PERIOD_US) * millicpus / MILLICPUS_PER_CPU;
 }
 
+/* The least ceiling that lets the quota pass. */
+static const char *cpus_for(struct arena *arena, const struct cpu_resources *cpu)
+{
+	uint64_t period = quota_for(MILLICPUS_PER_CPU, period_of(cpu));
+
+	if (cpu->quota.value < 0 || cpu->quota.value / (int64_t)period >= MAX_ADVISED_CPUS)
+		return "none";
+	return format_cpus(arena,
+			   ((uint64_t)cpu->quota.value * MILLICPUS_PER_CPU + period - 1) / period);
+}
+
+static struct way_out room_for(const struct pass *pass, int64_t memory_limit)
+{
+	struct way_out lift = SET_TO("memory.max", "none");
+
+	if (memory_limit >= 0)
+		return RAISE("memory.max", arena_printf(pass->arena, "%" PRIu64 "MiB",
+							((uint64_t)memory_limit + MIB - 1) / MIB));
+	if (pass->policy->memory.no_swap)
+		advice_set(pass->arena, &lift.more, "memory.no_swap", "false",
+			   "a ban on swap needs a limit");
+	return lift;
+}
+
 static void check_cpu(const struct pass *pass, const struct cpu_resources *cpu)
 {
 	const struct policy *policy = pass->policy;
@@ -56,8 +81,8 @@ static void check_cpu(const struct pass *pass, const struct cpu_resources *cpu)
 
 	if (max && is_named(cpu->quota) &&
 	    (cpu->quota.value < 0 || (uint64_t)cpu->quota.value > quota_for(max, period_of(cpu))))
-		pass_refuse(pass, RAISE, "cpu.max", "a CPU limit above its ceiling of %s",
-			    format_cpus(pass->arena, max));
+		pass_refuse(pass, RAISE("cpu.max", cpus_for(pass->arena, cpu)),
+			    "a CPU limit above its ceiling of %s", format_cpus(pass->arena, max));
 }
 
 static void check_memory(const struct pass *pass, struct memory_resources *memory)
@@ -65,7 +90,8 @@ static void check_memory(const struct pass *pass, struct memory_resources *memor
 	const struct policy *policy = pass->policy;
 
 	if (exceeds(memory->limit, policy->memory.max.bytes))
-		pass_refuse(pass, RAISE, "memory.max", "a memory limit above its ceiling of %s",
+		pass_refuse(pass, room_for(pass, memory->limit.value),
+			    "a memory limit above its ceiling of %s",
 			    format_size(pass->arena, policy->memory.max.bytes));
 	if (!policy->memory.no_swap)
 		return;
@@ -73,7 +99,7 @@ static void check_memory(const struct pass *pass, struct memory_resources *memor
 	if (!is_named(memory->limit) && !pass->facts) {
 		memory->swap.set = false;
 	} else if (!is_named(memory->limit) || memory->limit.value < 0) {
-		pass_refuse(pass, "set one, or " TURN_OFF, "memory.no_swap",
+		pass_refuse(pass, TURN_OFF("memory.no_swap", "set one"),
 			    "to run without a memory limit, which its ban on swap needs");
 	} else if (!memory->swap.set || memory->swap.value != memory->limit.value) {
 		memory->swap = memory->limit;
@@ -193,7 +219,9 @@ static void update_memory(const struct pass *pass, struct memory_resources *memo
 	if (memory->swap.value < 0 && memory_fallback(pass->policy)) {
 		memory->swap = (struct optional_i64){0};
 		if (!pass->policy->memory.no_swap)
-			pass_refuse(pass, "give a size, or set \"max\" as", "memory.default",
+			pass_refuse(pass,
+				    NO_POLICY("memory.default",
+					      "give a size, since memory.default bounds swap"),
 				    "swap without a limit");
 	}
 }

@@ -1,6 +1,8 @@
 POLICIES = compat persistent hardened ephemeral untrusted gvisor learn
 
 libcontainer_a_SOURCES += \
+	libcontainer/policy/advice.c \
+	libcontainer/policy/advice.h \
 	libcontainer/policy/annotated_keys.c \
 	libcontainer/policy/annotated_keys.h \
 	libcontainer/policy/annotations.c \
@@ -39,6 +41,8 @@ libcontainer_a_SOURCES += \
 	libcontainer/policy/masks.c \
 	libcontainer/policy/mounts.c \
 	libcontainer/policy/namespaces.c \
+	libcontainer/policy/needs.c \
+	libcontainer/policy/needs.h \
 	libcontainer/policy/pass.c \
 	libcontainer/policy/pass.h \
 	libcontainer/policy/patterns.c \
@@ -47,6 +51,8 @@ libcontainer_a_SOURCES += \
 	libcontainer/policy/policy.h \
 	libcontainer/policy/priority.c \
 	libcontainer/policy/quantities.c \
+	libcontainer/policy/refusals.c \
+	libcontainer/policy/refusals.h \
 	libcontainer/policy/set_id.c \
 	libcontainer/policy/set_id_files.c \
 	libcontainer/policy/set_id_files.h \

@@ -6,6 +6,7 @@
 #include "base/path.h"
 #include "policy/binds.h"
 #include "policy/engines.h"
+#include "policy/needs.h"
 #include "policy/steps.h"
 
 struct review {
@@ -39,15 +40,21 @@ static bool stands_in_for_sysfs(const struct review *review, const struct mount 
 		path_below(mount->destination, "/sys/fs/cgroup"));
 }
 
-static const char *way_out(struct review *review, const struct source_facts *source,
-			   struct bind_use use)
+static const char *safer_way(struct review *review, const struct source_facts *source,
+			     struct bind_use use)
 {
 	if (use.as_rootfs)
-		return "give the container its own, or " LIST_IT;
+		return "give the container its own";
 	if (use.writable &&
 	    !bind_danger(review->judge, source, (struct bind_use){.recursive = use.recursive}))
-		return "make the bind read-only, or " LIST_IT;
-	return S_ISDIR(source->mode) ? "bind only the part that is needed, or " LIST_IT : LIST_IT;
+		return "make the bind read-only";
+	return S_ISDIR(source->mode) ? "bind only the part that is needed" : NULL;
+}
+
+static bool is_allowed(const struct policy *policy, const char *path, bool writable)
+{
+	return is_listed(&policy->mounts.allow_writable, path) ||
+	       (!writable && is_listed(&policy->mounts.allow_read_only, path));
 }
 
 static void judge_source(struct review *review, const struct source_facts *source,
@@ -57,14 +64,15 @@ static void judge_source(struct review *review, const struct source_facts *sourc
 	const char *path = source->place.path;
 	const char *danger;
 
-	if (is_listed(&pass->policy->mounts.allow_writable, path) ||
-	    (!use.writable && is_listed(&pass->policy->mounts.allow_read_only, path)))
+	if (is_allowed(pass->policy, path, use.writable))
 		return;
 	danger = bind_danger(review->judge, source, use);
 	if (!danger)
 		return;
-	pass_refuse(pass, way_out(review, source, use),
-		    use.writable ? "mounts.allow_writable" : "mounts.allow_read_only",
+	pass_refuse(pass,
+		    LIST_IT(use.writable ? "mounts.allow_writable" : "mounts.allow_read_only", path,
+			    safer_way(review, source, use),
+			    .needs = needs_of_source(pass, source, use)),
 		    "%s \"%.200s\"%s, which %s", use.as_rootfs ? "the rootfs" : "to bind", path,
 		    text_equal(path, source->given)
 			    ? ""
@@ -106,6 +114,10 @@ static void restrict_bind(struct review *review, struct mount *mount,
 		judge_source(review, source,
 			     (struct bind_use){.writable = !(flags & MS_RDONLY),
 					       .recursive = options->bind == REACH_ALL});
+		/* Such a directory is bound for its devices, which the cgroup still guards. */
+		if (path_below(source->place.path, "/dev") &&
+		    is_allowed(pass->policy, source->place.path, !(flags & MS_RDONLY)))
+			flags &= ~(unsigned long)MS_NODEV;
 	}
 	add_recursive_flags(review, mount, options, flags);
 }
@@ -122,12 +134,14 @@ static void restrict_file_system(struct review *review, struct mount *mount,
 	if (!is_cgroup && !is_sysfs && !is_proc && !text_equal(mount->type, "tmpfs") &&
 	    !text_equal(mount->type, "devpts") && !text_equal(mount->type, "mqueue") &&
 	    !strings_contain(&policy->mounts.allow_types, mount->type))
-		pass_refuse(pass, "list the type under", "mounts.allow_types",
+		pass_refuse(pass,
+			    LIST("mounts.allow_types", mount->type,
+				 .needs = needs_of_type(mount->type)),
 			    "to mount a file system of the type \"%.100s\" on \"%.200s\"",
 			    mount->type, mount->destination);
 	if ((is_proc || is_sysfs) && !policy->mounts.allow_unmasked &&
 	    !text_equal(mount->destination, is_proc ? "/proc" : "/sys"))
-		pass_refuse(pass, TURN_ON, "mounts.allow_unmasked",
+		pass_refuse(pass, TURN_ON("mounts.allow_unmasked"),
 			    "to mount %s on \"%.200s\", where nothing masks it", mount->type,
 			    mount->destination);
 	if (((is_sysfs && !policy->mounts.allow_unmasked) ||
@@ -143,7 +157,7 @@ static void restrict_file_system(struct review *review, struct mount *mount,
 static void check_propagation(const struct pass *pass, int propagation, const char *destination)
 {
 	if ((propagation & MS_SHARED) && !pass->policy->mounts.allow_shared)
-		pass_refuse(pass, TURN_ON, "mounts.allow_shared",
+		pass_refuse(pass, TURN_ON("mounts.allow_shared"),
 			    "shared propagation on \"%.200s\", which carries mounts to the host",
 			    destination);
 }
@@ -157,7 +171,7 @@ static void restrict_mount(struct review *review, struct mount *mount)
 		check_propagation(pass, *propagation, mount->destination);
 	if ((options.flags.set & MS_REMOUNT) &&
 	    !strings_contain(&pass->policy->mounts.allow_types, "remount"))
-		pass_refuse(pass, "list \"remount\" under", "mounts.allow_types",
+		pass_refuse(pass, LIST("mounts.allow_types", "remount"),
 			    "to remount \"%.200s\", which could undo its flags",
 			    mount->destination);
 	if (options.bind)

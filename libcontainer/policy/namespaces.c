@@ -1,6 +1,7 @@
 /* Namespaces: none of the host's, a remapped root, and the sysctls that make up for that. */
 #include <linux/sched.h>
 
+#include "policy/needs.h"
 #include "policy/steps.h"
 
 static const struct namespace_facts *facts_of(const struct pass *pass, const struct spec *spec,
@@ -24,6 +25,15 @@ static bool may_share(const struct pass *pass, int type)
 	return false;
 }
 
+/* On a network of its own, a sysctl opens those ports. */
+static struct needs needs_of_sharing(const struct spec *spec, int type)
+{
+	bool is_root = spec->process && spec->process->user.uid == 0;
+
+	return (struct needs){type == CLONE_NEWNET && is_root ? NEED_HOST_IDS : 0,
+			      "a remapped root cannot bind the host's ports below 1024"};
+}
+
 static void isolate(const struct pass *pass, struct spec *spec, int type)
 {
 	const struct namespace_entry *entry = spec_namespace(spec, type);
@@ -36,10 +46,12 @@ static void isolate(const struct pass *pass, struct spec *spec, int type)
 		pass_note(pass, "namespaces.allow_host",
 			  "a cgroup namespace is added, to hide the host's cgroups");
 	} else if (shares_with_host(pass, spec, type)) {
-		pass_refuse(pass, arena_printf(pass->arena, "list \"%s\" under", name),
-			    "namespaces.allow_host", "to share the host's %s namespace", name);
+		pass_refuse(
+			pass,
+			LIST("namespaces.allow_host", name, .needs = needs_of_sharing(spec, type)),
+			"to share the host's %s namespace", name);
 	} else if (type == CLONE_NEWNS && entry->path) {
-		pass_refuse(pass, "list \"mount\" under", "namespaces.allow_host",
+		pass_refuse(pass, LIST("namespaces.allow_host", name),
 			    "to join a mount namespace, whose mounts it cannot judge");
 	}
 }
@@ -52,6 +64,12 @@ static bool maps_host_root(const struct id_mappings *mappings)
 	return false;
 }
 
+bool will_remap(const struct policy *policy, const struct host_facts *facts,
+		const struct spec *spec)
+{
+	return policy->remap && facts->privileged && !spec_namespace(spec, CLONE_NEWUSER);
+}
+
 static void remap_root(const struct pass *pass, const struct spec *spec,
 		       struct hardening *hardening)
 {
@@ -59,13 +77,13 @@ static void remap_root(const struct pass *pass, const struct spec *spec,
 
 	if (!pass->facts->privileged) {
 		pass_note(pass, "remap", "not needed, since the caller is not the host's root");
-	} else if (!user) {
+	} else if (pass->remaps) {
 		hardening->remap = true;
 		pass_note(pass, "remap", "root is an unprivileged range of ids on the host");
 	} else if (maps_host_root(&spec->platform.uid_mappings) ||
 		   maps_host_root(&spec->platform.gid_mappings) ||
 		   (user->path && facts_of(pass, spec, user)->maps_host_root)) {
-		pass_refuse(pass, "map other ids, or " TURN_OFF, "remap",
+		pass_refuse(pass, TURN_OFF("remap", "map other ids"),
 			    "a user namespace that maps the host's root");
 	} else {
 		pass_note(pass, "remap", "the config's own user namespace is kept");
@@ -136,12 +154,12 @@ static void check_sysctls(const struct pass *pass, const struct spec *spec, bool
 	FOR_EACH(sysctl, &spec->platform.sysctl) {
 		if (forbids_nesting && sysctl_namespace(sysctl->key) == CLONE_NEWUSER &&
 		    !text_equal(sysctl->value, "0"))
-			pass_refuse(pass, TURN_ON, "namespaces.allow_nested",
+			pass_refuse(pass, TURN_ON("namespaces.allow_nested"),
 				    "the sysctl %.100s, which could let namespaces be nested",
 				    sysctl->key);
 		if (pass->policy->traffic.filtered && strstr(sysctl->key, "route_localnet") &&
 		    !text_equal(sysctl->value, "0"))
-			pass_refuse(pass, TURN_OFF, "network.filter",
+			pass_refuse(pass, TURN_OFF("network.filter"),
 				    "the sysctl %.100s, which lets loopback addresses leave",
 				    sysctl->key);
 	}

@@ -109,6 +109,7 @@ struct policy {
 	} kernel;
 
 	struct strings open_annotations; /* settings that an annotation may also loosen */
+	struct strings annotated;	 /* no key: those that one has set */
 	struct audit_policy audit;
 };
 

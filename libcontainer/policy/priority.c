@@ -12,14 +12,14 @@
 static void refuse_realtime(const struct pass *pass, const char *request)
 {
 	if (request && pass->policy->kernel.restricted && !pass->policy->kernel.allow_realtime)
-		pass_refuse(pass, TURN_ON, "kernel.allow_realtime",
+		pass_refuse(pass, TURN_ON("kernel.allow_realtime"),
 			    "real-time priority (%s), which can starve the host", request);
 }
 
 static void refuse_priority(const struct pass *pass, const char *request)
 {
 	if (request && pass->policy->kernel.no_priority)
-		pass_refuse(pass, "leave it out, or " TURN_OFF, "kernel.no_priority",
+		pass_refuse(pass, TURN_OFF("kernel.no_priority", "leave it out"),
 			    "%s, as a claim to more than an even share of the host", request);
 }
 

@@ -24,6 +24,8 @@ void default_lifted_quota(const struct pass *pass, const struct cpu_resources *n
 void limit_update(const struct pass *pass, const struct cpu_resources *now,
 		  struct resources *update);
 
+bool will_remap(const struct policy *policy, const struct host_facts *facts,
+		const struct spec *spec);
 void restrict_namespaces(const struct pass *pass, struct spec *spec, struct hardening *hardening);
 
 void restrict_devices(const struct pass *pass, struct spec *spec);
