@@ -47,7 +47,7 @@ int workload_wait(struct workload *workload)
 	struct rusage used;
 	int status;
 
-	if (TEMP_FAILURE_RETRY(wait4(workload->pid, &status, 0, &used)) < 0)
+	if (TEMP_FAILURE_RETRY(wait4(workload->pid, &status, __WALL, &used)) < 0)
 		return -1;
 	workload->peak_rss_bytes = (uint64_t)used.ru_maxrss * 1024;
 	workload->pid = 0;
@@ -65,6 +65,7 @@ void workload_close(struct workload *workload)
 	fd_close(&workload->terminal);
 	fd_close(&workload->denials);
 	fd_close(&workload->root);
+	fd_close(&workload->network);
 	for (int i = 0; i < HOLD_MOUNTS; i++)
 		fd_close(&workload->handed[i]);
 	fd_close(&workload->channel);

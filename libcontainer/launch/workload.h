@@ -15,6 +15,7 @@ struct workload_options {
 	const char *pid_file;
 	bool dies_with_caller;
 	bool report_root;
+	bool has_proxy;	     /* one is going to listen on its loopback: see `network` below */
 	bool report_denials; /* the keeper counts the calls that the filter refuses */
 
 	const int *denials_file; /* a memfd in which it counts this process's too; or NULL */
@@ -37,6 +38,7 @@ struct workload {
 	int terminal;		 /* the master */
 	int denials;		 /* the filter's listener, until the keeper has it */
 	int root;		 /* the container's "/", for report_root */
+	int network;		 /* its network namespace, for has_proxy */
 	int handed[HOLD_MOUNTS]; /* mounts for the hold on an engine's layer */
 	int channel;		 /* launch's own */
 	uint64_t peak_rss_bytes; /* after workload_wait(): of it, or of a descendant that was reaped
@@ -48,6 +50,7 @@ struct workload {
 			   .terminal = -1,                                                         \
 			   .denials = -1,                                                          \
 			   .root = -1,                                                             \
+			   .network = -1,                                                          \
 			   .handed = {-1, -1},                                                     \
 			   .channel = -1})
 
