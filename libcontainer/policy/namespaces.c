@@ -173,7 +173,7 @@ static void forbid_nesting(const struct pass *pass, struct spec *spec, struct ha
 {
 	const struct namespace_entry *user = spec_namespace(spec, CLONE_NEWUSER);
 
-	hardening->forbid_namespaces = hardening->remap;
+	hardening->forbid_namespaces = hardening->remap && !pass->policy->syscalls.learn;
 	if (!user || user->path)
 		return;
 	pairs_set(pass->arena, &spec->platform.sysctl, "user.max_user_namespaces", "0");

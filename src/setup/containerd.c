@@ -309,5 +309,6 @@ const struct engine containerd_engine = {
 	.config = "/etc/containerd/config.toml",
 	.service = "containerd",
 	.reload = "restart",
+	.usage = "a RuntimeClass with the handler",
 	.plan = plan,
 };

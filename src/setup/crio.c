@@ -98,5 +98,6 @@ const struct engine crio_engine = {
 	.config = "/etc/crio/crio.conf",
 	.service = "crio",
 	.reload = "restart",
+	.usage = "a RuntimeClass with the handler",
 	.plan = plan,
 };

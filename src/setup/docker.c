@@ -45,6 +45,8 @@ static const char *add_runtimes(struct engine_setup *setup, const char *text,
 		else if (!text_equal(registered_program(entry), runtime->value))
 			text = json_edit_set(arena, text, in_entry, "path", program);
 	}
+	if (setup->drops_named && registered_program(json_member(runtimes, setup->named)))
+		text = json_edit_remove(arena, text, in_runtimes, setup->named);
 	return text;
 }
 
@@ -102,5 +104,6 @@ const struct engine docker_engine = {
 	.user_config = "docker/daemon.json",
 	.service = "docker",
 	.reload = "reload",
+	.usage = "docker run --runtime",
 	.plan = plan,
 };

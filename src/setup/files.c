@@ -138,11 +138,38 @@ const char *change_back_up(struct arena *arena, int root, const struct file_chan
 	}
 }
 
+static int make_link(struct arena *arena, int root, const struct file_change *change,
+		     struct error *err)
+{
+	AUTO_CLOSE int dir =
+		inroot_open(root, path_parent(arena, change->path), O_PATH | O_DIRECTORY);
+
+	if (dir < 0 || symlinkat(change->link, dir, path_name(change->path)) < 0)
+		return fail_errno(err, "make the link %s", change->path);
+	return 0;
+}
+
+int change_check_access(struct arena *arena, int root, const struct file_change *change,
+			struct error *err)
+{
+	const char *parent = path_parent(arena, change->path);
+	AUTO_CLOSE int dir = -1;
+
+	while ((dir = inroot_open(root, parent, O_PATH | O_DIRECTORY)) < 0 && errno == ENOENT &&
+	       parent[1])
+		parent = path_parent(arena, parent);
+	if (dir < 0 || faccessat(dir, ".", W_OK, AT_EACCESS) < 0)
+		return fail_errno(err, "write %s", change->path);
+	return 0;
+}
+
 int change_apply(struct arena *arena, int root, const struct file_change *change, struct error *err)
 {
 	AUTO_CLOSE int dir = -1;
 	const char *now;
 
+	if (change->link)
+		return make_link(arena, root, change, err);
 	if (config_read(arena, root, change->path, &now, err) < 0)
 		return -1;
 	if (!text_equal(now, change->before))

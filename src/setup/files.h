@@ -11,6 +11,7 @@ struct file_change {
 	const char *path;
 	const char *before;
 	const char *after;
+	const char *link; /* in place of both: a symbolic link to this is made */
 };
 
 struct file_changes {
@@ -31,6 +32,10 @@ int config_glob(struct arena *arena, int root, const char *pattern, struct strin
  */
 const char *change_back_up(struct arena *arena, int root, const struct file_change *change,
 			   const char *directory, struct error *err);
+
+/* Fails if the file's directory is closed to the caller, or read-only. */
+int change_check_access(struct arena *arena, int root, const struct file_change *change,
+			struct error *err);
 
 /*
  * Makes the change in one step that survives a crash. A link stays one, and the file keeps its

@@ -6,7 +6,9 @@ libsetup_a_SOURCES = \
 	src/setup/docker.c \
 	src/setup/files.c src/setup/files.h \
 	src/setup/json_edit.c src/setup/json_edit.h \
+	src/setup/own_policy.c src/setup/own_policy.h \
 	src/setup/podman.c \
+	src/setup/policy_trial.c src/setup/policy_trial.h \
 	src/setup/setup.c src/setup/setup.h \
 	src/setup/toml.c src/setup/toml.h
 AM_CPPFLAGS += -DBUILT_IN_POLICIES='"$(POLICIES)"'

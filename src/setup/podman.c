@@ -83,5 +83,6 @@ const struct engine podman_engine = {
 	.name = "podman",
 	.config = SYSTEM_CONFIG,
 	.user_config = "containers/containers.conf",
+	.usage = "podman --runtime",
 	.plan = plan,
 };

@@ -12,6 +12,7 @@ TOML=sys/etc/containerd/config.toml
 put() { install -D -m 644 /dev/stdin "$1"; }
 
 new_system() {
+	RT=("$REDOUBT")
 	install -D /dev/null sys/bin/redoubt
 	ln -s redoubt sys/bin/redoubt-compat
 	ln -s /bin/redoubt sys/bin/redoubt-untrusted
@@ -76,7 +77,7 @@ round_trip() {
 	put sys/etc/redoubt/policies/web.json <<<'{}'
 	ln -s redoubt sys/bin/redoubt-ci
 	set_up docker
-	expect_in "$output" "To register the policy web, make /bin/redoubt-web a link"
+	expect_in "$output" "To register the policy web, add --policy web"
 	expect_json "$(<$DAEMON)" '.runtimes | has("redoubt-ci") and (has("redoubt-web") | not)'
 }
 
