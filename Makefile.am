@@ -44,6 +44,7 @@ include libcontainer/rootfs/local.mk
 include libcontainer/confine/local.mk
 include libcontainer/launch/local.mk
 include libcontainer/keeper/local.mk
+include libcontainer/proxy/local.mk
 include libcontainer/view/local.mk
 include libcontainer/container/local.mk
 include libcontainer/image/local.mk
