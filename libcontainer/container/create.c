@@ -95,6 +95,7 @@ static int launch_init(struct container *container, struct plan *plan, const str
 		.process = plan->process,
 		.options = &options,
 		.confinement = plan->confinement,
+		.stand_in = plan->stand_in,
 		.namespaces = &plan->namespaces,
 		.cgroup = &summary->cgroup,
 		.state = container_oci_state(container, CONTAINER_CREATING),

@@ -7,6 +7,7 @@
 #include "confine/confine.h"
 #include "container/remap.h"
 #include "launch/namespaces.h"
+#include "launch/stand_in.h"
 
 struct plan {
 	/* The caller's to fill. */
@@ -19,6 +20,7 @@ struct plan {
 	struct remap_plan remap;
 	struct namespaces namespaces;
 	struct confinement *confinement;
+	const struct stand_in *stand_in; /* for another kernel; see container/backend.h */
 	int proc;
 };
 

@@ -14,6 +14,8 @@ struct record {
 
 static const struct json_type pid_type = JSON_INTEGER(int32_t, 0, INT32_MAX);
 
+static const struct json_type isolation_type = JSON_ENUM("kernel", isolation_names);
+
 static const struct json_field summary_fields[] = {
 	JSON_FIELD(struct summary, bundle, "bundle", json_string, JSON_REQUIRED),
 	JSON_FIELD(struct summary, rootfs, "rootfs", json_string, JSON_REQUIRED),
@@ -25,6 +27,8 @@ static const struct json_field summary_fields[] = {
 	JSON_FIELD(struct summary, start_time, "startTime", json_u64),
 	JSON_FIELD(struct summary, own_pid_namespace, "ownPidNamespace", json_bool),
 	JSON_FIELD(struct summary, needs_blueprint, "needsSetup", json_bool),
+	JSON_FIELD(struct summary, isolation, "kernel", isolation_type),
+	JSON_FIELD(struct summary, network_stack, "networkStack", json_string),
 	JSON_FIELD(struct summary, notes, "notes", changes_type),
 	{0},
 };

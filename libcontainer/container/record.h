@@ -25,7 +25,9 @@ struct summary {
 	uint64_t start_time;
 	bool own_pid_namespace; /* so all its processes end with init */
 	bool needs_blueprint;	/* in `start` and `delete`: for hooks, a keeper or an audit log */
-	struct changes notes;	/* what only building the container found out */
+	int isolation;		/* enum isolation: which back end it has */
+	const char *network_stack; /* whose TCP/IP another kernel uses; known by `start` */
+	struct changes notes;	   /* what only building the container found out */
 };
 
 /* All that the container was built from. */

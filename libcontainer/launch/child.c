@@ -30,6 +30,10 @@ static int join_keyring(struct child *child, struct error *err)
 /* Until the runtime has recorded this process, its going away must end it. */
 static int report_ready(struct child *child, struct error *err)
 {
+	const struct stand_in *stand_in = child->launch->stand_in;
+
+	if (stand_in && stand_in->prepare(stand_in->context, err) < 0)
+		return -1;
 	if (channel_send(child->channel, MESSAGE_READY, 0, NULL, -1, err) < 0)
 		return -1;
 	return child_await(child, child->channel, NULL, err);
@@ -103,6 +107,10 @@ static _Noreturn void execute(struct child *child)
 	struct process process = *launch->process;
 	struct error err;
 
+	if (launch->stand_in) {
+		launch->stand_in->run(launch->stand_in->context, child->channel, &err);
+		child_fail(&err);
+	}
 	if (launch->options->under_reaper) {
 		/* These may lie in the command line, which the reaper wipes. */
 		process.args = strings_copy(launch->arena, &process.args);

@@ -16,6 +16,7 @@ libcontainer_a_SOURCES += \
 	libcontainer/launch/relay.c libcontainer/launch/relay.h \
 	libcontainer/launch/report.c libcontainer/launch/report.h \
 	libcontainer/launch/spawn.c libcontainer/launch/spawn.h \
+	libcontainer/launch/stand_in.h \
 	libcontainer/launch/steps.h \
 	libcontainer/launch/steps_container.c \
 	libcontainer/launch/steps_process.c \

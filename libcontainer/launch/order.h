@@ -4,6 +4,7 @@
 #include "confine/confine.h"
 #include "launch/hooks.h"
 #include "launch/namespaces.h"
+#include "launch/stand_in.h"
 #include "launch/workload.h"
 #include "rootfs/plan.h"
 
@@ -14,6 +15,7 @@ struct launch {
 	const struct process *process; /* with no arguments, it exits where it would exec */
 	const struct workload_options *options;
 	const struct confinement *confinement;
+	const struct stand_in *stand_in; /* NULL where the host's kernel runs the program */
 	const struct namespaces *namespaces;
 	const struct cgroup *cgroup;
 	const struct strings *subgroups; /* for exec */

@@ -130,7 +130,8 @@ int adopt_terminal(struct child *child, struct error *err)
 int close_strays(struct child *child, struct error *err)
 {
 	const struct launch *launch = child->launch;
-	const int keep[] = {child->channel, launch->gate};
+	const int keep[] = {child->channel, launch->gate,
+			    launch->stand_in ? launch->stand_in->kept : -1};
 	int first = 3 + (int)launch->options->extra_fds;
 
 	child->rootfs.root = -1;
