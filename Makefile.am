@@ -49,6 +49,7 @@ include libcontainer/view/local.mk
 include libcontainer/container/local.mk
 include libcontainer/image/local.mk
 include libcontainer/sandbox/local.mk
+include libcontainer/workspace/local.mk
 include src/local.mk
 include src/serve/local.mk
 include src/setup/local.mk
