@@ -13,6 +13,7 @@ EMBED_FILE(policy_text_compat, "policies/compat.json");
 EMBED_FILE(policy_text_persistent, "policies/persistent.json");
 EMBED_FILE(policy_text_hardened, "policies/hardened.json");
 EMBED_FILE(policy_text_ephemeral, "policies/ephemeral.json");
+EMBED_FILE(policy_text_agent, "policies/agent.json");
 EMBED_FILE(policy_text_learn, "policies/learn.json");
 EMBED_FILE(policy_text_untrusted, "policies/untrusted.json");
 EMBED_FILE(policy_text_gvisor, "policies/gvisor.json");
@@ -21,7 +22,7 @@ static const struct pair built_in[] = {
 	{"compat", policy_text_compat},	      {"persistent", policy_text_persistent},
 	{"hardened", policy_text_hardened},   {"ephemeral", policy_text_ephemeral},
 	{"untrusted", policy_text_untrusted}, {"learn", policy_text_learn},
-	{"gvisor", policy_text_gvisor},
+	{"agent", policy_text_agent},	      {"gvisor", policy_text_gvisor},
 };
 
 struct loader {

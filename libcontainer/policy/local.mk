@@ -1,4 +1,4 @@
-POLICIES = compat persistent hardened ephemeral untrusted gvisor learn
+POLICIES = compat persistent hardened ephemeral untrusted gvisor learn agent
 
 libcontainer_a_SOURCES += \
 	libcontainer/policy/advice.c \
