@@ -12,9 +12,10 @@ struct settings {
 	uint32_t version;
 	const char *policy;
 	const char *audit_log;
+	uint64_t image_store_bytes; /* 0 for no limit */
 };
 
-/* A missing file gives empty settings. */
+/* A missing file gives the defaults. */
 int settings_load(struct arena *arena, struct settings *settings, struct error *err);
 int settings_load_from(struct arena *arena, const char *path, struct settings *settings,
 		       struct error *err);
