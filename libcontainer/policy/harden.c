@@ -160,6 +160,7 @@ void policy_settle(struct arena *arena, const struct spec *spec, struct policy *
 	policy->memory.fallback =
 		(struct memory_amount){memory_amount_bytes(policy->memory.fallback)};
 	policy->memory.max = (struct memory_amount){memory_amount_bytes(policy->memory.max)};
+	resolve_drivers(arena, policy);
 	apply_annotations(&(struct pass){arena, policy, NULL, changes}, spec, policy);
 }
 

@@ -61,6 +61,8 @@ struct hardening {
 	bool default_swap;  /* the bound on swap is the policy's, and follows the memory limit */
 	bool remap;	    /* lease ids, and enter the user namespace last */
 	bool keep_ids;	    /* the remap leaves the process's non-root uid and gids as they are */
+	bool own_mounts; /* the remap's user namespace owns the mount namespace, so root can mount
+			  */
 	bool forbid_namespaces; /* zero the user.max_* limits of the remap's user namespace */
 	bool checkpoint;	/* the container is built so that CRIU can save it */
 	struct syscall_policy syscalls;

@@ -16,6 +16,7 @@ libcontainer_a_SOURCES += \
 	libcontainer/policy/core_dumps.c \
 	libcontainer/policy/credentials.c \
 	libcontainer/policy/devices.c \
+	libcontainer/policy/drivers.c \
 	libcontainer/policy/empty_network.c \
 	libcontainer/policy/empty_network.h \
 	libcontainer/policy/engine_rootfs.c \

@@ -180,6 +180,21 @@ static void forbid_nesting(const struct pass *pass, struct spec *spec, struct ha
 	pass_note(pass, "namespaces.allow_nested", "no user namespace can be made inside");
 }
 
+/* It could make such a namespace itself, but `exec` would not follow it there. */
+static void give_own_mounts(const struct pass *pass, const struct spec *spec,
+			    struct hardening *hardening)
+{
+	const struct namespace_entry *mounts = spec_namespace(spec, CLONE_NEWNS);
+	const struct capabilities *held = spec->process ? spec->process->capabilities : NULL;
+
+	hardening->own_mounts = hardening->remap && mounts && !mounts->path && held &&
+				strings_contain(&held->bounding, "CAP_SYS_ADMIN");
+	if (hardening->own_mounts)
+		pass_note(pass, "namespaces.allow_nested",
+			  "root can add mounts, such as FUSE and tmpfs, but cannot undo those that "
+			  "it was given");
+}
+
 void restrict_namespaces(const struct pass *pass, struct spec *spec, struct hardening *hardening)
 {
 	static const int isolated[] = {CLONE_NEWNET, CLONE_NEWPID, CLONE_NEWIPC,
@@ -197,6 +212,8 @@ void restrict_namespaces(const struct pass *pass, struct spec *spec, struct hard
 	check_sysctls(pass, spec, forbids_nesting);
 	if (forbids_nesting)
 		forbid_nesting(pass, spec, hardening);
+	else if (policy->namespaces.allow_nested)
+		give_own_mounts(pass, spec, hardening);
 
 	if (policy->remap || policy->capabilities.restricted)
 		open_network(pass, spec, hardening);

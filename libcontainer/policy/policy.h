@@ -84,7 +84,7 @@ struct policy {
 	struct {
 		bool restricted;
 		struct device_rules allow;
-		struct strings allow_network;
+		struct strings allow_drivers, allow_network;
 	} devices;
 	struct {
 		bool restricted;

@@ -28,6 +28,7 @@ bool will_remap(const struct policy *policy, const struct host_facts *facts,
 		const struct spec *spec);
 void restrict_namespaces(const struct pass *pass, struct spec *spec, struct hardening *hardening);
 
+void resolve_drivers(struct arena *arena, struct policy *policy); /* into devices.allow */
 void restrict_devices(const struct pass *pass, struct spec *spec);
 void restrict_device_rules(const struct pass *pass, struct device_rules *rules);
 void restrict_bound_device(const struct pass *pass, const struct source_facts *source);
