@@ -86,9 +86,10 @@ static int on_want_source(struct exchange *exchange, struct error *err)
 
 static int on_hand_over(struct exchange *exchange, struct error *err)
 {
+	const struct rootfs_plan *plan = exchange->launch->rootfs;
 	size_t which = (size_t)exchange->message.value;
 
-	if (which >= HOLD_MOUNTS || !exchange->launch->rootfs->holds_layer)
+	if (which >= HOLD_MOUNTS || (!plan->holds_layer && !plan->spec->root.layers))
 		return fail_code(err, EPROTO, "the container sent a mount that nobody asked for");
 	fd_replace(&exchange->workload->handed[which], fd_take(&exchange->fd));
 	return 0;
@@ -134,7 +135,9 @@ static int on_descriptor(struct exchange *exchange, struct error *err)
 	struct workload *workload = exchange->workload;
 
 	(void)err;
-	fd_replace(exchange->message.type == MESSAGE_ROOT ? &workload->root : &workload->denials,
+	fd_replace(exchange->message.type == MESSAGE_ROOT      ? &workload->root
+		   : exchange->message.type == MESSAGE_NETWORK ? &workload->network
+							       : &workload->denials,
 		   fd_take(&exchange->fd));
 	return 0;
 }
@@ -172,6 +175,7 @@ int answer(struct exchange *exchange, struct error *err)
 		[MESSAGE_TERMINAL] = on_terminal,
 		[MESSAGE_MOUNTED] = on_mounted,
 		[MESSAGE_ROOT] = on_descriptor,
+		[MESSAGE_NETWORK] = on_descriptor,
 		[MESSAGE_AGENT_LISTENER] = on_agent_listener,
 		[MESSAGE_DENIAL_LISTENER] = on_descriptor,
 	};

@@ -10,7 +10,7 @@
  *        |  [<-- HAND_OVER(which, fd)]   |   a mount for the hold on an engine's layer
  *        |  [<-- TERMINAL(fd, name)]     |
  *        |  <-- MOUNTED(waits)           |   if it waits: PROCEED(pid), after the runtime's hooks
- *        |  [<-- ROOT(fd)]               |
+ *        |  [<-- ROOT(fd), NETWORK(fd)]  |
  *        |  [<-- AGENT_LISTENER(fd), DENIAL_LISTENER(fd)]
  *        |  <-- READY                    |   confined, and one step from exec
  *        |  PROCEED(pid) -->             |   it is recorded; without this it exits
@@ -44,6 +44,7 @@ enum message_type {
 	MESSAGE_NOTE,
 	MESSAGE_FAILED,
 	MESSAGE_HAND_OVER,
+	MESSAGE_NETWORK,
 	MESSAGE_TYPES,
 };
 

@@ -1,6 +1,7 @@
 /* The child's set-up, in order. A step that fails ends it, and the runtime hears why. */
 #include "launch/child.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/fd.h"
@@ -46,6 +47,19 @@ static int report_root(struct child *child, struct error *err)
 	return channel_send(child->channel, MESSAGE_ROOT, 0, NULL, child->rootfs.root, err);
 }
 
+/* Without root, nobody else could open it: this process is not dumpable. */
+static int report_network(struct child *child, struct error *err)
+{
+	AUTO_CLOSE int network = -1;
+
+	if (!child->launch->options->has_proxy)
+		return 0;
+	network = openat(child->launch->proc, "self/ns/net", O_RDONLY | O_CLOEXEC);
+	if (network < 0)
+		return fail_errno(err, "open the network namespace");
+	return channel_send(child->channel, MESSAGE_NETWORK, 0, NULL, network, err);
+}
+
 static int wait_at_gate(struct child *child, struct error *err)
 {
 	int gate = child->launch->gate;
@@ -69,15 +83,29 @@ static int run_start_hooks(struct child *child, struct error *err)
 }
 
 static child_step *const first_process_steps[] = {
-	report_birth,	       take_stdio,	enter_cgroup,
+	report_birth,
+	take_stdio,
+	enter_cgroup,
 	gather_rootfs, /* with the caller's ids, which reach the host's files */
-	act_as_container_root, mount_rootfs,	run_create_hooks,
-	set_up_namespaces,     enter_rootfs, /* from here on, paths are the image's */
-	report_root,	       schedule,	label,
+	act_as_container_root,
+	mount_rootfs,
+	run_create_hooks,
+	set_up_namespaces,
+	enter_rootfs, /* from here on, paths are the image's */
+	report_root,
+	report_network,
+	schedule,
+	label,
 	enter_remap, /* from here on, the host's root is given up */
-	forbid_namespaces,     join_keyring,	adopt_terminal,
-	close_strays,	       drop_privilege,	report_ready,
-	wait_at_gate,	       run_start_hooks, NULL,
+	forbid_namespaces,
+	join_keyring,
+	adopt_terminal,
+	close_strays,
+	drop_privilege,
+	report_ready,
+	wait_at_gate,
+	run_start_hooks,
+	NULL,
 };
 
 static child_step *const later_process_steps[] = {
@@ -96,7 +124,7 @@ static _Noreturn void fail_as_program(const struct child *child, const struct er
 	const char *line = arena_printf(arena, "%s\n", text_printable(arena, err->text));
 
 	fd_write_all(STDERR_FILENO, line, strlen(line));
-	if (!child->launch->options->under_reaper)
+	if (!child->launch->options->fails_as_program)
 		_exit(EXEC_FAILED);
 	_exit(err->code == ENOENT ? NOT_FOUND : NOT_EXECUTABLE);
 }
@@ -117,6 +145,8 @@ static _Noreturn void execute(struct child *child)
 		process.env = child->env = strings_copy(launch->arena, &child->env);
 		if (reaper_fork(child->channel, process.terminal, &err) < 0)
 			child_fail(&err);
+	}
+	if (launch->options->fails_as_program) {
 		child->program = program_find(launch->arena, &process, &err);
 		if (!child->program)
 			fail_as_program(child, &err);

@@ -228,8 +228,8 @@ int drop_privilege(struct child *child, struct error *err)
 	    (!entered && enter_working_directory(child, err) < 0))
 		return -1;
 
-	/* Under a reaper the program may be a file that is yet to be put there. */
-	if (!launch->options->under_reaper && launch->process->args.count &&
+	/* A job's program may be a file that is yet to be put there. */
+	if (!launch->options->fails_as_program && launch->process->args.count &&
 	    !(child->program = program_find(launch->arena, launch->process, err)))
 		return -1;
 	return filters_last ? load_filters(child, err) : 0;
