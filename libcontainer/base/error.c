@@ -9,7 +9,7 @@
 
 const char *errno_text(int code)
 {
-	static char text[64];
+	static __thread char text[64];
 	const char *description = strerrordesc_np(code);
 
 	(void)snprintf(text, sizeof(text), "%s", description ? description : "unknown error");

@@ -22,3 +22,17 @@ struct proxy_report {
 /* With the hosts refused at `since` or later. All zeroes where there never was a proxy. */
 int ledger_read(struct arena *arena, int dir, uint64_t since, struct proxy_report *report,
 		struct error *err);
+
+/* The rest is the proxy's side, for one thread at a time. */
+struct ledger;
+
+/*
+ * Maps the file, and makes it if need be. A proxy counts as running while any process has it
+ * mapped so, and until then a second call fails with EALREADY.
+ */
+struct ledger *ledger_claim(int dir, struct error *err);
+void ledger_unmap(struct ledger **ledger);
+
+void ledger_note_denial(struct ledger *ledger, const char *host);
+void ledger_note_opening(struct ledger *ledger);
+void ledger_note_closing(struct ledger *ledger);
