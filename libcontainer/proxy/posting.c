@@ -141,6 +141,8 @@ static int detach(const struct posting *posting, struct error *err)
 		keep[count++] = port->listener;
 	if (aside_detach("redoubt-proxy", keep, count, err) < 0)
 		return -1;
+	if (listen(posting->door, WAITING_CALLS) < 0)
+		return fail_errno(err, "listen for new lists");
 	getrlimit(RLIMIT_NOFILE, &files);
 	files.rlim_cur = MIN(files.rlim_max, DESCRIPTORS_WANTED);
 	setrlimit(RLIMIT_NOFILE, &files);

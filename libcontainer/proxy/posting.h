@@ -14,8 +14,9 @@ struct posting {
 	int init, network; /* as in struct proxy_request */
 
 	/*
-	 * A listening SEQPACKET socket. Each connection brings a byte with a file that holds a
-	 * host_access as JSON, and gets a struct error back, whose code is 0 once that is in force.
+	 * A bound SEQPACKET socket, where the proxy itself listens so that the kernel names it.
+	 * Each connection brings a byte with a file that holds a host_access as JSON, and gets a
+	 * struct error back, whose code is 0 once that is in force.
 	 */
 	int door;
 

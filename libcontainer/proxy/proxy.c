@@ -17,6 +17,7 @@
 
 #define PROXY_SOCKET "proxy.sock"
 #define PATIENCE (30 * NS_PER_SECOND)
+#define RETRY_GAP (5 * NS_PER_MS)
 
 /* The caller has the ledger, so a socket that lies there is a dead proxy's. */
 static int open_door(const struct proxy_request *request, struct error *err)
@@ -27,9 +28,8 @@ static int open_door(const struct proxy_request *request, struct error *err)
 
 	unlinkat(request->dir, PROXY_SOCKET, 0);
 	door = socket_bind(path, SOCK_SEQPACKET | SOCK_NONBLOCK, err);
-	if (door >= 0 &&
-	    (fchmodat(request->dir, PROXY_SOCKET, 0600, 0) < 0 || listen(door, 16) < 0))
-		return fail_errno(err, "listen on %s", path);
+	if (door >= 0 && fchmodat(request->dir, PROXY_SOCKET, 0600, 0) < 0)
+		return fail_errno(err, "close %s to others", path);
 	return fd_take(&door);
 }
 
@@ -91,6 +91,62 @@ void proxy_stop(int *pidfd)
 	fd_close(pidfd);
 }
 
+/* The error is ESRCH where no proxy listens. */
+static int knock(const char *path, struct error *err)
+{
+	AUTO_FREE struct arena arena = {0};
+	const int door = socket_connect(arena_printf(&arena, "%s/" PROXY_SOCKET, path),
+					SOCK_SEQPACKET | SOCK_NONBLOCK, err);
+
+	if (door < 0 && (err->code == ECONNREFUSED || err->code == ENOENT))
+		return fail_code(err, ESRCH, "it has ended");
+	return door;
+}
+
+/* The kernel names the process that listens, and while it has not hung up, that pid is its own. */
+static int kill_listener(const char *path, struct error *err)
+{
+	AUTO_CLOSE int door = knock(path, err);
+	AUTO_CLOSE int pidfd = -1;
+	struct ucred peer = {0};
+
+	if (door < 0)
+		return err->code == ESRCH ? 0 : -1;
+	if (getsockopt(door, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof(peer)}) < 0 ||
+	    ((pidfd = pidfd_open(peer.pid, 0)) < 0 && errno != ESRCH))
+		return fail_errno(err, "find its process");
+	if (!fd_has_input(door))
+		proxy_stop(&pidfd);
+	return 0;
+}
+
+/* One that does not listen yet will soon, or will find that its parent has gone. */
+static int end_by_directory(const char *path, struct error *err)
+{
+	AUTO_CLOSE int dir = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	const uint64_t deadline = deadline_after(PATIENCE);
+
+	if (dir < 0)
+		return errno == ENOENT ? 0 : fail_errno(err, "open %s", path);
+	while (clock_now() < deadline) {
+		AUTO_FREE struct arena arena = {0};
+		struct proxy_report report;
+
+		if (kill_listener(path, err) < 0 ||
+		    ledger_read(&arena, dir, NO_DEADLINE, &report, err) < 0)
+			return -1;
+		if (!report.running)
+			return 0;
+		poll_until(NULL, 0, deadline_after(RETRY_GAP));
+	}
+	return fail_code(err, ETIMEDOUT, "it does not end");
+}
+
+int proxy_end(const char *path, struct error *err)
+{
+	return end_by_directory(path, err) < 0 ? fail_context(err, "end the container's proxy") : 0;
+}
+
 /* In a file, since the longest lists do not fit in a message. */
 static int send_access(const char *path, const struct host_access *access, struct error *err)
 {
@@ -102,11 +158,10 @@ static int send_access(const char *path, const struct host_access *access, struc
 	if (file < 0 || fd_write_all(file, json.data, json.length) < 0 ||
 	    lseek(file, 0, SEEK_SET) < 0)
 		return fail_errno(err, "write them down");
-	door = socket_connect(arena_printf(&arena, "%s/" PROXY_SOCKET, path),
-			      SOCK_SEQPACKET | SOCK_NONBLOCK, err);
-	if (door < 0 && err->code != ECONNREFUSED && err->code != ENOENT)
+	door = knock(path, err);
+	if (door < 0)
 		return -1;
-	if (door < 0 || socket_send(door, "", 1, file) < 0)
+	if (socket_send(door, "", 1, file) < 0)
 		return fail_code(err, ESRCH, "it has ended");
 	return await_outcome(door, err);
 }

@@ -46,6 +46,9 @@ int proxy_start(const struct proxy_request *request, struct error *err);
 /* For its parent: ends and reaps it, so that its ports are free, and closes *pidfd, unless -1. */
 void proxy_stop(int *pidfd);
 
+/* The same for any process of that user, by the proxy's directory. It is no error if none runs. */
+int proxy_end(const char *path, struct error *err);
+
 /*
  * Replaces the lists of the proxy in that directory, and ends the connections that they no longer
  * allow. Any process of the same user may call it. The error is ESRCH where none runs.
