@@ -16,6 +16,19 @@
 #define APPARMOR_FS "/sys/kernel/security/apparmor"
 
 EMBED_FILE(default_profile_text, "deploy/apparmor/redoubt-default");
+EMBED_FILE(gvisor_profile_text, "deploy/apparmor/redoubt-gvisor");
+
+static const char *own_profile_text(const char *profile)
+{
+	if (text_equal(profile, APPARMOR_DEFAULT_PROFILE))
+		return default_profile_text;
+	return text_equal(profile, APPARMOR_GVISOR_PROFILE) ? gvisor_profile_text : NULL;
+}
+
+bool apparmor_is_own(const char *profile)
+{
+	return own_profile_text(profile) != NULL;
+}
 
 static struct {
 	LIBRARY_POINTER(aa_query_file_path);
@@ -87,22 +100,22 @@ static int run_parser(int input, int output)
 	return code;
 }
 
-static int load_default_profile(struct error *err)
+static int load_own_profile(const char *profile, struct error *err)
 {
+	const char *text = own_profile_text(profile);
 	AUTO_FREE struct arena arena = {0};
 	AUTO_CLOSE int input = memfd_create("profile", MFD_CLOEXEC);
 	AUTO_CLOSE int output = memfd_create("messages", MFD_CLOEXEC);
 	struct text messages = {.arena = &arena};
 	struct strings lines;
 
-	if (input < 0 || output < 0 ||
-	    fd_write_all(input, default_profile_text, strlen(default_profile_text)) < 0 ||
+	if (input < 0 || output < 0 || fd_write_all(input, text, strlen(text)) < 0 ||
 	    lseek(input, 0, SEEK_SET) < 0)
 		return fail_errno(err, "write it to memory");
 	errno = run_parser(input, output);
 	if (errno)
 		return fail_errno(err, "run apparmor_parser");
-	if (is_loaded(APPARMOR_DEFAULT_PROFILE))
+	if (is_loaded(profile))
 		return 0;
 	if (lseek(output, 0, SEEK_SET) < 0 || file_read_fd(output, MIB, &messages, err) < 0)
 		return fail(err, "apparmor_parser failed");
@@ -123,28 +136,30 @@ int apparmor_check(const char *profile, struct error *err)
 			 profile);
 }
 
-static int check_loadable(const struct host *host, struct error *err)
+static int check_loadable(const struct host *host, const char *profile, struct error *err)
 {
 	if (access(parser_path(), X_OK) < 0)
 		return fail_errno(err, "run apparmor_parser, of the package apparmor");
 	if (!host->privileged)
-		return fail_code(err, EPERM,
-				 "only root can: run \"apparmor_parser --replace "
-				 "/etc/apparmor.d/" APPARMOR_DEFAULT_PROFILE "\"");
+		return fail_code(
+			err, EPERM,
+			"only root can: run \"apparmor_parser --replace /etc/apparmor.d/%s\"",
+			profile);
 	return 0;
 }
 
-int apparmor_check_default(const struct host *host, bool *missing, struct error *err)
+int apparmor_check_own(const struct host *host, const char *profile, bool *missing,
+		       struct error *err)
 {
 	if (library_load("libapparmor.so.1", symbols, err) < 0 ||
-	    ((*missing = !is_loaded(APPARMOR_DEFAULT_PROFILE)) && check_loadable(host, err) < 0))
-		return fail_context(err, "load the AppArmor profile " APPARMOR_DEFAULT_PROFILE);
+	    ((*missing = !is_loaded(profile)) && check_loadable(host, profile, err) < 0))
+		return fail_context(err, "load the AppArmor profile %s", profile);
 	return 0;
 }
 
-int apparmor_load_default(struct error *err)
+int apparmor_load_own(const char *profile, struct error *err)
 {
-	if (load_default_profile(err) < 0)
-		return fail_context(err, "load the AppArmor profile " APPARMOR_DEFAULT_PROFILE);
+	if (load_own_profile(profile, err) < 0)
+		return fail_context(err, "load the AppArmor profile %s", profile);
 	return 0;
 }

@@ -6,6 +6,8 @@
 #include "base/host.h"
 #include "policy/hardening.h"
 
+#define APPARMOR_GVISOR_PROFILE "redoubt-gvisor"
+
 /* Whether the kernel runs AppArmor. Loads no library. */
 bool apparmor_enabled(void);
 
@@ -20,8 +22,12 @@ void apparmor_leave_rootless_profile(void);
 /* Fails for a profile that the kernel is known to lack: it is the administrator's to load. */
 int apparmor_check(const char *profile, struct error *err);
 
-/* Whether the kernel lacks APPARMOR_DEFAULT_PROFILE. Fails if so and the caller cannot load it. */
-int apparmor_check_default(const struct host *host, bool *missing, struct error *err);
+/* Whether the runtime carries that profile, and so can load it. */
+bool apparmor_is_own(const char *profile);
 
-/* Loads APPARMOR_DEFAULT_PROFILE, after apparmor_check_default(). */
-int apparmor_load_default(struct error *err);
+/* Whether the kernel lacks one of those. Fails if so and the caller cannot load it. */
+int apparmor_check_own(const struct host *host, const char *profile, bool *missing,
+		       struct error *err);
+
+/* Loads it, after apparmor_check_own(). */
+int apparmor_load_own(const char *profile, struct error *err);

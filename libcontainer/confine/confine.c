@@ -24,8 +24,8 @@ static int plan_apparmor(struct arena *arena, const struct host *host,
 		return 0;
 	}
 	confinement->apparmor_command = arena_printf(arena, "exec %s", profile);
-	if (text_equal(profile, APPARMOR_DEFAULT_PROFILE))
-		return apparmor_check_default(host, &confinement->loads_apparmor_profile, err);
+	if (apparmor_is_own(profile))
+		return apparmor_check_own(host, profile, &confinement->loads_apparmor_profile, err);
 	/* A hook may yet load it. */
 	if (hooks->of[HOOK_PRESTART].count || hooks->of[HOOK_CREATE_RUNTIME].count)
 		return 0;
@@ -70,7 +70,9 @@ struct confinement *confine_plan(struct arena *arena, const struct host *host,
 int confine_provide(const struct confinement *confinement, struct error *err)
 {
 	filter_save(&confinement->filter);
-	return confinement->loads_apparmor_profile ? apparmor_load_default(err) : 0;
+	if (!confinement->loads_apparmor_profile)
+		return 0;
+	return apparmor_load_own(confinement->request.process->apparmor_profile, err);
 }
 
 bool confine_needs_listener(const struct confinement *confinement)

@@ -19,12 +19,13 @@ libcontainer_a_SOURCES += \
 	libcontainer/confine/set_id_calls.c libcontainer/confine/set_id_calls.h \
 	libcontainer/confine/syscall_table.c libcontainer/confine/syscall_table.h
 
-SECCOMP_PROFILES = seccomp-profiles/strict.json seccomp-profiles/untrusted.json
+SECCOMP_PROFILES = seccomp-profiles/strict.json seccomp-profiles/untrusted.json \
+	seccomp-profiles/runsc.json
 EXTRA_DIST += $(SECCOMP_PROFILES)
 libcontainer/confine/policy_filter.$(OBJEXT): $(SECCOMP_PROFILES)
 
 apparmordir = $(sysconfdir)/apparmor.d
-dist_apparmor_DATA = deploy/apparmor/redoubt-default
+dist_apparmor_DATA = deploy/apparmor/redoubt-default deploy/apparmor/redoubt-gvisor
 libcontainer/confine/apparmor.$(OBJEXT): $(dist_apparmor_DATA)
 
 # Only AppArmor 4 can parse this one, so the package links it into place where that is installed.

@@ -16,10 +16,12 @@
 
 EMBED_FILE(strict_profile_text, "seccomp-profiles/strict.json");
 EMBED_FILE(untrusted_profile_text, "seccomp-profiles/untrusted.json");
+EMBED_FILE(runsc_profile_text, "seccomp-profiles/runsc.json");
 
 static const struct pair profiles[] = {
 	{"strict", strict_profile_text},
 	{"untrusted", untrusted_profile_text},
+	{"runsc", runsc_profile_text}, /* for gVisor itself; no policy can name it */
 };
 
 /* One name of one rule. */
