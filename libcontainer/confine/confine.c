@@ -77,21 +77,28 @@ int confine_provide(const struct confinement *confinement, struct error *err)
 
 bool confine_needs_listener(const struct confinement *confinement)
 {
-	return confinement->filter.listened_to;
+	return confinement->filter.listening && !confinement->filter.only_counts;
+}
+
+bool confine_reports_denials(const struct confinement *confinement)
+{
+	return confinement->filter.listening >= LISTEN_FOR_DENIALS;
 }
 
 bool confine_judges_set_id(const struct confinement *confinement)
 {
-	return confinement->filter.listened_to && confinement->request.syscalls->judge_set_id;
+	return confinement->filter.listening && confinement->request.syscalls->judge_set_id;
 }
 
-int confine_set_id_call(const struct confinement *confinement, const struct seccomp_data *call)
+struct bpf_program confine_rules(struct arena *arena, const struct confinement *confinement)
 {
-	uint32_t verdict = bpf_run(&confinement->filter.plain, call);
+	const struct bpf_program *plain = &confinement->filter.plain;
 
-	return (verdict & SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_USER_NOTIF
-		       ? (int)(verdict & SECCOMP_RET_DATA)
-		       : 0;
+	if (!confinement->filter.listening)
+		return (struct bpf_program){0};
+	return (struct bpf_program){
+		arena_copy(arena, plain->code, plain->length * sizeof(*plain->code)),
+		plain->length};
 }
 
 int confine_label(const struct confinement *confinement, int proc, struct error *err)

@@ -6,9 +6,8 @@
  */
 #pragma once
 
-#include <linux/seccomp.h>
-
 #include "base/host.h"
+#include "confine/filter_program.h"
 #include "policy/hardening.h"
 
 struct confine_request {
@@ -20,8 +19,7 @@ struct confine_request {
 	bool user_namespace; /* the child enters one, where it can hold every capability */
 	bool new_keyring;
 
-	/* Our filter asks a listener, which gives the same errors; not if the config has its own.
-	 */
+	/* A listener hears of every call that our profile denies, unless the config has its own. */
 	bool report_denials;
 };
 
@@ -34,14 +32,17 @@ struct confinement *confine_plan(struct arena *arena, const struct host *host,
 /* What the plan needs done on the host: loads our AppArmor profile, and caches a new filter. */
 int confine_provide(const struct confinement *confinement, struct error *err);
 
-/* Whether the filter needs a listener of ours, for whatever reason. */
+/* Whether the filter cannot do without a listener of ours. One that only counts denials can. */
 bool confine_needs_listener(const struct confinement *confinement);
+
+/* Whether a listener, if there is one, hears of denied calls; see confine/denials.h. */
+bool confine_reports_denials(const struct confinement *confinement);
 
 /* Whether the filter asks a listener about set-id modes, for which see keeper/set_id.h. */
 bool confine_judges_set_id(const struct confinement *confinement);
 
-/* For a call that the listener heard: its number in confine/set_id_calls.h, or 0 for a denial. */
-int confine_set_id_call(const struct confinement *confinement, const struct seccomp_data *call);
+/* A copy of the program from which the listener takes its answers. Empty where there is none. */
+struct bpf_program confine_rules(struct arena *arena, const struct confinement *confinement);
 
 /* With the host's privilege, before the cgroup: OOM score, higher hard limits, first affinity. */
 int confine_raise(const struct confinement *confinement, int proc, struct error *err);
@@ -64,7 +65,7 @@ int confine_limit(const struct confinement *confinement, struct error *err);
 /* The filters' listeners, or -1. */
 struct filter_listeners {
 	int agent;   /* for the config's listenerPath */
-	int denials; /* for report_denials and set-id modes */
+	int denials; /* for denied calls and set-id modes */
 };
 
 /* Loads the filter. Without no_new_privs, call it before the credentials. */

@@ -61,14 +61,24 @@ static int32_t leniency(uint32_t verdict)
 	return (int32_t)(verdict & SECCOMP_RET_ACTION_FULL);
 }
 
+static uint32_t stack_verdicts(uint32_t older, uint32_t newer)
+{
+	bool config_denies = (older & (MARK_REPORTED | MARK_CONFIGS_TOO)) != MARK_REPORTED;
+
+	if (leniency(older) < leniency(newer))
+		return older;
+	if (verdict_is_errno(older) && config_denies && verdict_is_errno(newer) &&
+	    newer & MARK_REPORTED)
+		return (newer | MARK_CONFIGS_TOO) & ~(uint32_t)MARK_WAIVED;
+	return newer;
+}
+
 struct decision *decide_stacked(struct decisions *all, struct decision *decision, uint32_t verdict)
 {
 	const struct identity *is = &decision->is;
 
 	if (!is->yes)
-		return leniency(is->test.constant) < leniency(verdict)
-			       ? decision
-			       : decide_verdict(all, verdict);
+		return decide_verdict(all, stack_verdicts(is->test.constant, verdict));
 	if (!decision->stacked || decision->stacked_verdict != verdict) {
 		struct decision *yes = decide_stacked(all, is->yes, verdict);
 		struct decision *no = decide_stacked(all, is->no, verdict);

@@ -35,7 +35,8 @@ struct decision *decide_test(struct decisions *all, struct test test, struct dec
 
 /*
  * What the kernel would make of `decision` followed by a newer filter that returns `verdict`: the
- * harsher action wins, and of equal ones the newer.
+ * harsher action wins, and of equal ones the newer. A reported error that meets the config's is
+ * marked so, and never waived.
  */
 struct decision *decide_stacked(struct decisions *all, struct decision *decision, uint32_t verdict)
 	NEVER_NULL;

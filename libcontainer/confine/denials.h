@@ -1,25 +1,38 @@
 /*
- * Which system calls the filter refused, for confine_request.report_denials. Each refused call
- * waits until it is answered here, so poll the listener from the moment that it arrives.
+ * The system calls that a policy's filter denies, where it reports them to a listener. Each waits
+ * until it is answered here, so poll the listener from the moment that it arrives.
  */
 #pragma once
 
-#include "confine/confine.h"
+#include "base/list.h"
+#include "confine/filter_program.h"
 
-#define DENIALS_MAX 256 /* distinct calls; later ones are answered, and not recorded */
+#define DENIALS_MAX 256 /* distinct calls; later ones are answered, and only add to the total */
+
+enum denial_kind {
+	DENIAL_PROFILE,	    /* by the policy's profile alone */
+	DENIAL_CONFIGS_TOO, /* the config's filter would deny it as well */
+	DENIAL_SET_ID,	    /* a set-id mode, on a file that the host's users can reach */
+	DENIAL_LISTENER,    /* it asked for a seccomp listener beside ours */
+
+	/* A policy that learns let it go on: */
+	DENIAL_WAIVED,
+	DENIAL_WAIVED_ABI, /* all calls that have nothing against them but the 32-bit ABI */
+};
 
 struct denial {
 	uint32_t architecture; /* AUDIT_ARCH_* */
 	uint32_t number;
 	uint64_t count;
-	bool fallback; /* it only ever got ENOSYS or EOPNOTSUPP, after which callers go on */
+	uint16_t kind;
+	uint16_t error; /* that it got, or would have got */
 };
 
 /* All zeroes is an empty record. It holds no pointer, so it can be stored as it is. */
 struct denials {
 	struct denial calls[DENIALS_MAX];
 	uint64_t count;
-	uint64_t total; /* refusals with repeats, without the fallbacks */
+	uint64_t total; /* with repeats; without those that were waived, or are fallbacks */
 };
 
 /*
@@ -28,16 +41,19 @@ struct denials {
  */
 int denials_receive(int listener, struct seccomp_notif *request, struct error *err);
 
-/* Records it, and answers with the error that the plain filter gives. */
-int denials_refuse(const struct confinement *confinement, int listener,
-		   const struct seccomp_notif *request, struct denials *denials, struct error *err);
+/* What a call amounts to, by the verdict of the program that confine_rules() gives. */
+struct denial denial_of(const struct seccomp_data *call, uint32_t verdict);
 
-/* Records a call that has been refused in another way. */
-void denials_record(struct denials *denials, const struct seccomp_data *call);
+/* Fails the call with the denial's error, or lets a waived one go on. */
+int denial_answer(const struct denial *denial, int listener, const struct seccomp_notif *request,
+		  struct error *err);
 
-/*
- * The calls' names, in the order of their first refusal; "syscall_N" for one that has none.
- * Loads libseccomp only when there is something to name.
- */
-struct strings denials_names(struct arena *arena, const struct denials *denials,
-			     bool with_fallbacks);
+void denials_record(struct denials *denials, const struct denial *denial);
+
+bool denial_is_waived(const struct denial *denial);
+
+/* Whether it got ENOSYS or EOPNOTSUPP, after which most programs try another way. */
+bool denial_is_fallback(const struct denial *denial);
+
+/* "syscall_N" for a call that has none. Loads libseccomp. */
+const char *denial_name(struct arena *arena, const struct denial *denial) NEVER_NULL;

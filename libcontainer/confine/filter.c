@@ -11,7 +11,7 @@
 #include "confine/syscall_table.h"
 
 /* Raise it with every change to what the compiler makes of a profile. */
-#define COMPILER_VERSION 2
+#define COMPILER_VERSION 3
 
 #ifndef SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
 #define SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV (1UL << 5)
@@ -19,7 +19,7 @@
 
 /* All that the program depends on, but for the library's file, which the cache checks. */
 static int make_key(const struct filter_profile *profile, const struct syscall_policy *policy,
-		    bool listened_to, struct text *key, struct error *err)
+		    enum listening listening, struct text *key, struct error *err)
 {
 	const char *own = policy->profile ? policy_profile_text(policy->profile, err) : "";
 	const char *machine = (const char *)getauxval(AT_PLATFORM); /* NOLINT(*-no-int-to-ptr) */
@@ -27,10 +27,10 @@ static int make_key(const struct filter_profile *profile, const struct syscall_p
 
 	if (!own)
 		return fail_context(err, "policy: seccomp");
-	text_printf(&out.text, "%s %d %d.%d.%d %s %zu %d%d%d%d\n%s", PACKAGE_VERSION,
+	text_printf(&out.text, "%s %d %d.%d.%d %s %zu %d%d%d%d%d\n%s", PACKAGE_VERSION,
 		    COMPILER_VERSION, SCMP_VER_MAJOR, SCMP_VER_MINOR, SCMP_VER_MICRO,
 		    machine ? machine : "", sizeof(long), policy->allow_32bit, policy->allow_set_id,
-		    policy->judge_set_id, listened_to, own);
+		    policy->judge_set_id, policy->learn, listening, own);
 	json_open_array(&out, NULL);
 	json_encode(&out, NULL, &json_strings, &policy->allow);
 	if (profile) {
@@ -54,7 +54,7 @@ static int find_program(struct arena *arena, const struct host *host,
 	const char *cache = shared ? arena_printf(&scratch, "%s/filters", shared) : NULL;
 	struct text key = {.arena = &scratch};
 
-	if (make_key(profile, policy, filter->listened_to, &key, err) < 0)
+	if (make_key(profile, policy, filter->listening, &key, err) < 0)
 		return -1;
 	if (cache && filter_cache_read(arena, cache, &key, &filter->plain))
 		return 0;
@@ -63,7 +63,7 @@ static int find_program(struct arena *arena, const struct host *host,
 		filter->key.arena = arena;
 		text_add_bytes(&filter->key, key.data, key.length);
 	}
-	return filter_compile(arena, profile, policy, filter->listened_to, &filter->plain, err);
+	return filter_compile(arena, profile, policy, filter->listening, &filter->plain, err);
 }
 
 void filter_save(const struct filter *filter)
@@ -89,32 +89,18 @@ static unsigned config_flags(const struct filter_profile *profile)
 	return flags & ~SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV;
 }
 
-/*
- * The same program, asking the listener wherever it gave an error. Not for clone3: libc tries it
- * for every thread, and would not fall back after the EINTR that a signal makes of the wait.
- */
-static struct bpf_program notifying_twin(struct arena *arena, const struct bpf_program *plain,
-					 const struct syscall_policy *policy)
+/* Makes `twin` the same program without its marks. It asks the listener there, or else fails. */
+static void unmark(const struct bpf_program *plain, bool asks, struct sock_filter *twin)
 {
-	static const struct sock_filter answer_clone3[] = {
-		BPF_STMT(BPF_OP_LOAD, OFFSET_OF_NUMBER),
-		BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_clone3, 0, 1),
-		BPF_STMT(BPF_OP_RETURN, VERDICT_ERRNO(ENOSYS)),
-	};
-	size_t start = strings_contain(&policy->allow, "clone3") ? 0 : ARRAY_SIZE(answer_clone3);
-	struct bpf_program twin = {.length = start + plain->length};
-
-	twin.code = arena_array(arena, twin.length, sizeof(*twin.code));
-	memcpy(twin.code, answer_clone3, start * sizeof(*twin.code));
 	for (size_t i = 0; i < plain->length; i++) {
 		struct sock_filter step = plain->code[i];
 
 		if (step.code == BPF_OP_RETURN && verdict_is_errno(step.k) &&
-		    step.k != VERDICT_HAS_LISTENER)
-			step.k = SECCOMP_RET_USER_NOTIF;
-		twin.code[start + i] = step;
+		    step.k & MARK_REPORTED)
+			step.k = asks ? SECCOMP_RET_USER_NOTIF
+				      : VERDICT_ERRNO(step.k & VERDICT_MAX_ERRNO);
+		twin[i] = step;
 	}
-	return twin;
 }
 
 /* Whether the config hands calls to a listener or a tracer of its own, which ours would outrank. */
@@ -124,6 +110,20 @@ static bool is_supervised(const struct filter_profile *profile)
 		if (rule->action == FILTER_TRACE)
 			return true;
 	return profile->default_action == FILTER_TRACE || filter_profile_notifies(profile);
+}
+
+static enum listening choose_listening(const struct confine_request *request,
+				       const struct syscall_policy *policy)
+{
+	const struct filter_profile *profile = request->spec->platform.seccomp;
+
+	if (!policy->profile || (profile && is_supervised(profile)))
+		return LISTEN_NEVER;
+	if (request->report_denials || policy->learn)
+		return LISTEN_FOR_EVERY_DENIAL;
+	if (policy->count_denials)
+		return LISTEN_FOR_DENIALS;
+	return policy->judge_set_id ? LISTEN_FOR_SET_ID : LISTEN_NEVER;
 }
 
 int filter_prepare(struct arena *arena, const struct host *host,
@@ -136,8 +136,11 @@ int filter_prepare(struct arena *arena, const struct host *host,
 	*filter = (struct filter){.flags = config_flags(profile)};
 	if (!profile && !policy->profile)
 		return 0;
-	filter->listened_to = policy->profile && !(profile && is_supervised(profile)) &&
-			      (request->report_denials || policy->judge_set_id);
+	filter->listening = choose_listening(request, policy);
+	filter->only_counts = filter->listening == LISTEN_FOR_DENIALS && !policy->judge_set_id;
+	if (policy->learn && !filter->listening)
+		return fail(err, "linux.seccomp: the policy cannot learn from a container whose "
+				 "filter has a listener or a tracer of its own");
 	FOR_EACH(name, &policy->allow)
 		if (!request->is_exec && policy_filter_withholds(policy, *name))
 			log_warning(
@@ -148,10 +151,11 @@ int filter_prepare(struct arena *arena, const struct host *host,
 	if (find_program(arena, host, profile, policy, filter, err) < 0)
 		return -1;
 	filter->loaded = filter->plain;
-	if (filter->listened_to && request->report_denials)
-		filter->loaded = notifying_twin(arena, &filter->plain, policy);
-	if (filter->listened_to)
-		filter->flags |= SECCOMP_FILTER_FLAG_NEW_LISTENER;
+	if (filter->listening >= LISTEN_FOR_DENIALS) {
+		filter->loaded.code =
+			arena_array(arena, filter->plain.length, sizeof(*filter->plain.code));
+		unmark(&filter->plain, true, filter->loaded.code);
+	}
 	log_debug("seccomp filter flags: %u", filter->flags);
 	return 0;
 }
@@ -164,6 +168,16 @@ static int load(const struct filter *filter, unsigned more_flags)
 			    &program);
 }
 
+/* The second flag keeps a signal from making a caller repeat what was done for it (Linux 5.19). */
+static int load_with_listener(const struct filter *filter)
+{
+	int listener = load(filter, SECCOMP_FILTER_FLAG_NEW_LISTENER |
+					    SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV);
+
+	return listener < 0 && errno == EINVAL ? load(filter, SECCOMP_FILTER_FLAG_NEW_LISTENER)
+					       : listener;
+}
+
 int filter_load(const struct filter *filter, struct filter_listeners *listeners, struct error *err)
 {
 	int result;
@@ -171,16 +185,18 @@ int filter_load(const struct filter *filter, struct filter_listeners *listeners,
 	*listeners = (struct filter_listeners){.agent = -1, .denials = -1};
 	if (!filter->loaded.code)
 		return 0;
+	result = filter->listening ? (listeners->denials = load_with_listener(filter))
+				   : load(filter, 0);
 
-	/* So that no signal makes a caller repeat what was done for it. It came with Linux 5.19. */
-	result = load(filter, filter->listened_to ? SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV : 0);
-	if (result < 0 && errno == EINVAL && filter->listened_to)
+	/* The runtime is itself below a listener, as in a system container, and there is but one.
+	 */
+	if (result < 0 && errno == EBUSY && filter->only_counts) {
+		unmark(&filter->plain, false, filter->loaded.code);
 		result = load(filter, 0);
+	}
 	if (result < 0)
 		return fail_errno(err, "load the seccomp filter");
-	if (filter->listened_to)
-		listeners->denials = result;
-	else if (filter->flags & SECCOMP_FILTER_FLAG_NEW_LISTENER)
+	if (filter->flags & SECCOMP_FILTER_FLAG_NEW_LISTENER)
 		listeners->agent = result;
 	return 0;
 }

@@ -5,10 +5,11 @@
 #include "confine/filter_program.h"
 
 struct filter {
-	struct bpf_program plain;  /* empty for no filter */
+	struct bpf_program plain;  /* with its marks; empty for no filter */
 	struct bpf_program loaded; /* `plain`, or its twin that asks the listener */
 	unsigned flags;		   /* SECCOMP_FILTER_FLAG_* */
-	bool listened_to;	   /* by us, and not by the config's agent */
+	enum listening listening;  /* by us, and not by the config's agent */
+	bool only_counts;	   /* so it can do without the listener */
 	const char *cache;	   /* set while `plain` is still to be saved there, under `key` */
 	struct text key;
 };

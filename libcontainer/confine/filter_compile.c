@@ -27,21 +27,23 @@ static bool contains(const struct ids *list, uint32_t value)
 	return false;
 }
 
-static struct ids policy_architectures(struct arena *arena, const struct syscall_policy *policy)
+static struct ids policy_architectures(struct arena *arena, const struct syscall_policy *policy,
+				       enum listening listening)
 {
 	struct ids architectures = {0};
 
 	*list_add(arena, &architectures) = libseccomp.seccomp_arch_native();
-	if (policy->allow_32bit && syscall_compat_architecture())
+	if ((policy->allow_32bit || (policy->learn && listening)) && syscall_compat_architecture())
 		*list_add(arena, &architectures) = syscall_compat_architecture();
 	return architectures;
 }
 
 /* Without those that the policy refuses anyway, each of which would double libseccomp's work. */
 static struct ids config_architectures(struct arena *arena, const struct filter_profile *profile,
-				       const struct syscall_policy *policy)
+				       const struct syscall_policy *policy,
+				       enum listening listening)
 {
-	struct ids open = policy_architectures(arena, policy);
+	struct ids open = policy_architectures(arena, policy, listening);
 	struct ids architectures = {0};
 
 	*list_add(arena, &architectures) = libseccomp.seccomp_arch_native();
@@ -136,7 +138,7 @@ static struct decision *decide_all(struct compiler *compiler, const struct ids *
 }
 
 int filter_compile(struct arena *arena, const struct filter_profile *profile,
-		   const struct syscall_policy *policy, bool listened_to,
+		   const struct syscall_policy *policy, enum listening listening,
 		   struct bpf_program *program, struct error *err)
 {
 	AUTO_FREE struct arena scratch = {0};
@@ -147,14 +149,14 @@ int filter_compile(struct arena *arena, const struct filter_profile *profile,
 	if (libseccomp_load(err) < 0)
 		return -1;
 	if (profile) {
-		architectures = config_architectures(&scratch, profile, policy);
+		architectures = config_architectures(&scratch, profile, policy, listening);
 		compiler.config = config_filter_compile(&scratch, profile, &architectures, err);
 		if (!compiler.config)
 			return fail_context(err, "linux.seccomp");
 	}
 	if (policy->profile) {
-		architectures = policy_architectures(&scratch, policy);
-		compiler.policy = policy_filter_compile(&scratch, policy, listened_to, err);
+		architectures = policy_architectures(&scratch, policy, listening);
+		compiler.policy = policy_filter_compile(&scratch, policy, listening, err);
 		if (!compiler.policy)
 			return fail_context(err, "policy: seccomp");
 	}

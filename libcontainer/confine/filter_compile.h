@@ -8,10 +8,7 @@
 #include "confine/filter_program.h"
 #include "policy/hardening.h"
 
-/*
- * `profile` may be NULL, and so may the policy's. `listened_to` says that the program will be
- * loaded with a listener of ours. Loads libseccomp.
- */
+/* `profile` may be NULL, and so may the policy's. Loads libseccomp. */
 int filter_compile(struct arena *arena, const struct filter_profile *profile,
-		   const struct syscall_policy *policy, bool listened_to,
+		   const struct syscall_policy *policy, enum listening listening,
 		   struct bpf_program *program, struct error *err);

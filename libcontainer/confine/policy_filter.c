@@ -1,7 +1,9 @@
 #include "confine/policy_filter.h"
 
 #include <fcntl.h>
+#include <linux/netlink.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 
 #include "base/embed.h"
@@ -13,6 +15,8 @@
 #define NUMBERS 600
 #define ARM_PRIVATE_FIRST 0xf0001
 #define ARM_PRIVATE_COUNT 6
+
+#define NUMBER_OF_CLONE3 435 /* of Linux 5.3; the same everywhere */
 
 EMBED_FILE(strict_profile_text, "seccomp-profiles/strict.json");
 EMBED_FILE(untrusted_profile_text, "seccomp-profiles/untrusted.json");
@@ -33,7 +37,7 @@ struct mention {
 struct policy_filter {
 	struct filter_profile profile;
 	const struct syscall_policy *policy;
-	bool listened_to;
+	enum listening listening;
 	struct {
 		LIST_OF(struct mention);
 	} mentions; /* by name, and then from the last rule to the first */
@@ -112,8 +116,8 @@ static int check_architecture(struct error *err)
 }
 
 struct policy_filter *policy_filter_compile(struct arena *arena,
-					    const struct syscall_policy *policy, bool listened_to,
-					    struct error *err)
+					    const struct syscall_policy *policy,
+					    enum listening listening, struct error *err)
 {
 	struct policy_filter *filter = arena_new(arena, struct policy_filter);
 	const char *text = policy_profile_text(policy->profile, err);
@@ -127,7 +131,7 @@ struct policy_filter *policy_filter_compile(struct arena *arena,
 		if (check_allowed_name(arena, *name, err) < 0)
 			return NULL;
 	filter->policy = policy;
-	filter->listened_to = listened_to;
+	filter->listening = listening;
 	return filter;
 }
 
@@ -147,12 +151,51 @@ static struct test masked_equal(uint32_t argument, uint32_t mask, uint32_t value
 	return (struct test){{offset, mask}, BPF_JEQ, value};
 }
 
-static struct decision *decide_rule(struct decisions *all, const struct filter_rule *rule,
-				    struct decision *below, struct decision *otherwise)
-{
-	struct decision *decision =
-		decide_stacked(all, below, filter_verdict(rule->action, rule->errno_ret));
+/* One call, as it is being decided. */
+struct judged_call {
+	const char *name; /* or NULL */
+	uint32_t number;
+	struct decision *below;
+};
 
+/*
+ * Programs expect ENOSYS from the newer calls, and some try one for each file or thread, where the
+ * listener's answer would slow them. After the EINTR that a signal can make of the wait, libc would
+ * not do without clone3.
+ */
+static bool is_reported(const struct policy_filter *filter, uint32_t number, uint32_t verdict)
+{
+	if (filter->listening < LISTEN_FOR_DENIALS || !verdict_is_errno(verdict) ||
+	    number == NUMBER_OF_CLONE3)
+		return false;
+	return filter->listening == LISTEN_FOR_EVERY_DENIAL || number < NUMBER_OF_CLONE3 ||
+	       verdict != VERDICT_ERRNO(ENOSYS);
+}
+
+/*
+ * Learning opens nothing that guards the host's files, and nothing that `allow` could not open. A
+ * raw socket would only get the same EPERM from the kernel.
+ */
+static bool is_waived(const struct syscall_policy *policy, const char *name, uint32_t verdict)
+{
+	return policy->learn && name && !set_id_call_number(name) &&
+	       !policy_filter_withholds(policy, name) &&
+	       !(text_equal(name, "socket") && verdict == VERDICT_ERRNO(EPERM));
+}
+
+/* Lays a verdict of the profile's over the config's. */
+static struct decision *decide_ours(const struct policy_filter *filter, struct decisions *all,
+				    const struct judged_call *call, uint32_t verdict)
+{
+	if (is_reported(filter, call->number, verdict))
+		verdict |= MARK_REPORTED |
+			   (is_waived(filter->policy, call->name, verdict) ? MARK_WAIVED : 0);
+	return decide_stacked(all, call->below, verdict);
+}
+
+static struct decision *decide_rule(struct decisions *all, const struct filter_rule *rule,
+				    struct decision *decision, struct decision *otherwise)
+{
 	for (size_t i = rule->args.count; i-- > 0;) {
 		const struct filter_condition *condition = &rule->args.items[i];
 		struct test test =
@@ -194,21 +237,36 @@ static bool is_opened(const struct syscall_policy *policy, const char *name)
 }
 
 static struct decision *decide_by_profile(const struct policy_filter *filter, struct decisions *all,
-					  const char *name, uint32_t number, struct decision *below)
+					  const struct judged_call *call)
 {
 	const struct filter_profile *profile = &filter->profile;
 	uint32_t verdict = filter_verdict(profile->default_action, profile->default_errno_ret);
 	struct decision *decision;
 
-	if (is_opened(filter->policy, name))
-		return below;
-	if (number > NEWEST_JUDGED_SYSCALL)
+	if (call->number > NEWEST_JUDGED_SYSCALL)
 		verdict = VERDICT_ERRNO(ENOSYS);
-	decision = decide_stacked(all, below, verdict);
-	for (size_t i = first_mention(filter, name);
-	     i < filter->mentions.count && text_equal(filter->mentions.items[i].name, name); i++)
-		decision = decide_rule(all, filter->mentions.items[i].rule, below, decision);
+	decision = decide_ours(filter, all, call, verdict);
+	for (size_t i = first_mention(filter, call->name);
+	     i < filter->mentions.count && text_equal(filter->mentions.items[i].name, call->name);
+	     i++) {
+		const struct filter_rule *rule = filter->mentions.items[i].rule;
+
+		verdict = filter_verdict(rule->action, rule->errno_ret);
+		decision =
+			decide_rule(all, rule, decide_ours(filter, all, call, verdict), decision);
+	}
 	return decision;
+}
+
+/* Every login tries the audit socket. It does without after this error, but not after EINTR. */
+static struct decision *pass_over_audit(struct decisions *all, struct decision *below,
+					struct decision *usual)
+{
+	struct decision *absent = decide_stacked(all, below, VERDICT_ERRNO(EPROTONOSUPPORT));
+
+	return decide_test(
+		all, masked_equal(0, UINT32_MAX, AF_NETLINK),
+		decide_test(all, masked_equal(2, UINT32_MAX, NETLINK_AUDIT), absent, usual), usual);
 }
 
 /* The listener is asked about a set-id mode. With none to ask, the mode is refused. */
@@ -217,12 +275,12 @@ static struct decision *guard_set_id(const struct policy_filter *filter, struct 
 {
 	const struct set_id_call *call = set_id_call(number);
 	uint32_t verdict =
-		filter->listened_to ? SECCOMP_RET_USER_NOTIF | number : VERDICT_ERRNO(EPERM);
+		filter->listening ? SECCOMP_RET_USER_NOTIF | number : VERDICT_ERRNO(EPERM);
 	struct decision *guarded = decide_stacked(all, usual, verdict);
 
 	if (call->kind == SET_ID_LANDLOCK) /* with a flag it only asks for a version */
 		return decide_test(all, masked_equal(call->flags, UINT32_MAX, 0),
-				   filter->listened_to ? guarded : usual, usual);
+				   filter->listening ? guarded : usual, usual);
 	if (call->kind == SET_ID_OPEN && call->flags >= 0)
 		guarded = decide_test(
 			all, masked_equal(call->flags, O_CREAT | (O_TMPFILE & ~O_DIRECTORY), 0),
@@ -234,27 +292,40 @@ static struct decision *guard_set_id(const struct policy_filter *filter, struct 
  * The kernel allows a process one listener, but only while that is open. Were ours closed, the
  * workload's own would be asked in its place, and could let every such call go on.
  */
-static struct decision *forbid_listener(struct decisions *all, struct decision *usual)
+static struct decision *forbid_listener(const struct policy_filter *filter, struct decisions *all,
+					struct decision *usual)
 {
+	uint32_t verdict = VERDICT_HAS_LISTENER;
+
+	/* It is worth a report where the policy could do without ours. */
+	if (filter->listening >= LISTEN_FOR_DENIALS && !filter->policy->judge_set_id)
+		verdict |= MARK_REPORTED;
 	return decide_test(all, masked_equal(1, SECCOMP_FILTER_FLAG_NEW_LISTENER, 0), usual,
-			   decide_stacked(all, usual, VERDICT_HAS_LISTENER));
+			   decide_stacked(all, usual, verdict));
 }
 
 struct decision *policy_filter_decide(const struct policy_filter *filter, struct decisions *all,
 				      uint32_t architecture, uint32_t number,
 				      struct decision *below)
 {
-	const char *name = syscall_name(all->arena, architecture, number);
+	const struct syscall_policy *policy = filter->policy;
+	struct judged_call call = {syscall_name(all->arena, architecture, number), number, below};
 	struct decision *decision;
 
 	if (architecture == SCMP_ARCH_X86_64 && number >= X32_FIRST_SYSCALL && number <= INT32_MAX)
 		return decide_verdict(all, SECCOMP_RET_KILL_PROCESS);
-	if (!name)
-		return decide_stacked(all, below, VERDICT_ERRNO(ENOSYS));
-	decision = decide_by_profile(filter, all, name, number, below);
-	if (filter->policy->judge_set_id && set_id_call_number(name))
-		return guard_set_id(filter, all, set_id_call_number(name), decision);
-	if (filter->listened_to && text_equal(name, "seccomp"))
-		return forbid_listener(all, decision);
+	if (!call.name)
+		return decide_ours(filter, all, &call, VERDICT_ERRNO(ENOSYS));
+	if (architecture != libseccomp.seccomp_arch_native() && !policy->allow_32bit)
+		call.below = decide_stacked(all, below, VERDICT_OTHER_ABI);
+	decision =
+		is_opened(policy, call.name) ? call.below : decide_by_profile(filter, all, &call);
+	if (policy->judge_set_id && set_id_call_number(call.name))
+		return guard_set_id(filter, all, set_id_call_number(call.name), decision);
+	if (filter->listening && text_equal(call.name, "seccomp"))
+		return forbid_listener(filter, all, decision);
+	if (filter->listening >= LISTEN_FOR_DENIALS && text_equal(call.name, "socket") &&
+	    !is_opened(policy, call.name))
+		return pass_over_audit(all, below, decision);
 	return decision;
 }

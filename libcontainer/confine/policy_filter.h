@@ -13,13 +13,10 @@ struct policy_filter;
 /* The JSON of a built-in profile. The error names the nearest one. */
 const char *policy_profile_text(const char *name, struct error *err);
 
-/*
- * Fails for a name in `allow` that is no system call. libseccomp must be loaded. `listened_to` says
- * that the filter will be loaded with a listener of ours.
- */
+/* Fails for a name in `allow` that is no system call. libseccomp must be loaded. */
 struct policy_filter *policy_filter_compile(struct arena *arena,
-					    const struct syscall_policy *policy, bool listened_to,
-					    struct error *err);
+					    const struct syscall_policy *policy,
+					    enum listening listening, struct error *err);
 
 /* Whether a call stays shut though `allow` names it: it keeps a mode where no filter can look. */
 bool policy_filter_withholds(const struct syscall_policy *policy, const char *name);

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <linux/sched.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -16,6 +15,8 @@
  * directory. */
 #define STARTED_FILE "audit-started" /* holds the monotonic time */
 #define ENDED_FILE "audit-ended"
+
+#define MAX_REFUSED_LINE (64 * KIB) /* an engine tries a refused config again and again */
 
 static const struct audit_details no_details;
 
@@ -92,6 +93,8 @@ static void put_details(struct json_writer *out, const struct audit_details *det
 		json_put_string(out, "client", details->client);
 	if (details->job)
 		json_put_string(out, "job", details->job);
+	if (details->execution)
+		json_put_string(out, "execution", details->execution);
 	if (code)
 		json_put_string(out, "code_sha256",
 				sha256_hex(out->text.arena, code->data, code->length));
@@ -218,39 +221,67 @@ static bool lost_its_keeper(const struct container *container)
 	return container->tally && container->summary.pid && !container->tally->ended;
 }
 
-/* Under an engine it is the engine that reaps the program, and we learn nothing of its status. */
-static const char *known_verdict(const struct container *container, const struct usage *usage)
+static void put_usage(struct json_writer *out, const struct container *container,
+		      const char *verdict, struct optional_u32 wait_status,
+		      const struct usage *usage)
 {
-	int status = (int)container->wait_status.value;
+	struct strings alerts =
+		usage_alerts(out->text.arena, usage, &container->blueprint->policy.audit);
 
-	if (container->tally && container->tally->timed_out)
-		return "timeout";
-	if (lost_its_keeper(container) && container->blueprint->hardening.deadline_ms)
-		return "signaled";
-	if (!container->wait_status.set)
-		return NULL;
-	if (usage_ran_out_of_memory(usage, status))
-		return "memory";
-	return WIFEXITED(status) ? "exited" : "signaled";
+	json_put_string(out, "verdict", verdict);
+	usage_put_members(out, wait_status, usage);
+	usage_put_counts(out, usage);
+	json_put_bool(out, "alert", alerts.count);
+	json_encode(out, "alerts", &json_strings, &alerts);
 }
 
 static void put_ending(struct json_writer *out, const struct container *container, uint64_t wall_ms)
 {
 	const struct audit_details *details = container->audit ? container->audit : &no_details;
+	struct optional_u32 status = usage_wait_status(container->wait_status, container->tally);
 	struct usage usage = {.wall_ms = wall_ms};
-	struct strings alerts;
 
 	if (details->usage)
 		usage = *details->usage;
 	else
 		usage_read(out->text.arena, &container->summary.cgroup, container->tally, &usage);
 	json_put_bool(out, "keeper_lost", lost_its_keeper(container));
-	json_put_string(out, "verdict",
-			details->verdict ? details->verdict : known_verdict(container, &usage));
-	usage_put_members(out, container->wait_status, &usage);
-	alerts = usage_alerts(out->text.arena, &usage, &container->blueprint->policy.audit);
-	json_put_bool(out, "alert", alerts.count);
-	json_encode(out, "alerts", &json_strings, &alerts);
+	put_usage(out, container,
+		  details->verdict ?: usage_verdict(&usage, status, container->tally), status,
+		  &usage);
+}
+
+int container_audit_exec_end(struct container *container, const struct process *process,
+			     struct optional_u32 wait_status, struct error *err)
+{
+	const struct audit_details *details = container->audit ? container->audit : &no_details;
+	AUTO_FREE struct arena arena = {0};
+	struct json_writer out = {.text.arena = &arena};
+
+	if (!container->blueprint->audit_log)
+		return 0;
+	open_line(&out, "exec_end", container, process);
+	put_usage(&out, container, details->verdict, wait_status,
+		  details->usage ?: &(const struct usage){0});
+	return append_line(&out, container, err);
+}
+
+int container_audit_refusal(struct container *container, struct error *err)
+{
+	AUTO_FREE struct arena arena = {0};
+	struct json_writer out = {.text.arena = &arena};
+
+	if (!container->blueprint->audit_log)
+		return 0;
+	open_line(&out, "refused", container, NULL);
+	json_open_array(&out, "refusals");
+	FOR_EACH(change, &container->blueprint->changes)
+		if (change->refused && out.text.length < MAX_REFUSED_LINE)
+			json_put_string(&out, NULL, change->what ?: change->text);
+	json_close_array(&out);
+	put_usage(&out, container, "refused", (struct optional_u32){0},
+		  &(struct usage){.denied_calls.set = true});
+	return append_line(&out, container, err);
 }
 
 int container_audit_end(struct container *container, struct error *err)

@@ -13,6 +13,7 @@
 struct audit_details {
 	const char *client;
 	const char *job;
+	const char *execution;
 	const struct text *code; /* its SHA-256 is logged... */
 	bool log_code;		 /* ...and with this, the code itself */
 
@@ -31,6 +32,13 @@ int container_audit_start(struct container *container, struct error *err);
 /* Just before a later process runs. A failure stops it. */
 int container_audit_exec(struct container *container, const struct process *process,
 			 struct error *err);
+
+/* When such a process has ended, by container->audit. `process` may be NULL. */
+int container_audit_exec_end(struct container *container, const struct process *process,
+			     struct optional_u32 wait_status, struct error *err);
+
+/* For a container whose blueprint has refusals, and which so was never made. */
+int container_audit_refusal(struct container *container, struct error *err);
 
 /* Before a change that can be logged only once it is made: whether the log would take a line. */
 int container_audit_check(struct container *container, struct error *err);

@@ -20,6 +20,7 @@ static struct charge charge_of(const struct container *container)
 		.spec = &container->blueprint->spec,
 		.hardening = &container->blueprint->hardening,
 		.own_pid_namespace = container->summary.own_pid_namespace,
+		.is_watched = container->transient,
 		.vital = container->blueprint->hardening.deadline_ms || container->transient,
 	};
 }
@@ -31,7 +32,8 @@ int keeping_begin(struct container *container, const struct confinement *confine
 	struct charge charge;
 
 	*enclosure = NULL;
-	if (!keeping_is_needed(hardening, confinement))
+	if (!keeping_is_needed(hardening, confinement) &&
+	    !(container->transient && confine_reports_denials(confinement)))
 		return 0;
 	charge = charge_of(container);
 	charge.confinement = confinement;
@@ -44,18 +46,40 @@ int keeping_begin(struct container *container, const struct confinement *confine
 	return keeper_spawn(&charge, &container->keeper, err);
 }
 
+bool keeping_wants_root(const struct container *container, const struct confinement *confinement)
+{
+	const struct hardening *hardening = &container->blueprint->hardening;
+
+	return confine_judges_set_id(confinement) ||
+	       (hardening->scratch_bytes && !container->transient);
+}
+
+/* A keeper that only counts is forked last and asked nothing, which costs a start least. */
+static int appoint_counter(struct container *container, const struct confinement *confinement,
+			   const struct ward *ward, struct error *err)
+{
+	struct charge charge = charge_of(container);
+
+	charge.confinement = confinement;
+	charge.ward = ward;
+	charge.spent = container->runtime->arena;
+	return keeper_spawn(&charge, &container->keeper, err);
+}
+
 int keeping_hand_over(struct container *container, const struct confinement *confinement,
 		      struct error *err)
 {
 	struct workload *init = &container->init;
 	AUTO_CLOSE int listener = fd_take(&init->denials);
+	const struct ward ward = {init->pidfd,
+				  keeping_wants_root(container, confinement) ? init->root : -1,
+				  listener};
 
 	if (container->keeper.connection < 0)
-		return 0;
-	if (keeper_adopt(&container->keeper, init->pidfd,
-			 confine_judges_set_id(confinement) ? init->root : -1, err) < 0)
+		return listener < 0 ? 0 : appoint_counter(container, confinement, &ward, err);
+	if (keeper_adopt(&container->keeper, ward.init, ward.root, err) < 0)
 		return -1;
-	return listener < 0 ? 0 : keeper_listen(&container->keeper, listener, err);
+	return listener < 0 ? 0 : keeper_listen(&container->keeper, listener, -1, err);
 }
 
 static int connect_keeper(struct container *container, struct error *err)
@@ -100,7 +124,7 @@ int keeping_admit(struct container *container, struct workload *workload, struct
 		return 0;
 	result = connect_keeper(container, err);
 	if (result > 0 && listener >= 0)
-		result = keeper_listen(&container->keeper, listener, err);
+		result = keeper_listen(&container->keeper, listener, -1, err);
 	if (result >= 0 || err->code != ESRCH)
 		return result < 0 ? -1 : 0;
 	if (has_deadline) {
@@ -135,6 +159,18 @@ int keeping_connect_stdio(struct container *container, const struct process *pro
 	if (hired > 0)
 		options->stdio = courier->stdio;
 	return hired < 0 ? -1 : 0;
+}
+
+const struct tally *keeping_peek(struct container *container)
+{
+	struct tally tally;
+	struct error err;
+
+	if (connect_keeper(container, &err) > 0)
+		keeper_look(&container->keeper, &err);
+	if (tally_read(container->dir, &tally, &err) <= 0)
+		return NULL;
+	return arena_copy(container->runtime->arena, &tally, sizeof(tally));
 }
 
 const struct tally *container_tally(struct container *container)

@@ -5,7 +5,8 @@
 #include "container/container.h"
 #include "keeper/courier.h"
 
-/* Only those with a deadline, or a filter that asks a listener, pay for one. */
+/* Whether it cannot do without one. A keeper that only counts denied calls comes after the launch.
+ */
 bool keeping_is_needed(const struct hardening *hardening, const struct confinement *confinement);
 
 /*
@@ -13,6 +14,9 @@ bool keeping_is_needed(const struct hardening *hardening, const struct confineme
  */
 int keeping_begin(struct container *container, const struct confinement *confinement,
 		  const int **enclosure, struct error *err);
+
+/* Whether the launch must report the container's root. */
+bool keeping_wants_root(const struct container *container, const struct confinement *confinement);
 
 /* After the launch, and before the first process runs: gives the keeper that process. */
 int keeping_hand_over(struct container *container, const struct confinement *confinement,
@@ -29,3 +33,6 @@ int keeping_admit(struct container *container, struct workload *workload, struct
 int keeping_connect_stdio(struct container *container, const struct process *process,
 			  struct courier *courier, struct workload_options *options,
 			  struct error *err);
+
+/* The tally so far, of a container that may still run. NULL where there is none. */
+const struct tally *keeping_peek(struct container *container);

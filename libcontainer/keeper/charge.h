@@ -4,6 +4,13 @@
 #include "cgroup/cgroup.h"
 #include "confine/confine.h"
 
+/* A container that is there already. Descriptors are -1 where it has none. */
+struct ward {
+	int init; /* a pidfd */
+	int root;
+	int listener;
+};
+
 struct charge {
 	const char *path; /* the container's directory */
 	int dir;
@@ -13,9 +20,18 @@ struct charge {
 	const struct confinement *confinement; /* NULL where no listener is going to come */
 	bool own_pid_namespace;		       /* so all its processes end with init */
 
+	bool is_watched; /* by its creator, who so sees its scratch space and its end */
+
 	/* It has a deadline, or may yet be given one, and so must not outlive its keeper. */
 	bool vital;
 
 	/* The keeper is to be pid 1 of a namespace that the container's own is then made in. */
 	bool encloses;
+
+	/*
+	 * For a keeper that only counts: it takes the container over as it is born, and nobody
+	 * waits for that. It then frees the arena, which holds all else that is named here.
+	 */
+	const struct ward *ward;
+	struct arena *spent;
 };

@@ -1,11 +1,14 @@
 #include "keeper/duty.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,6 +19,7 @@
 #include "base/socket.h"
 #include "keeper/aside.h"
 #include "keeper/deadline.h"
+#include "keeper/observe.h"
 #include "keeper/ration.h"
 #include "keeper/requests.h"
 #include "keeper/set_id.h"
@@ -25,8 +29,13 @@ enum { EVENT_INIT, EVENT_DEPUTY, EVENT_SIGNAL, URGENT_EVENTS };
 
 struct duty;
 
-/* Handles input on a descriptor. Returns whether there can be more. */
-typedef bool worker(struct duty *duty, int fd);
+/* Handles input on the descriptor in that place of the poll set. Returns whether more can come. */
+typedef bool worker(struct duty *duty, size_t place);
+
+struct task {
+	worker *work;
+	struct denials *apart; /* mapped; a listener's own count, or that of a connection's next */
+};
 
 struct duty {
 	struct arena arena;
@@ -35,6 +44,10 @@ struct duty {
 	int init, deputy; /* pidfds, or -1 */
 	int signals;
 	int door;
+	struct bpf_program rules; /* what the listeners' calls are answered by */
+	bool learns;
+	struct scratch_watch scratch;
+	struct usage_watch usage;
 	int proc;	       /* for set_id */
 	struct set_id *set_id; /* or NULL */
 	uint64_t forgiven;     /* CPU time that the ration does not count */
@@ -42,57 +55,78 @@ struct duty {
 		LIST_OF(struct pollfd);
 	} events;
 	struct {
-		LIST_OF(worker *);
-	} workers; /* one for each event */
+		LIST_OF(struct task);
+	} tasks; /* one for each event */
 };
 
-static void watch(struct duty *duty, int fd, worker *work)
+/* A request that is being granted. */
+struct asked {
+	uint64_t value;
+	int fd; /* or -1; closed afterwards, unless it is taken */
+	struct denials *apart;
+};
+
+static void watch(struct duty *duty, int fd, struct task task)
 {
-	size_t place = work ? URGENT_EVENTS : duty->events.count;
+	size_t place = task.work ? URGENT_EVENTS : duty->events.count;
 
 	while (place < duty->events.count && duty->events.items[place].fd >= 0)
 		place++;
 	if (place == duty->events.count) {
 		(void)list_add(&duty->arena, &duty->events);
-		(void)list_add(&duty->arena, &duty->workers);
+		(void)list_add(&duty->arena, &duty->tasks);
 	}
 	duty->events.items[place] = (struct pollfd){.fd = fd, .events = POLLIN};
-	duty->workers.items[place] = work;
+	duty->tasks.items[place] = task;
+}
+
+static void count(struct duty *duty, size_t place, const struct denial *denial)
+{
+	denials_record(&duty->tally->denials, denial);
+	if (duty->tasks.items[place].apart)
+		denials_record(duty->tasks.items[place].apart, denial);
 }
 
 /* A listener that is given up makes the kernel refuse the same calls, with ENOSYS. */
-static bool answer_call(struct duty *duty, int listener)
+static bool answer_call(struct duty *duty, size_t place)
 {
-	const struct confinement *confinement = duty->charge->confinement;
-	struct denials *denials = &duty->tally->denials;
+	int listener = duty->events.items[place].fd;
 	struct seccomp_notif request;
 	struct error ignored;
 	int received = denials_receive(listener, &request, &ignored);
+	struct denial denial;
+	uint32_t verdict;
 	uint64_t before;
-	int call;
 
 	if (received <= 0)
 		return received == 0;
-	call = duty->set_id ? confine_set_id_call(confinement, &request.data) : 0;
-	if (!call)
-		return denials_refuse(confinement, listener, &request, denials, &ignored) == 0;
+	verdict = bpf_run(&duty->rules, &request.data);
+	denial = denial_of(&request.data, verdict);
+	if (!duty->set_id || denial.kind != DENIAL_SET_ID) {
+		count(duty, place, &denial);
+		return denial_answer(&denial, listener, &request, &ignored) == 0;
+	}
 
-	/* "cp -a" makes an allowed call for each set-gid directory, so those count for a fifth. */
+	/* "cp -a" makes an allowed call for each set-gid directory, so those count for less. */
 	before = ration_cpu_time();
-	if (set_id_answer(duty->set_id, call, duty->proc, listener, &request,
-			  duty->tally->deadline))
-		denials_record(denials, &request.data);
-	else
-		duty->forgiven += (ration_cpu_time() - before) / 5 * 4;
+	if (set_id_answer(duty->set_id, verdict_set_id_call(verdict), duty->proc, listener,
+			  &request, duty->tally->deadline))
+		count(duty, place, &denial);
+	else if (!duty->learns)
+		duty->forgiven +=
+			(ration_cpu_time() - before) / RATION_RELIEF * (RATION_RELIEF - 1);
 	return true;
 }
 
-static int survey(struct duty *duty, uint64_t value, int *root, struct error *err)
+static int survey(struct duty *duty, struct asked *asked, struct error *err)
 {
 	const struct charge *charge = duty->charge;
 	const char *self;
 
-	(void)value;
+	if (!charge->is_watched)
+		duty->scratch = observe_scratch(charge->hardening, asked->fd);
+	if (!confine_judges_set_id(charge->confinement))
+		return 0;
 	duty->proc = procfs_open(err);
 	if (duty->proc < 0)
 		return -1;
@@ -101,17 +135,56 @@ static int survey(struct duty *duty, uint64_t value, int *root, struct error *er
 	self = link_read(&duty->arena, duty->proc, "self");
 	if (!text_equal(self, arena_printf(&duty->arena, "%d", getpid())))
 		return fail(err, "it has no procfs of its own pid namespace");
-	duty->set_id = set_id_survey(&duty->arena, charge->spec, charge->hardening, *root);
+	duty->set_id = set_id_survey(&duty->arena, charge->spec, charge->hardening, asked->fd);
 	return 0;
 }
 
-static int take_listener(struct duty *duty, uint64_t value, int *listener, struct error *err)
+static void unmap_count(struct denials **apart)
 {
-	(void)value;
-	if (!duty->charge->confinement)
-		return fail(err, "it knows no filter to answer for");
-	watch(duty, fd_take(listener), answer_call);
+	if (*apart)
+		munmap(*apart, sizeof(**apart));
+	*apart = NULL;
+}
+
+static int map_count(struct duty *duty, struct asked *asked, struct error *err)
+{
+	struct stat status;
+	void *mapped;
+
+	(void)duty;
+	if (fstat(asked->fd, &status) < 0 || status.st_size != sizeof(struct denials))
+		return fail(err, "the file for denied calls has the wrong size");
+	mapped = mmap(NULL, sizeof(struct denials), PROT_READ | PROT_WRITE, MAP_SHARED, asked->fd,
+		      0);
+	if (mapped == MAP_FAILED)
+		return fail_errno(err, "map the file for denied calls");
+	unmap_count(&asked->apart);
+	asked->apart = mapped;
 	return 0;
+}
+
+static int take_listener(struct duty *duty, struct asked *asked, struct error *err)
+{
+	if (!duty->rules.length)
+		return fail(err, "it knows no filter to answer for");
+	watch(duty, fd_take(&asked->fd), (struct task){answer_call, asked->apart});
+	asked->apart = NULL;
+	return 0;
+}
+
+static int look(struct duty *duty, struct asked *asked, struct error *err)
+{
+	(void)asked;
+	(void)err;
+	duty->tally->scratch_full |= observe_fullness(&duty->scratch);
+	observe_usage(&duty->usage, &duty->tally->usage);
+	return 0;
+}
+
+static bool note_limit(struct duty *duty, size_t place)
+{
+	(void)place;
+	return observe_usage(&duty->usage, &duty->tally->usage);
 }
 
 static worker let_in;
@@ -120,39 +193,46 @@ static worker let_in;
  */
 static int give_up_privilege(struct duty *duty, struct error *err)
 {
-	struct strings directories = deadline_directories(&duty->arena, duty->charge->cgroup);
+	const struct charge *charge = duty->charge;
+	struct strings directories = {0};
 
 	if (duty->set_id)
 		return aside_limit_privilege(1ULL << CAP_KILL | SET_ID_CAPABILITIES, err);
-	if (aside_limit_privilege(1ULL << CAP_KILL, err) < 0)
+	if (charge->vital)
+		directories = deadline_directories(&duty->arena, charge->cgroup);
+	if (aside_limit_privilege(charge->vital ? 1ULL << CAP_KILL : 0, err) < 0)
 		return -1;
 	return aside_limit_files(&directories, err);
 }
 
-static int adopt(struct duty *duty, uint64_t value, int *init, struct error *err)
+static int adopt(struct duty *duty, struct asked *asked, struct error *err)
 {
 	const struct charge *charge = duty->charge;
+	int changes = charge->cgroup->unit.name ? observe_cgroup(charge->cgroup, &duty->usage) : -1;
 
-	(void)value;
+	if (changes >= 0)
+		watch(duty, changes, (struct task){note_limit});
 	if (give_up_privilege(duty, err) < 0)
 		return -1;
 	if (charge->vital && !charge->encloses) {
-		duty->deputy = deadline_appoint_deputy(charge, duty->tally, *init, err);
+		duty->deputy = deadline_appoint_deputy(charge, duty->tally, asked->fd, err);
 		if (duty->deputy < 0)
 			return -1;
 	}
-	duty->init = duty->events.items[EVENT_INIT].fd = fd_take(init);
+	duty->init = duty->events.items[EVENT_INIT].fd = fd_take(&asked->fd);
 	duty->events.items[EVENT_DEPUTY].fd = duty->deputy;
-	watch(duty, duty->door, let_in);
+	watch(duty, duty->door, (struct task){let_in});
 	return 0;
 }
 
 /* A `start` that was killed may be tried again, but cannot put off the first one's deadline. */
-static int start_clock(struct duty *duty, uint64_t milliseconds, int *none, struct error *err)
+static int start_clock(struct duty *duty, struct asked *asked, struct error *err)
 {
+	uint64_t milliseconds = asked->value;
 	struct tally *tally = duty->tally;
 
-	(void)none;
+	if (milliseconds && !duty->charge->vital)
+		return fail(err, "it was not made to hold a deadline");
 	if (tally->started)
 		return 0;
 	tally->started = clock_now();
@@ -161,12 +241,11 @@ static int start_clock(struct duty *duty, uint64_t milliseconds, int *none, stru
 	return tally->deadline == NO_DEADLINE ? 0 : deadline_set_alarm(tally->deadline, err);
 }
 
-static int grant(struct duty *duty, const struct keeper_request *request, int *fd,
-		 struct error *err)
+static int grant(struct duty *duty, uint64_t type, struct asked *asked, struct error *err)
 {
 	enum { BEFORE = 1, AFTER = 2 }; /* the adoption */
 	static const struct {
-		int (*handle)(struct duty *duty, uint64_t value, int *fd, struct error *err);
+		int (*handle)(struct duty *duty, struct asked *asked, struct error *err);
 		int when;
 		bool with_descriptor;
 	} requests[] = {
@@ -174,45 +253,54 @@ static int grant(struct duty *duty, const struct keeper_request *request, int *f
 		[KEEPER_ADOPT] = {adopt, BEFORE, true},
 		[KEEPER_LISTEN] = {take_listener, AFTER, true},
 		[KEEPER_START] = {start_clock, AFTER, false},
+		[KEEPER_COUNT_APART] = {map_count, AFTER, true},
+		[KEEPER_LOOK] = {look, AFTER, false},
 	};
 
-	if (request->type >= ARRAY_SIZE(requests) ||
-	    !(requests[request->type].when & (duty->init < 0 ? BEFORE : AFTER)) ||
-	    requests[request->type].with_descriptor != (*fd >= 0))
+	if (type >= ARRAY_SIZE(requests) ||
+	    !(requests[type].when & (duty->init < 0 ? BEFORE : AFTER)) ||
+	    requests[type].with_descriptor != (asked->fd >= 0))
 		return fail_code(err, EPROTO, "a request came out of turn");
-	return requests[request->type].handle(duty, request->value, fd, err);
+	return requests[type].handle(duty, asked, err);
 }
 
 /* With `failure`, that is the reply to whatever is asked. */
-static bool reply_to(struct duty *duty, int connection, const struct error *failure)
+static bool reply_to(struct duty *duty, int connection, struct asked *asked,
+		     const struct error *failure)
 {
 	struct keeper_request request;
 	struct keeper_reply reply = {0};
-	AUTO_CLOSE int fd = -1;
+	bool heard = socket_receive(connection, &request, sizeof(request), &asked->fd) ==
+		     sizeof(request);
 	struct error err;
 
-	if (socket_receive(connection, &request, sizeof(request), &fd) != sizeof(request))
-		return false;
-	if (!failure && grant(duty, &request, &fd, &err) < 0)
+	asked->value = heard ? request.value : 0;
+	if (heard && !failure && grant(duty, request.type, asked, &err) < 0)
 		failure = &err;
+	fd_close(&asked->fd);
 	if (failure) {
 		reply.code = failure->code;
 		(void)snprintf(reply.text, sizeof(reply.text), "%.250s", failure->text);
 	}
-	return send(connection, &reply, sizeof(reply), MSG_DONTWAIT) == sizeof(reply) && !failure;
+	return heard && send(connection, &reply, sizeof(reply), MSG_DONTWAIT) == sizeof(reply) &&
+	       !failure;
 }
 
-static bool serve_command(struct duty *duty, int connection)
+static bool serve_command(struct duty *duty, size_t place)
 {
-	return reply_to(duty, connection, NULL);
+	struct asked asked = {.fd = -1, .apart = duty->tasks.items[place].apart};
+	bool goes_on = reply_to(duty, duty->events.items[place].fd, &asked, NULL);
+
+	duty->tasks.items[place].apart = asked.apart;
+	return goes_on;
 }
 
-static bool let_in(struct duty *duty, int door)
+static bool let_in(struct duty *duty, size_t place)
 {
-	int connection = accept4(door, NULL, NULL, SOCK_CLOEXEC);
+	int connection = accept4(duty->events.items[place].fd, NULL, NULL, SOCK_CLOEXEC);
 
 	if (connection >= 0)
-		watch(duty, connection, serve_command);
+		watch(duty, connection, (struct task){serve_command});
 	return true;
 }
 
@@ -220,11 +308,12 @@ static bool let_in(struct duty *duty, int door)
 static void work(struct duty *duty)
 {
 	for (size_t i = URGENT_EVENTS; i < duty->events.count; i++) {
-		struct pollfd event = duty->events.items[i];
+		short news = duty->events.items[i].revents;
 
-		if (event.revents &&
-		    (!(event.revents & POLLIN) || !duty->workers.items[i](duty, event.fd)))
+		if (news && (!(news & POLLIN) || !duty->tasks.items[i].work(duty, i))) {
 			fd_close(&duty->events.items[i].fd);
+			unmap_count(&duty->tasks.items[i].apart);
+		}
 	}
 }
 
@@ -243,6 +332,7 @@ static bool attend(struct duty *duty)
 {
 	struct ration ration = {0};
 	uint64_t resume = 0;
+	uint64_t used;
 
 	for (;;) {
 		bool resting = clock_now() < resume;
@@ -259,7 +349,8 @@ static bool attend(struct duty *duty)
 		if (resting)
 			continue;
 		work(duty);
-		resume = ration_charge(&ration, ration_cpu_time() - duty->forgiven, clock_now());
+		used = (ration_cpu_time() - duty->forgiven) / (duty->learns ? RATION_RELIEF : 1);
+		resume = ration_charge(&ration, used, clock_now());
 	}
 }
 
@@ -267,24 +358,34 @@ static void finish(struct duty *duty, bool init_has_ended)
 {
 	const struct charge *charge = duty->charge;
 
-	if (!charge->vital) {
-		duty->tally->ended = init_has_ended ? clock_now() : 0;
-		return;
-	}
-	if (!init_has_ended || !charge->own_pid_namespace)
+	look(duty, NULL, NULL);
+	if (charge->vital && (!init_has_ended || !charge->own_pid_namespace))
 		deadline_end_container(charge, duty->init);
-	duty->tally->ended = clock_now();
+	if (charge->vital || init_has_ended)
+		duty->tally->ended = clock_now();
 	if (duty->deputy >= 0 && pidfd_send_signal(duty->deputy, SIGKILL, NULL, 0) == 0)
 		waitid(P_PIDFD, (id_t)duty->deputy, &(siginfo_t){0}, WEXITED);
+
+	/* Once an engine has reaped init, it may unmount the rootfs. */
+	for (size_t i = 0; i < ARRAY_SIZE(duty->scratch.mounts); i++)
+		fd_close(&duty->scratch.mounts[i]);
+	if (init_has_ended && !charge->is_watched)
+		duty->tally->wait_status = observe_wait_status(duty->init, duty->door);
 }
 
 static int settle_in(struct duty *duty, int creator, struct error *err)
 {
+	const struct charge *charge = duty->charge;
+	const struct ward ward = charge->ward ? *charge->ward : (struct ward){-1, -1, -1};
+	const int keep[] = {creator, duty->door, ward.init, ward.root, ward.listener};
 	struct rlimit files;
 	sigset_t heeded;
 
-	if (aside_detach("redoubt-keeper", (int[]){creator, duty->door}, 2, err) < 0)
+	if (aside_detach("redoubt-keeper", keep, ARRAY_SIZE(keep), err) < 0)
 		return -1;
+	if (charge->confinement)
+		duty->rules = confine_rules(&duty->arena, charge->confinement);
+	duty->learns = charge->hardening->syscalls.learn;
 
 	/* Each process of `exec` brings a listener. */
 	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
@@ -296,7 +397,7 @@ static int settle_in(struct duty *duty, int creator, struct error *err)
 	if (duty->signals < 0)
 		return fail_errno(err, "listen for signals");
 	for (int event = 0; event < URGENT_EVENTS; event++)
-		watch(duty, event == EVENT_SIGNAL ? duty->signals : -1, NULL);
+		watch(duty, event == EVENT_SIGNAL ? duty->signals : -1, (struct task){0});
 	return 0;
 }
 
@@ -312,6 +413,20 @@ static bool hears_from(int creator, int door)
 	return poll_until(events, ARRAY_SIZE(events), NO_DEADLINE) > 0 && events[0].revents;
 }
 
+/* What the runtime needed to make the container would else stay for as long as that lives. */
+static int take_over(struct duty *duty, const struct ward *ward, struct error *err)
+{
+	AUTO_CLOSE int root = ward->root;
+
+	if ((root >= 0 && survey(duty, &(struct asked){.fd = root}, err) < 0) ||
+	    adopt(duty, &(struct asked){.fd = ward->init}, err) < 0 ||
+	    take_listener(duty, &(struct asked){.fd = ward->listener}, err) < 0)
+		return -1;
+	arena_free(duty->charge->spent);
+	malloc_trim(0);
+	return 0;
+}
+
 void duty_run(const struct charge *charge, struct tally *tally, int creator, int door)
 {
 	struct duty duty = {.charge = charge,
@@ -319,16 +434,22 @@ void duty_run(const struct charge *charge, struct tally *tally, int creator, int
 			    .init = -1,
 			    .deputy = -1,
 			    .door = door,
+			    .scratch = SCRATCH_WATCH_NONE,
+			    .usage = USAGE_WATCH_NONE,
 			    .proc = -1};
 	struct error err;
 	const struct error *failure = settle_in(&duty, creator, &err) < 0 ? &err : NULL;
 
+	if (charge->ward && (failure || take_over(&duty, charge->ward, &err) < 0))
+		_exit(1);
+
 	/* Until it has a container, it is of no use without its creator. */
 	while (duty.init < 0)
 		if (!hears_from(creator, door) ||
-		    (!reply_to(&duty, creator, failure) && duty.init < 0))
+		    (!reply_to(&duty, creator, &(struct asked){.fd = -1}, failure) &&
+		     duty.init < 0))
 			_exit(1);
-	watch(&duty, creator, serve_command);
+	watch(&duty, creator, (struct task){serve_command});
 	finish(&duty, attend(&duty));
 	_exit(0);
 }

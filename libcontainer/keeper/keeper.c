@@ -45,14 +45,14 @@ static int spawn(const struct charge *charge, struct keeper *keeper, struct erro
 
 	if (door < 0)
 		return -1;
-	tally->deadline = NO_DEADLINE;
+	tally->counts_denials = charge->confinement && confine_reports_denials(charge->confinement);
 	pid = aside_fork(charge->cgroup, charge->encloses ? CLONE_NEWPID : 0, &keeper->connection,
 			 err);
 	if (pid == 0)
 		duty_run(charge, tally, keeper->connection, door);
 	if (pid < 0)
 		return -1;
-	keeper->idle = true;
+	keeper->idle = !charge->ward;
 	keeper->pidfd = pidfd_open(pid, 0);
 	if (keeper->pidfd < 0)
 		return fail_errno(err, "open its pidfd");
@@ -110,9 +110,16 @@ int keeper_adopt(struct keeper *keeper, int init, int root, struct error *err)
 	return 0;
 }
 
-int keeper_listen(struct keeper *keeper, int listener, struct error *err)
+int keeper_listen(struct keeper *keeper, int listener, int counts, struct error *err)
 {
+	if (counts >= 0 && ask(keeper, KEEPER_COUNT_APART, 0, counts, err) < 0)
+		return -1;
 	return ask(keeper, KEEPER_LISTEN, 0, listener, err);
+}
+
+int keeper_look(struct keeper *keeper, struct error *err)
+{
+	return ask(keeper, KEEPER_LOOK, 0, -1, err);
 }
 
 int keeper_start(struct keeper *keeper, uint64_t milliseconds, struct error *err)

@@ -3,8 +3,9 @@
  * deadline.h), answers the calls that the filter refers to it, and keeps a tally that outlasts it.
  * It ends when the container's first process does. This is the side of the commands that use it.
  *
- *     keeper_spawn()  ->  (the launch)  ->  keeper_adopt()  ->  keeper_start()  ->
- * keeper_await_end()
+ *     keeper_spawn() -> (the launch) -> keeper_adopt() -> keeper_start() -> keeper_await_end()
+ *
+ * One that only counts needs no more than keeper_spawn() after the launch; see charge.h.
  */
 #pragma once
 
@@ -26,8 +27,7 @@ void keeper_close(struct keeper *keeper);
 /* Forks it. With charge->encloses, keeper->pidfd then names the pid namespace to launch in. */
 int keeper_spawn(const struct charge *charge, struct keeper *keeper, struct error *err);
 
-/* Gives it the container by init's pidfd. `root` is the container's where set-id modes are judged.
- */
+/* Gives it the container by init's pidfd. `root` is for set-id modes and scratch space, or -1. */
 int keeper_adopt(struct keeper *keeper, int init, int root, struct error *err);
 
 /*
@@ -36,8 +36,14 @@ int keeper_adopt(struct keeper *keeper, int init, int root, struct error *err);
  */
 int keeper_connect(struct keeper *keeper, int dir, const char *path, struct error *err);
 
-/* Has it answer the calls that come on a seccomp listener, which stays the caller's. */
-int keeper_listen(struct keeper *keeper, int listener, struct error *err);
+/*
+ * Has it answer the calls that come on a seccomp listener. Unless `counts` is -1, it records their
+ * denials there as well, in a file of one struct denials. Both stay the caller's.
+ */
+int keeper_listen(struct keeper *keeper, int listener, int counts, struct error *err);
+
+/* Has it bring the tally up to date. */
+int keeper_look(struct keeper *keeper, struct error *err);
 
 /* Starts its clock. The deadline is that many milliseconds away; 0 is none. */
 int keeper_start(struct keeper *keeper, uint64_t milliseconds, struct error *err);

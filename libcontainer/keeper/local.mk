@@ -5,6 +5,7 @@ libcontainer_a_SOURCES += \
 	libcontainer/keeper/deadline.c libcontainer/keeper/deadline.h \
 	libcontainer/keeper/duty.c libcontainer/keeper/duty.h \
 	libcontainer/keeper/keeper.c libcontainer/keeper/keeper.h \
+	libcontainer/keeper/observe.c libcontainer/keeper/observe.h \
 	libcontainer/keeper/ration.c libcontainer/keeper/ration.h \
 	libcontainer/keeper/requests.h \
 	libcontainer/keeper/set_id.c libcontainer/keeper/set_id.h \

@@ -9,10 +9,13 @@
 #define KEEPER_SOCKET "keeper.sock" /* in the container's directory */
 
 enum keeper_request_type {
-	KEEPER_SURVEY = 1, /* before the adoption; with the container's root, for set-id modes */
+	KEEPER_SURVEY = 1, /* before the adoption; with the container's root */
 	KEEPER_ADOPT = 2,  /* once; with init's pidfd */
 	KEEPER_LISTEN = 3, /* with a seccomp listener */
 	KEEPER_START = 4,  /* once; with the milliseconds until the deadline, or 0 */
+	KEEPER_COUNT_APART =
+		5,	 /* with a file of one struct denials, for the next listener's calls */
+	KEEPER_LOOK = 6, /* brings the tally up to date */
 };
 
 struct keeper_request {

@@ -3,16 +3,18 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/fd.h"
 #include "base/file.h"
 
 #define TALLY_FILE "keeper.tally"
 
-_Static_assert(sizeof(struct tally) == 6208, "another layout needs another TALLY_VERSION");
+_Static_assert(sizeof(struct tally) == 6304, "another layout needs another TALLY_VERSION");
 
 struct tally *tally_make(int dir, struct error *err)
 {
-	const struct tally empty = {.version = TALLY_VERSION};
+	const struct tally empty = {
+		.version = TALLY_VERSION, .deadline = NO_DEADLINE, .wait_status = -1};
 	AUTO_CLOSE int fd = -1;
 	struct tally *tally;
 

@@ -4,9 +4,16 @@
  */
 #pragma once
 
+#include "cgroup/usage.h"
 #include "confine/denials.h"
 
-#define TALLY_VERSION 1
+#define TALLY_VERSION 2
+
+/* Why the keeper ended the container, where that was not for its deadline. */
+enum ended_by { ENDED_BY_ITSELF, ENDED_BY_DISK, ENDED_BY_NETWORK };
+
+/* What scratch space was seen to lack. */
+enum { FULL_OF_BYTES = 1 << 0, FULL_OF_FILES = 1 << 1 };
 
 /* As it is stored, in the host's byte order. Moments are those of clock_now(), and 0 until then. */
 struct tally {
@@ -17,6 +24,12 @@ struct tally {
 	uint64_t deadline;  /* NO_DEADLINE for none */
 	uint64_t ended;	    /* stays 0 where the keeper is killed first */
 	uint64_t timed_out; /* 1 once the keeper ends the container for its deadline */
+	uint32_t ended_by;  /* enum ended_by */
+	uint32_t scratch_full;
+	int32_t wait_status;	 /* of init, where the kernel tells; else -1 */
+	uint32_t counts_denials; /* 1 where a filter reports them */
+	struct cgroup_usage
+		usage; /* only where systemd removes the cgroup as soon as it is empty */
 	struct denials denials;
 };
 

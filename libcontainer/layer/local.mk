@@ -7,6 +7,8 @@ libcontainer_a_SOURCES += \
 	libcontainer/layer/image_mount.c libcontainer/layer/image_mount.h \
 	libcontainer/layer/lasting.c libcontainer/layer/lasting.h \
 	libcontainer/layer/overlay_parts.c libcontainer/layer/overlay_parts.h \
-	libcontainer/layer/terms.h
+	libcontainer/layer/terms.h \
+	libcontainer/layer/writes.c libcontainer/layer/writes.h \
+	libcontainer/layer/writes_advice.c libcontainer/layer/writes_advice.h
 
 UNIT_TESTS += tests/unit/layer_overlay_parts

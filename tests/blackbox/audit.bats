@@ -21,7 +21,7 @@ expect_log() {
 		"all(.version == 1 and .id == \"$ID\" and .policy == \"hardened\" and .config_sha256 == \"$digest\")" \
 		'.[0].args == ["/bin/sh", "-e", "/main.sh"]' '.[0].uid_mappings[0] | .hostID > 65535 and .size == 65536' \
 		'.[0].layers | .rootfs == "read-only" and .user_namespace and .seccomp == "strict" and .pids == 77' \
-		'.[1] | .started and .verdict == null and .peak_memory_bytes > 0 and .alert == false'
+		'.[1] | .started and (.verdict == null or .signal == 9) and .peak_memory_bytes > 0 and .alert == false'
 	! has_text audit.log hunter2 || fail "the environment was logged"
 	expect "$(stat -c %a audit.log)" 600
 }

@@ -43,7 +43,7 @@ cpu_ticks() {
 }
 
 @test "only a container that needs a keeper has one" {
-	next_policy hardened
+	own_policy '{"seccomp": {"count_denials": false}}'
 	launch
 	[ ! -e "state/$ID/keeper.tally" ]
 	expect "$(pgrep --count --exact redoubt-keeper)" 0

@@ -1,6 +1,7 @@
 /* A real child under a reporting filter. */
 #include "test.h"
 
+#include <linux/netlink.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -12,6 +13,8 @@
 #include "base/socket.h"
 #include "confine/confinement.h"
 #include "confine/denials.h"
+#include "confine/filter_compile.h"
+#include "confine/syscall_table.h"
 
 static struct confinement *prepare(struct arena *arena, struct filter_profile *profile,
 				   struct error *err)
@@ -51,11 +54,25 @@ static int make_refused_calls(const struct confinement *confinement, int parent)
 	return 0;
 }
 
-static const char *names(struct arena *arena, const struct denials *denials, bool with_fallbacks)
+static const char *names(struct arena *arena, const struct denials *denials)
 {
-	struct strings list = denials_names(arena, denials, with_fallbacks);
+	struct strings list = {0};
 
+	for (size_t i = 0; i < denials->count; i++)
+		strings_add(arena, &list, denial_name(arena, &denials->calls[i]));
 	return text_join(arena, &list, " ");
+}
+
+static void answer_one(const struct bpf_program *rules, int listener, struct denials *denials,
+		       struct error *err)
+{
+	struct seccomp_notif request;
+	struct denial denial;
+
+	assert_int_equal(denials_receive(listener, &request, err), 1);
+	denial = denial_of(&request.data, bpf_run(rules, &request.data));
+	denials_record(denials, &denial);
+	assert_succeeds(denial_answer(&denial, listener, &request, err));
 }
 
 TEST(refusals_are_answered_as_without_a_listener_and_named)
@@ -63,7 +80,6 @@ TEST(refusals_are_answered_as_without_a_listener_and_named)
 	struct confinement *confinement = prepare(arena, NULL, err);
 	struct pollfd waits[2] = {{.events = POLLIN}, {.events = POLLIN}};
 	struct denials denials = {0};
-	struct seccomp_notif request;
 	int pair[2];
 	char byte;
 	pid_t child;
@@ -78,16 +94,12 @@ TEST(refusals_are_answered_as_without_a_listener_and_named)
 	assert_int_equal(socket_receive(pair[0], &byte, 1, &waits[0].fd), 1);
 	waits[1].fd = pair[0];
 	while (poll_until(waits, 2, deadline_after(60 * NS_PER_SECOND)) > 0 &&
-	       waits[0].revents & POLLIN) {
-		assert_int_equal(denials_receive(waits[0].fd, &request, err), 1);
-		assert_succeeds(denials_refuse(confinement, waits[0].fd, &request, &denials, err));
-	}
+	       waits[0].revents & POLLIN)
+		answer_one(&confinement->filter.plain, waits[0].fd, &denials, err);
 	fd_close(&waits[0].fd);
 	fd_close(&pair[0]);
 	assert_int_equal(process_reap(child), 0);
-	assert_string_equal(names(arena, &denials, false), "chroot socket");
-	assert_string_equal(names(arena, &denials, true),
-			    "io_uring_setup chroot socket syscall_999");
+	assert_string_equal(names(arena, &denials), "io_uring_setup chroot socket syscall_999");
 	assert_int_equal(denials.total, 3);
 }
 
@@ -98,9 +110,75 @@ TEST(the_configs_own_listener_comes_first)
 
 	rule->action = FILTER_NOTIFY;
 	strings_add(arena, &rule->names, "mkdirat");
-	assert_false(prepare(arena, &profile, err)->filter.listened_to);
-	assert_true(prepare(arena, NULL, err)->filter.listened_to);
+	assert_false(prepare(arena, &profile, err)->filter.listening);
+	assert_true(prepare(arena, NULL, err)->filter.listening);
 }
 
-RUN_TESTS(cmocka_unit_test(refusals_are_answered_as_without_a_listener_and_named),
+static uint32_t verdict_on(struct arena *arena, struct syscall_policy policy,
+			   enum listening listening, struct seccomp_data call)
+{
+	struct filter_profile profile = {.default_action = FILTER_ALLOW};
+	struct filter_rule *rule = list_add(arena, &profile.syscalls);
+	struct bpf_program program;
+	struct error err;
+
+	*rule = (struct filter_rule){.action = FILTER_ERRNO, .errno_ret = {EDOM, true}};
+	rule->names = text_split(arena, "kcmp getsid", " ");
+	policy.profile = "strict";
+	assert_int_equal(filter_compile(arena, &profile, &policy, listening, &program, &err), 0);
+	call.arch = libseccomp.seccomp_arch_native();
+	return bpf_run(&program, &call);
+}
+
+#define COUNTING(...)                                                                              \
+	verdict_on(arena, (struct syscall_policy){0}, LISTEN_FOR_DENIALS,                          \
+		   (struct seccomp_data){__VA_ARGS__})
+#define LEARNING(judging, ...)                                                                     \
+	verdict_on(arena,                                                                          \
+		   (struct syscall_policy){                                                        \
+			   .learn = true, .allow_set_id = (judging), .judge_set_id = (judging)},   \
+		   LISTEN_FOR_EVERY_DENIAL, (struct seccomp_data){__VA_ARGS__})
+#define REPORTED(code) (VERDICT_ERRNO(code) | MARK_REPORTED)
+
+TEST(only_what_the_policy_denies_and_is_not_routine_is_reported)
+{
+	assert_int_equal(COUNTING(SYS_ptrace), REPORTED(EPERM));
+	assert_int_equal(COUNTING(SYS_io_uring_setup), REPORTED(ENOSYS));
+	assert_int_equal(COUNTING(SYS_kcmp), REPORTED(EPERM) | MARK_CONFIGS_TOO);
+	assert_int_equal(COUNTING(SYS_getsid), VERDICT_ERRNO(EDOM));
+	assert_int_equal(COUNTING(SYS_clone3), VERDICT_ERRNO(ENOSYS));
+	assert_int_equal(COUNTING(SYS_openat2), VERDICT_ERRNO(ENOSYS));
+	assert_int_equal(COUNTING(SYS_socket, .args = {AF_NETLINK, SOCK_RAW, NETLINK_AUDIT}),
+			 VERDICT_ERRNO(EPROTONOSUPPORT));
+}
+
+TEST(learning_waives_nothing_that_guards_the_host_or_that_the_config_denies)
+{
+	assert_int_equal(LEARNING(false, SYS_ptrace), REPORTED(EPERM) | MARK_WAIVED);
+	assert_int_equal(LEARNING(false, SYS_openat2), REPORTED(ENOSYS) | MARK_WAIVED);
+	assert_int_equal(LEARNING(true, SYS_openat2), REPORTED(ENOSYS));
+	assert_int_equal(LEARNING(true, SYS_io_uring_setup), REPORTED(ENOSYS));
+	assert_int_equal(LEARNING(false, SYS_kcmp), REPORTED(EPERM) | MARK_CONFIGS_TOO);
+	assert_int_equal(LEARNING(false, SYS_clone3), VERDICT_ERRNO(ENOSYS));
+	assert_int_equal(LEARNING(false, SYS_fchmod, .args = {0, 04755}), REPORTED(EPERM));
+	assert_true(verdict_set_id_call(LEARNING(true, SYS_fchmod, .args = {0, 04755})));
+	assert_int_equal(
+		LEARNING(false, SYS_seccomp, .args = {1, SECCOMP_FILTER_FLAG_NEW_LISTENER}),
+		REPORTED(EBUSY));
+}
+
+TEST(a_record_is_bounded_and_still_totals_everything)
+{
+	struct denials denials = {0};
+
+	for (uint32_t number = 0; number < 10 * DENIALS_MAX; number++)
+		denials_record(&denials, &(struct denial){0, number, 1, DENIAL_PROFILE, EPERM});
+	assert_int_equal(denials.count, DENIALS_MAX);
+	assert_int_equal(denials.total, 10 * DENIALS_MAX);
+}
+
+RUN_TESTS(cmocka_unit_test(only_what_the_policy_denies_and_is_not_routine_is_reported),
+	  cmocka_unit_test(learning_waives_nothing_that_guards_the_host_or_that_the_config_denies),
+	  cmocka_unit_test(a_record_is_bounded_and_still_totals_everything),
+	  cmocka_unit_test(refusals_are_answered_as_without_a_listener_and_named),
 	  cmocka_unit_test(the_configs_own_listener_comes_first))
