@@ -15,3 +15,5 @@ libcontainer_a_SOURCES += \
 	libcontainer/proxy/socks.c libcontainer/proxy/socks.h \
 	libcontainer/proxy/switchboard.c libcontainer/proxy/switchboard.h \
 	libcontainer/proxy/tcp.c libcontainer/proxy/tcp.h
+
+UNIT_TESTS += tests/unit/proxy_access tests/unit/proxy_parsers tests/unit/proxy_process

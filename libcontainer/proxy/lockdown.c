@@ -97,11 +97,15 @@ int lockdown_files(struct error *err)
 	return libseccomp_load(err) < 0 ? -1 : aside_limit_files(&directories, err);
 }
 
-/* libcap's calls, unlike the C library's, change one thread. */
-int lockdown_credentials(const struct host *host, struct error *err)
+int lockdown_identity(const struct host *host, struct error *err)
 {
 	if (host->privileged && (cap_setgroups(PROXY_ID, 0, NULL) < 0 || cap_setuid(PROXY_ID) < 0))
 		return fail_errno(err, "give up root");
+	return aside_limit_privilege(1ULL << CAP_SYS_ADMIN, err);
+}
+
+int lockdown_thread(struct error *err)
+{
 	return aside_limit_privilege(0, err);
 }
 

@@ -9,8 +9,11 @@
 /* Before any thread: gives up every file but the resolver's. */
 int lockdown_files(struct error *err);
 
-/* For the calling thread: gives up root and every capability. */
-int lockdown_credentials(const struct host *host, struct error *err);
+/* Next, still before any thread: gives up root, and every capability but that for setns(). */
+int lockdown_identity(const struct host *host, struct error *err);
+
+/* Each thread then gives up that one for itself. */
+int lockdown_thread(struct error *err);
 
 /*
  * Last, for all threads: no call but those that it makes. It can then open no file for writing and

@@ -90,22 +90,22 @@ static void take_inward_calls(struct switchboard *board, const struct published_
 	_exit(1);
 }
 
-static int listen_inside(const struct posting *posting, struct error *err)
+static int listen_inside(int network, struct error *err)
 {
 	AUTO_CLOSE int listener = -1;
 
-	if (setns(posting->network, CLONE_NEWNET) < 0)
+	if (setns(network, CLONE_NEWNET) < 0)
 		return fail_errno(err, "join the container's network namespace");
 	listener = tcp_listen(&(uint16_t){PROXY_PORT}, WAITING_CALLS);
 	if (listener < 0)
 		return fail_errno(err, "listen on the container's port %d", PROXY_PORT);
-	return lockdown_credentials(posting->host, err) < 0 ? -1 : fd_take(&listener);
+	return lockdown_thread(err) < 0 ? -1 : fd_take(&listener);
 }
 
 static void *run_inward_thread(void *argument)
 {
 	struct station *station = argument;
-	const int listener = listen_inside(station->posting, &station->failure);
+	const int listener = listen_inside(station->posting->network, &station->failure);
 
 	station->listener = listener;
 	sem_post(&station->settled);
@@ -156,8 +156,9 @@ static int settle(struct station *station, struct error *err)
 
 	dial_prepare_resolver();
 	if (detach(posting, err) < 0 || loopback_gain_entry(posting->network, err) < 0 ||
-	    lockdown_files(err) < 0 || start_inward_thread(station, err) < 0 ||
-	    lockdown_credentials(posting->host, err) < 0 || lockdown_system_calls(err) < 0)
+	    lockdown_files(err) < 0 || lockdown_identity(posting->host, err) < 0 ||
+	    start_inward_thread(station, err) < 0 || lockdown_thread(err) < 0 ||
+	    lockdown_system_calls(err) < 0)
 		return -1;
 	close(posting->network);
 	return 0;
