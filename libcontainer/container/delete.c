@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "container/audit.h"
+#include "container/outcome.h"
 #include "keeper/courier.h"
 #include "layer/hold.h"
 #include "state/lease.h"
@@ -106,6 +107,7 @@ int container_delete(struct container *container, bool force, struct error *err)
 		return -1;
 	container_tally(container);
 	blueprint = blueprint_if_needed(container);
+	outcome_keep(container);
 	if (release(container, err) < 0)
 		return -1;
 	container_unlock(container);

@@ -75,6 +75,7 @@ static struct confinement *confine(struct container *container, const struct blu
 		.user_namespace = blueprint->hardening.remap ||
 				  spec_namespace(&blueprint->spec, CLONE_NEWUSER),
 		.new_keyring = !blueprint->no_new_keyring,
+		.report_denials = request->workload.report_denials,
 	};
 	struct confinement *confinement;
 
@@ -90,7 +91,7 @@ static struct confinement *confine(struct container *container, const struct blu
 static int admit(struct container *container, const struct exec_request *request,
 		 struct workload *workload, struct error *err)
 {
-	if (keeping_admit(container, workload, err) == 0 &&
+	if (keeping_admit(container, &request->workload, workload, err) == 0 &&
 	    container_audit_exec(container, request->process, err) == 0 &&
 	    launch_announce(&request->workload, workload, false, err) == 0)
 		return 0;

@@ -113,7 +113,8 @@ int keeping_start(struct container *container, struct error *err)
 	return keeper_start(&container->keeper, deadline_ms, err);
 }
 
-int keeping_admit(struct container *container, struct workload *workload, struct error *err)
+int keeping_admit(struct container *container, const struct workload_options *options,
+		  struct workload *workload, struct error *err)
 {
 	bool has_deadline = container->blueprint->hardening.deadline_ms;
 	AUTO_CLOSE int listener = fd_take(&workload->denials);
@@ -124,7 +125,8 @@ int keeping_admit(struct container *container, struct workload *workload, struct
 		return 0;
 	result = connect_keeper(container, err);
 	if (result > 0 && listener >= 0)
-		result = keeper_listen(&container->keeper, listener, -1, err);
+		result = keeper_listen(&container->keeper, listener,
+				       options->denials_file ? *options->denials_file : -1, err);
 	if (result >= 0 || err->code != ESRCH)
 		return result < 0 ? -1 : 0;
 	if (has_deadline) {

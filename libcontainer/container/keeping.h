@@ -27,7 +27,8 @@ int keeping_start(struct container *container, struct error *err);
 
 /* Before a later process runs: the deadline must still be held, and the keeper gets its listener.
  */
-int keeping_admit(struct container *container, struct workload *workload, struct error *err);
+int keeping_admit(struct container *container, const struct workload_options *options,
+		  struct workload *workload, struct error *err);
 
 /* Before a launch: points options->stdio at a courier's pipes, where the process needs them. */
 int keeping_connect_stdio(struct container *container, const struct process *process,
