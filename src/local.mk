@@ -1,6 +1,7 @@
 # What both programs use to read their command lines and to log.
 noinst_LIBRARIES += libcli.a
-libcli_a_SOURCES = src/cli/flags.c src/cli/flags.h src/cli/logger.c src/cli/logger.h
+libcli_a_SOURCES = src/cli/flags.c src/cli/flags.h src/cli/logger.c src/cli/logger.h \
+	src/cli/table.c src/cli/table.h
 
 bin_PROGRAMS += redoubt
 redoubt_SOURCES += src/main.c src/help.c src/help.h \
@@ -33,4 +34,5 @@ install-policy-links:
 
 uninstall-policy-links:
 	rm -f $(POLICY_LINKS:%='$(DESTDIR)$(bindir)'/%)
-redoubt_SOURCES += src/commands/check.c src/commands/explain.c
+redoubt_SOURCES += src/commands/image.c src/commands/check.c src/commands/explain.c
+dist_man_MANS += man/redoubt-image.8

@@ -1,9 +1,9 @@
 /* `state` and `list`, which print the same facts of one container and of all. */
 #include <pwd.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 
 #include "base/log.h"
+#include "cli/table.h"
 #include "commands/command.h"
 
 struct row {
@@ -111,28 +111,12 @@ static void add_row(struct invocation *call, const char *id, struct rows *rows)
 
 static void print_table(struct arena *arena, const struct rows *rows)
 {
-	enum { COLUMNS = 6, NARROWEST = 12, GAP = 3 };
-	struct strings cells = text_split(arena, "ID PID STATUS BUNDLE CREATED OWNER", " ");
-	size_t widths[COLUMNS] = {0};
+	struct table table = table_begin(arena, "ID,PID,STATUS,BUNDLE,CREATED,OWNER");
 
-	FOR_EACH(row, rows) {
-		const char *texts[COLUMNS] = {
-			row->state.id,	   arena_printf(arena, "%d", row->state.pid),
-			row->state.status, row->state.bundle,
-			row->created,	   row->owner};
-
-		for (size_t i = 0; i < COLUMNS; i++)
-			strings_add(arena, &cells, text_printable(arena, texts[i]));
-	}
-	for (size_t i = 0; i < cells.count; i++)
-		widths[i % COLUMNS] =
-			MAX(widths[i % COLUMNS], MAX(NARROWEST, strlen(cells.items[i]) + GAP));
-	for (size_t i = 0; i < cells.count; i++) {
-		if (i % COLUMNS == COLUMNS - 1)
-			puts(cells.items[i]);
-		else
-			printf("%-*s", (int)widths[i % COLUMNS], cells.items[i]);
-	}
+	FOR_EACH(row, rows)
+		table_add(&table, row->state.id, arena_printf(arena, "%d", row->state.pid),
+			  row->state.status, row->state.bundle, row->created, row->owner, NULL);
+	table_print(&table, stdout);
 }
 
 static int list(struct invocation *call, struct error *err)

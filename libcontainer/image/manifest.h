@@ -1,0 +1,9 @@
+/* What an OCI layout of one image says about it. Each blob is checked against its digest. */
+#pragma once
+
+#include "image/image.h"
+
+/* Fills the digest, the environment, the working directory and the user. Tells how layers are
+ * packed. */
+int manifest_read(struct arena *arena, int layout, struct image *image, bool *has_zstd,
+		  struct error *err);
