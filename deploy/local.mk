@@ -51,3 +51,14 @@ node-tree: redoubt$(EXEEXT)
 clean-local: clean-node-tree
 clean-node-tree:
 	rm -rf node-tree node-tree.new
+
+# Policies to start from, for `setup --policy`.
+examplesdir = $(pkgdatadir)/examples
+dist_examples_DATA = policies/examples/dev.json policies/examples/fuse.json \
+	policies/examples/gpu.json policies/examples/sidecar.json
+
+check_PROGRAMS += tests/blackbox/powers
+tests_blackbox_powers_SOURCES = tests/blackbox/programs/powers.c
+tests_blackbox_powers_CFLAGS = $(tests_blackbox_knock_CFLAGS)
+tests_blackbox_powers_LDFLAGS = $(tests_blackbox_knock_LDFLAGS)
+tests_blackbox_powers_LDADD =

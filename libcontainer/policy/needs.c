@@ -10,7 +10,9 @@
 	"mount umount2 pivot_root fsopen fsconfig fsmount fspick move_mount open_tree "            \
 	"mount_setattr"
 #define NAMESPACE_CALLS "unshare clone setns"
-#define SCHEDULER_CALLS "sched_setscheduler sched_setparam sched_setattr"
+#define IPC_CALLS                                                                                  \
+	"shmget shmat shmdt shmctl semget semop semtimedop semctl msgget msgsnd msgrcv msgctl"
+#define SCHEDULER_CALLS "sched_setscheduler sched_setparam sched_setattr ioprio_set ioprio_get"
 
 struct row {
 	const char *key, *value; /* a NULL value matches any */
@@ -38,7 +40,7 @@ static const struct row rows[] = {
 	HOSTS("CAP_CHECKPOINT_RESTORE", 0, "clone3"),
 	OWN("CAP_DAC_READ_SEARCH"),
 	HOSTS("CAP_IPC_LOCK", 0, NULL, "mlock mlock2 mlockall munlock munlockall"),
-	HOSTS("CAP_IPC_OWNER", 0),
+	HOSTS("CAP_IPC_OWNER", 0, NULL, IPC_CALLS),
 	HOSTS("CAP_LEASE", 0),
 	HOSTS("CAP_LINUX_IMMUTABLE", 0),
 	HOSTS("CAP_MAC_ADMIN", NEED_APPARMOR),
@@ -51,7 +53,7 @@ static const struct row rows[] = {
 	      MOUNT_CALLS " " NAMESPACE_CALLS " sethostname setdomainname"),
 	HOSTS("CAP_SYS_BOOT", NEED_APPARMOR, "reboot"),
 	HOSTS("CAP_SYS_MODULE", NEED_APPARMOR, "init_module finit_module delete_module"),
-	HOSTS("CAP_SYS_NICE", 0, "get_mempolicy set_mempolicy mbind", SCHEDULER_CALLS " ioprio_set"),
+	HOSTS("CAP_SYS_NICE", 0, "get_mempolicy set_mempolicy mbind", SCHEDULER_CALLS),
 	HOSTS("CAP_SYS_PACCT", NEED_APPARMOR, "acct"),
 	OWN("CAP_SYS_PTRACE", "ptrace process_vm_readv process_vm_writev"),
 	HOSTS("CAP_SYS_RAWIO", NEED_APPARMOR, "iopl ioperm"),
@@ -62,7 +64,7 @@ static const struct row rows[] = {
 	{"namespaces.allow_host", "pid",
 	 {NEED_HOST_ROOT | NEED_APPARMOR, "it could not signal the host's processes"}},
 	{"namespaces.allow_host", "ipc", {NEED_HOST_ROOT, "the host's segments have the host's ids"},
-	 NULL, "shmget shmat shmdt shmctl semget semop semtimedop semctl msgget msgsnd msgrcv msgctl"},
+	 NULL, IPC_CALLS},
 	{"namespaces.allow_host", "network", {NEED_TRAFFIC, "no traffic would pass"}},
 	{"namespaces.allow_host", "mount", {NEED_HOST_IDS, "those mounts are not idmapped"}},
 	{"namespaces.allow_nested", NULL, {0}, NAMESPACE_CALLS},
