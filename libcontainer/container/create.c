@@ -6,6 +6,7 @@
 #include "base/fd.h"
 #include "base/log.h"
 #include "base/process.h"
+#include "container/building.h"
 #include "container/engine_layer.h"
 #include "container/keeping.h"
 #include "container/plan.h"
@@ -71,8 +72,17 @@ static void make_room_for_sources(const struct rootfs_plan *rootfs)
 	}
 }
 
+/* CRIU saves no other. A shared pid namespace rules a checkpoint out, and may forbid the copy. */
+static bool must_own_mounts(const struct container *container)
+{
+	const struct hardening *hardening = &container->blueprint->hardening;
+
+	return hardening->own_mounts ||
+	       (hardening->checkpoint && hardening->remap && container->summary.own_pid_namespace);
+}
+
 static int launch_init(struct container *container, struct plan *plan, const struct id_maps *remap,
-		       struct error *err)
+		       struct detour *detour, struct error *err)
 {
 	const struct container_request *request = plan->request;
 	struct workload_options options = request->workload;
@@ -87,6 +97,8 @@ static int launch_init(struct container *container, struct plan *plan, const str
 	    keeping_connect_stdio(container, plan->process, &courier, &options, err) < 0 ||
 	    (!request->started_by_caller && (gate = gate_make(container->dir, err)) < 0))
 		return -1;
+	if (detour)
+		detour->enclosure = enclosure;
 	options.report_root |= confine_judges_set_id(plan->confinement);
 	launch = (struct launch){
 		.arena = runtime->arena,
@@ -106,13 +118,15 @@ static int launch_init(struct container *container, struct plan *plan, const str
 		.remap = remap,
 		.enclosure = enclosure,
 		.forbid_namespaces = plan->rootfs.hardening->forbid_namespaces,
+		.owns_mounts = !detour && must_own_mounts(container),
 		.gate = gate,
 		.notes = &summary->notes,
 	};
 	return launch_process(&launch, &container->init, err);
 }
 
-static int build(struct container *container, struct plan *plan, struct error *err)
+static int build(struct container *container, struct plan *plan, struct detour *detour,
+		 struct error *err)
 {
 	struct arena *arena = container->runtime->arena;
 	struct id_maps maps;
@@ -123,17 +137,20 @@ static int build(struct container *container, struct plan *plan, struct error *e
 	    record_and_lease(container, plan, &maps, err) < 0 ||
 	    engine_layer_hold(container, plan->proc, remap, &plan->rootfs, err) < 0 ||
 	    cgroup_create(arena, &container->summary.cgroup, &plan->cgroup, err) < 0 ||
-	    launch_init(container, plan, remap, err) < 0 ||
+	    launch_init(container, plan, remap, detour, err) < 0 ||
 	    engine_layer_show(container, plan->proc, remap, &plan->rootfs, err) < 0)
 		return -1;
-	return keeping_hand_over(container, plan->confinement, err);
+	return detour ? detour->populate(detour->context, container, plan, err)
+		      : building_commit(container, plan, err);
 }
 
-static int commit(struct container *container, const struct container_request *request,
-		  struct error *err)
+int building_commit(struct container *container, const struct plan *plan, struct error *err)
 {
+	const struct container_request *request = plan->request;
 	struct summary *summary = &container->summary;
 
+	if (keeping_hand_over(container, plan->confinement, err) < 0)
+		return -1;
 	summary->pid = container->init.pid;
 	if (process_start_time(summary->pid, &summary->start_time, err) < 0 ||
 	    record_write_state(container->dir, summary, err) < 0 ||
@@ -173,8 +190,8 @@ static int fail_for_plan(const struct runtime *runtime, const char *id, struct e
 	return -1;
 }
 
-int container_create(struct runtime *runtime, const struct container_request *request,
-		     struct container *container, struct error *err)
+int building_run(struct runtime *runtime, const struct container_request *request,
+		 struct detour *detour, struct container *container, struct error *err)
 {
 	AUTO_PLAN struct plan plan = PLAN_FOR(request, true);
 	AUTO_CONTAINER struct container made = CONTAINER_NONE;
@@ -187,13 +204,15 @@ int container_create(struct runtime *runtime, const struct container_request *re
 		return -1;
 	if (plan_make(&made, &plan, err) < 0)
 		return fail_for_plan(runtime, request->id, err);
+	if (detour && detour->planned(detour->context, &made, &plan, err) < 0)
+		return -1;
 
 	made.dir = store_claim(runtime->root, request->id, err);
 	if (made.dir < 0)
 		return -1;
 	made.locked = true;
 	under_construction = &made;
-	if (build(&made, &plan, err) < 0 || commit(&made, request, err) < 0) {
+	if (build(&made, &plan, detour, err) < 0) {
 		container_abandon();
 		return -1;
 	}
@@ -201,4 +220,10 @@ int container_create(struct runtime *runtime, const struct container_request *re
 	*container = made;
 	made = CONTAINER_NONE;
 	return 0;
+}
+
+int container_create(struct runtime *runtime, const struct container_request *request,
+		     struct container *container, struct error *err)
+{
+	return building_run(runtime, request, NULL, container, err);
 }

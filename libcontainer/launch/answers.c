@@ -107,15 +107,8 @@ static int on_mounted(struct exchange *exchange, struct error *err)
 		return 0;
 	context.state.pid = workload->pid;
 	if (network_move_devices(&launch->spec->platform.net_devices, workload->pid,
-				 workload->pidfd, err) < 0)
-		return -1;
-
-	/* Prestart hooks once ran in `start`, and are still told so. */
-	context.state.status = "created";
-	if (hooks_run(launch->spec, HOOK_PRESTART, &context, err) < 0)
-		return -1;
-	context.state.status = launch->state.status;
-	if (hooks_run(launch->spec, HOOK_CREATE_RUNTIME, &context, err) < 0)
+				 workload->pidfd, err) < 0 ||
+	    hooks_run_runtimes(launch->spec, &context, err) < 0)
 		return -1;
 	return answer_proceed(workload, -1, err);
 }

@@ -97,6 +97,7 @@ static child_step *const first_process_steps[] = {
 	schedule,
 	label,
 	enter_remap, /* from here on, the host's root is given up */
+	take_over_mounts,
 	forbid_namespaces,
 	join_keyring,
 	adopt_terminal,

@@ -196,3 +196,15 @@ int hooks_run(const struct spec *spec, enum hook_kind kind, const struct hook_co
 	}
 	return 0;
 }
+
+int hooks_run_runtimes(const struct spec *spec, const struct hook_context *context,
+		       struct error *err)
+{
+	struct hook_context prestart = *context;
+
+	/* Prestart hooks once ran in `start`, and are still told so. */
+	prestart.state.status = "created";
+	if (hooks_run(spec, HOOK_PRESTART, &prestart, err) < 0)
+		return -1;
+	return hooks_run(spec, HOOK_CREATE_RUNTIME, context, err);
+}

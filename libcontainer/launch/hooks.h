@@ -23,3 +23,7 @@ struct hook_context {
 /* Runs them in order, up to the first that fails. A failing poststop hook is only a warning. */
 int hooks_run(const struct spec *spec, enum hook_kind kind, const struct hook_context *context,
 	      struct error *err);
+
+/* The prestart and createRuntime hooks, which run once the container's namespaces exist. */
+int hooks_run_runtimes(const struct spec *spec, const struct hook_context *context,
+		       struct error *err);

@@ -167,6 +167,11 @@ int launch_announce(const struct workload_options *options, const struct workloa
 	return 0;
 }
 
+int launch_send_terminal(const char *console_socket, int master, struct error *err)
+{
+	return send_to_socket(console_socket, "/dev/pts/ptmx", master, err);
+}
+
 int launch_park(struct workload *workload, struct error *err)
 {
 	int result = answer_proceed(workload, -1, err);

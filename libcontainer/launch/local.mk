@@ -4,6 +4,8 @@ libcontainer_a_SOURCES += \
 	libcontainer/launch/birth.c libcontainer/launch/birth.h \
 	libcontainer/launch/channel.c libcontainer/launch/channel.h \
 	libcontainer/launch/child.c libcontainer/launch/child.h \
+	libcontainer/launch/enclosure.c libcontainer/launch/enclosure.h \
+	libcontainer/launch/file_ids.c libcontainer/launch/file_ids.h \
 	libcontainer/launch/gate.c libcontainer/launch/gate.h \
 	libcontainer/launch/hooks.c libcontainer/launch/hooks.h \
 	libcontainer/launch/launch.c libcontainer/launch/launch.h \

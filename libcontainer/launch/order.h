@@ -28,6 +28,7 @@ struct launch {
 	const struct cgroup_request *cgroup_request;
 	const struct id_maps *remap;
 	bool forbid_namespaces;
+	bool owns_mounts;     /* the remap's user namespace gets a copy of the mount namespace */
 	const int *enclosure; /* a pidfd: the container's pid namespace is made in that process's */
 	int gate;	      /* see gate.h; -1 where workload_release() starts the program */
 	struct changes *notes; /* gets what building the container finds out */

@@ -2,7 +2,6 @@
 
 #include <grp.h>
 #include <sched.h>
-#include <signal.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -11,6 +10,7 @@
 #include "launch/birth.h"
 #include "launch/channel.h"
 #include "launch/child.h"
+#include "launch/enclosure.h"
 #include "launch/report.h"
 
 static pid_t clone_child(const struct launch *launch, struct cgroup_entry *entry, int more_flags,
@@ -74,25 +74,6 @@ static _Noreturn void join_and_clone(const struct launch *launch, struct cgroup_
 	_exit(0);
 }
 
-/* Only a process that is in a pid namespace can make another in it. */
-static pid_t fork_joiner(const struct launch *launch, struct error *err)
-{
-	AUTO_CLOSE int self = launch->enclosure ? pidfd_open(getpid(), 0) : -1;
-	pid_t pid;
-
-	if (launch->enclosure && (self < 0 || setns(*launch->enclosure, CLONE_NEWPID) < 0))
-		return fail_errno(err, "enter the pid namespace of the container's keeper");
-	pid = fork();
-	if (pid < 0)
-		error_set_errno(err, "fork");
-	if (pid == 0 || self < 0 || setns(self, CLONE_NEWPID) == 0)
-		return pid;
-	error_set_errno(err, "leave the pid namespace of the container's keeper");
-	if (pid > 0 && kill(pid, SIGKILL) == 0)
-		process_reap(pid);
-	return -1;
-}
-
 pid_t child_spawn(const struct launch *launch, struct cgroup_entry *entry, const int channel[2],
 		  bool *indirect, struct error *err)
 {
@@ -101,7 +82,8 @@ pid_t child_spawn(const struct launch *launch, struct cgroup_entry *entry, const
 
 	*indirect = launch->enclosure || namespaces->join_count || namespaces->root >= 0 ||
 		    (namespaces->user >= 0 && !namespaces->user_comes_last);
-	pid = *indirect ? fork_joiner(launch, err) : clone_child(launch, entry, 0, err);
+	pid = *indirect ? enclosure_fork(launch->enclosure, err)
+			: clone_child(launch, entry, 0, err);
 	if (pid != 0)
 		return pid;
 	leave_runtime(launch, channel);

@@ -1,11 +1,12 @@
 /* The steps that turn a new process into a container. */
-#include <linux/securebits.h>
 #include <sched.h>
-#include <sys/fsuid.h>
-#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "base/fd.h"
+#include "base/inroot.h"
+#include "launch/file_ids.h"
 #include "launch/network.h"
 #include "launch/steps.h"
 #include "launch/sysctls.h"
@@ -77,22 +78,6 @@ int gather_rootfs(struct child *child, struct error *err)
 	return rootfs_gather(&child->rootfs, err);
 }
 
-/* Changes whom new files belong to, and keeps the capabilities that the kernel would drop. */
-static int set_file_ids(uid_t uid, gid_t gid, struct error *err)
-{
-	int bits = prctl(PR_GET_SECUREBITS);
-
-	if (bits < 0 || prctl(PR_SET_SECUREBITS, bits | SECBIT_NO_SETUID_FIXUP) < 0)
-		return fail_errno(err, "keep the capabilities");
-	setfsgid(gid);
-	setfsuid(uid);
-	if ((gid_t)setfsgid((gid_t)-1) != gid || (uid_t)setfsuid((uid_t)-1) != uid)
-		return fail_code(err, EPERM, "the file-system ids cannot be changed");
-	if (prctl(PR_SET_SECUREBITS, bits) < 0 || prctl(PR_SET_DUMPABLE, 0) < 0)
-		return fail_errno(err, "restore the secure bits");
-	return 0;
-}
-
 int act_as_container_root(struct child *child, struct error *err)
 {
 	const struct id_maps *remap = child->launch->remap;
@@ -104,7 +89,7 @@ int act_as_container_root(struct child *child, struct error *err)
 	if (!id_mappings_to_host(&remap->uids, 0, &uid) ||
 	    !id_mappings_to_host(&remap->gids, 0, &gid))
 		return fail(err, "the remap has no root");
-	return set_file_ids(uid, gid, err);
+	return file_ids_set(uid, gid, err);
 }
 
 int mount_rootfs(struct child *child, struct error *err)
@@ -116,7 +101,7 @@ int mount_rootfs(struct child *child, struct error *err)
 		return -1;
 
 	/* Hooks and sysctls need the host's root again. */
-	return launch->remap ? set_file_ids(launch->host->uid, launch->host->gid, err) : 0;
+	return launch->remap ? file_ids_set(launch->host->uid, launch->host->gid, err) : 0;
 }
 
 int run_create_hooks(struct child *child, struct error *err)
@@ -140,6 +125,37 @@ int run_create_hooks(struct child *child, struct error *err)
 int enter_rootfs(struct child *child, struct error *err)
 {
 	return rootfs_seal(&child->rootfs, err) < 0 ? -1 : rootfs_enter(&child->rootfs, err);
+}
+
+/* CRIU saves no descriptor that leads to a mount of another namespace. */
+static int reopen_terminal(struct child *child, struct error *err)
+{
+	AUTO_CLOSE int again = -1;
+	struct stat before;
+	struct stat after;
+	const char *path;
+
+	if (fstat(child->terminal, &before) < 0)
+		return fail_errno(err, "process.terminal: stat");
+	path = arena_printf(child->launch->arena, "/dev/pts/%u", minor(before.st_rdev));
+	again = open_resolving(AT_FDCWD, path, O_RDWR | O_NOCTTY, 0, RESOLVE_NO_MAGICLINKS);
+	if (again < 0 || fstat(again, &after) < 0)
+		return fail_errno(err, "process.terminal: open %s", path);
+	if (after.st_dev != before.st_dev || after.st_ino != before.st_ino)
+		return fail(err, "process.terminal: %s is another file", path);
+	fd_replace(&child->terminal, fd_take(&again));
+	return 0;
+}
+
+/* The copy belongs to the user namespace. The kernel locks its mounts, and their flags, in place.
+ */
+int take_over_mounts(struct child *child, struct error *err)
+{
+	if (!child->launch->owns_mounts)
+		return 0;
+	if (unshare(CLONE_NEWNS) < 0)
+		return fail_errno(err, "give the user namespace a mount namespace");
+	return child->terminal < 0 ? 0 : reopen_terminal(child, err);
 }
 
 int forbid_namespaces(struct child *child, struct error *err)
