@@ -122,6 +122,24 @@ TEST(each_refusal_names_a_setting_that_lifts_it_alone)
 	}
 }
 
+TEST(the_policy_that_ends_a_refusal_lifts_it)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(refusals); i++) {
+		const char *config = refusals[i].config;
+		const char *advised;
+
+		assert_int_equal(trial_harden(trial_new(arena, err, "untrusted", "{}", config)),
+				 -1);
+		advised = strstr(err->text, "{\"version\"");
+		if (advised)
+			assert_succeeds(trial_harden(trial_new(
+				arena, err, "untrusted", arena_strdup(arena, advised), config)));
+		else
+			assert_true(strstr(err->text, "; correct \"") ||
+				    strstr(err->text, "; write a plain number"));
+	}
+}
+
 TEST(compat_changes_nothing_and_looks_at_nothing)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(refusals); i++) {
@@ -485,6 +503,7 @@ TEST(an_update_keeps_a_default_that_has_no_ceiling)
 }
 
 RUN_TESTS(cmocka_unit_test(each_refusal_names_a_setting_that_lifts_it_alone),
+	  cmocka_unit_test(the_policy_that_ends_a_refusal_lifts_it),
 	  cmocka_unit_test(compat_changes_nothing_and_looks_at_nothing),
 	  cmocka_unit_test(what_engines_send_unasked_is_narrowed),
 	  cmocka_unit_test(a_ban_on_swap_needs_a_memory_limit),
