@@ -224,10 +224,11 @@ int settings_load_from(struct arena *arena, const char *path, struct settings *s
 		JSON_FIELD(struct settings, policy, "policy", name_type),
 		JSON_FIELD(struct settings, audit_log, "audit_log", absolute_path_type),
 		JSON_FIELD(struct settings, image_store_bytes, "image_store", size_type),
+		JSON_FIELD(struct settings, snapshot_store_bytes, "snapshot_store", size_type),
 		{0},
 	};
 	static const struct json_type type = JSON_CLOSED_STRUCT(struct settings, fields);
-	struct settings loaded = {.image_store_bytes = 20 * GIB};
+	struct settings loaded = {.image_store_bytes = 20 * GIB, .snapshot_store_bytes = 20 * GIB};
 
 	if (json_decode_file(arena, AT_FDCWD, path, &type, &loaded, err) < 0) {
 		if (err->code != ENOENT)

@@ -12,7 +12,7 @@ struct settings {
 	uint32_t version;
 	const char *policy;
 	const char *audit_log;
-	uint64_t image_store_bytes; /* 0 for no limit */
+	uint64_t image_store_bytes, snapshot_store_bytes; /* 0 for no limit */
 };
 
 /* A missing file gives the defaults. */
