@@ -52,6 +52,21 @@ const char *host_shared_directory(const struct host *host)
 	return arena_printf(host->arena, "%s/redoubt.d", runtime_directory);
 }
 
+const char *host_lasting_directory(const struct host *host, struct error *err)
+{
+	const char *data = getenv("XDG_DATA_HOME");
+	const char *home = getenv("HOME");
+
+	if (host->privileged)
+		return "/var/lib/redoubt";
+	if (data && data[0] == '/')
+		return arena_printf(host->arena, "%s/redoubt", data);
+	if (home && home[0] == '/')
+		return arena_printf(host->arena, "%s/.local/share/redoubt", home);
+	error_set(err, EINVAL, "files are kept below $XDG_DATA_HOME or $HOME, and neither is set");
+	return NULL;
+}
+
 bool host_pretends_to_lack(const char *feature)
 {
 	AUTO_FREE struct arena arena = {0};

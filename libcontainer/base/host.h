@@ -26,6 +26,12 @@ const struct mount_table *host_mounts(struct host *host, struct error *err);
 const char *host_shared_directory(const struct host *host);
 
 /*
+ * Where what must outlast a reboot lives: /var/lib/redoubt for root, else redoubt in
+ * $XDG_DATA_HOME or ~/.local/share. It may not exist yet.
+ */
+const char *host_lasting_directory(const struct host *host, struct error *err);
+
+/*
  * Whether $REDOUBT_WITHOUT, a list with commas, names a feature of newer kernels. This is how a
  * test reaches the path that older kernels take; no such path confines less.
  */
