@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/netlink.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
@@ -304,6 +305,34 @@ static struct decision *forbid_listener(const struct policy_filter *filter, stru
 			   decide_stacked(all, usual, verdict));
 }
 
+static struct decision *if_null(struct decisions *all, uint32_t argument, struct decision *yes,
+				struct decision *no)
+{
+	struct test low = masked_equal(argument, UINT32_MAX, 0);
+	struct test high = low;
+
+	high.operand.offset += sizeof(uint32_t);
+	return decide_test(all, low, decide_test(all, high, yes, no), no);
+}
+
+/*
+ * A limit of 0 would start the host's crash handler again. Programs that hold keys set that, and
+ * stop if they cannot, so the call succeeds and changes nothing: they leave no core either way.
+ */
+static struct decision *pin_core_limit(struct decisions *all, const char *name,
+				       struct decision *usual)
+{
+	struct decision *ignored = decide_stacked(all, usual, VERDICT_ERRNO(0));
+	struct decision *refused = decide_stacked(all, usual, VERDICT_ERRNO(EPERM));
+
+	if (text_equal(name, "setrlimit"))
+		return decide_test(all, masked_equal(0, UINT32_MAX, RLIMIT_CORE), ignored, usual);
+	if (!text_equal(name, "prlimit64"))
+		return usual;
+	return decide_test(all, masked_equal(1, UINT32_MAX, RLIMIT_CORE),
+			   if_null(all, 2, usual, if_null(all, 3, ignored, refused)), usual);
+}
+
 struct decision *policy_filter_decide(const struct policy_filter *filter, struct decisions *all,
 				      uint32_t architecture, uint32_t number,
 				      struct decision *below)
@@ -320,6 +349,8 @@ struct decision *policy_filter_decide(const struct policy_filter *filter, struct
 		call.below = decide_stacked(all, below, VERDICT_OTHER_ABI);
 	decision =
 		is_opened(policy, call.name) ? call.below : decide_by_profile(filter, all, &call);
+	if (policy->pins_core_limit && !is_opened(policy, call.name))
+		decision = pin_core_limit(all, call.name, decision);
 	if (policy->judge_set_id && set_id_call_number(call.name))
 		return guard_set_id(filter, all, set_id_call_number(call.name), decision);
 	if (filter->listening && text_equal(call.name, "seccomp"))

@@ -8,7 +8,9 @@
 
 bool keeping_is_needed(const struct hardening *hardening, const struct confinement *confinement)
 {
-	return hardening->deadline_ms || confine_needs_listener(confinement);
+	return hardening->deadline_ms || hardening->keep_free || hardening->needs_empty_network ||
+	       confine_needs_listener(confinement) ||
+	       (hardening->has_twins && !confine_reports_denials(confinement));
 }
 
 static struct charge charge_of(const struct container *container)
@@ -105,7 +107,8 @@ int keeping_start(struct container *container, struct error *err)
 	uint64_t deadline_ms = container->blueprint->hardening.deadline_ms;
 	int connected;
 
-	if (!deadline_ms && container->keeper.connection < 0)
+	if (!deadline_ms && !container->blueprint->hardening.needs_empty_network &&
+	    container->keeper.connection < 0)
 		return 0;
 	connected = connect_keeper(container, err);
 	if (connected < 0 || (!connected && appoint_late(container, err) < 0))

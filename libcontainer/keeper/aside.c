@@ -116,7 +116,15 @@ int aside_limit_privilege(uint64_t kept, struct error *err)
 	return 0;
 }
 
-int aside_limit_files(const struct strings *directories, struct error *err)
+static long allow(int rules, struct file_grant grant)
+{
+	const struct landlock_path_beneath_attr rule = {grant.rights, grant.fd};
+
+	return syscall(SYS_landlock_add_rule, rules, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+}
+
+int aside_limit_files_granting(const struct strings *directories, const struct file_grants *grants,
+			       struct error *err)
 {
 	/* All the rights that the first version knows. */
 	const struct landlock_ruleset_attr handled = {(LANDLOCK_ACCESS_FS_MAKE_SYM << 1) - 1};
@@ -127,16 +135,22 @@ int aside_limit_files(const struct strings *directories, struct error *err)
 		return 0;
 	FOR_EACH(path, directories) {
 		AUTO_CLOSE int dir = open(*path, O_PATH | O_CLOEXEC);
-		const struct landlock_path_beneath_attr rule = {
-			LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_WRITE_FILE |
-				LANDLOCK_ACCESS_FS_READ_DIR,
-			dir};
+		const struct file_grant grant = {dir, LANDLOCK_ACCESS_FS_READ_FILE |
+							      LANDLOCK_ACCESS_FS_WRITE_FILE |
+							      LANDLOCK_ACCESS_FS_READ_DIR};
 
-		if (dir < 0 ||
-		    syscall(SYS_landlock_add_rule, rules, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) < 0)
+		if (dir < 0 || allow(rules, grant) < 0)
 			return fail_errno(err, "keep its access to %s", *path);
 	}
+	FOR_EACH(grant, grants)
+		if (allow(rules, *grant) < 0)
+			return fail_errno(err, "keep its access to a bind");
 	if (syscall(SYS_landlock_restrict_self, rules, 0) < 0)
 		return fail_errno(err, "give up the host's files");
 	return 0;
+}
+
+int aside_limit_files(const struct strings *directories, struct error *err)
+{
+	return aside_limit_files_granting(directories, &(struct file_grants){0}, err);
 }

@@ -21,8 +21,22 @@ int aside_detach(const char *name, const int *keep, size_t keep_count, struct er
 /* Gives up every capability but those of the mask, for good. */
 int aside_limit_privilege(uint64_t kept, struct error *err);
 
+/* Rights of Landlock's on an open file, or on all below an open directory. */
+struct file_grant {
+	int fd;
+	uint64_t rights;
+};
+
+struct file_grants {
+	LIST_OF(struct file_grant);
+};
+
 /*
  * After that: its uid is still the caller's, so where the kernel has Landlock, it also gives up
  * every file but those below the directories, which it may only read and write.
  */
 int aside_limit_files(const struct strings *directories, struct error *err);
+
+/* The same, and it keeps the grants too. */
+int aside_limit_files_granting(const struct strings *directories, const struct file_grants *grants,
+			       struct error *err);

@@ -22,6 +22,7 @@
 #include "keeper/observe.h"
 #include "keeper/ration.h"
 #include "keeper/requests.h"
+#include "keeper/rounds.h"
 #include "keeper/set_id.h"
 
 /* In the poll set, before the descriptors that bring work. These are never rationed. */
@@ -46,6 +47,7 @@ struct duty {
 	int door;
 	struct bpf_program rules; /* what the listeners' calls are answered by */
 	bool learns;
+	struct rounds rounds;
 	struct scratch_watch scratch;
 	struct usage_watch usage;
 	int proc;	       /* for set_id */
@@ -125,6 +127,8 @@ static int survey(struct duty *duty, struct asked *asked, struct error *err)
 
 	if (!charge->is_watched)
 		duty->scratch = observe_scratch(charge->hardening, asked->fd);
+	if (rounds_add_twins(&duty->arena, &duty->rounds, charge->spec, asked->fd, err) < 0)
+		return -1;
 	if (!confine_judges_set_id(charge->confinement))
 		return 0;
 	duty->proc = procfs_open(err);
@@ -135,7 +139,7 @@ static int survey(struct duty *duty, struct asked *asked, struct error *err)
 	self = link_read(&duty->arena, duty->proc, "self");
 	if (!text_equal(self, arena_printf(&duty->arena, "%d", getpid())))
 		return fail(err, "it has no procfs of its own pid namespace");
-	duty->set_id = set_id_survey(&duty->arena, charge->spec, charge->hardening, asked->fd);
+	duty->set_id = set_id_survey(&duty->arena, charge, asked->fd);
 	return 0;
 }
 
@@ -167,6 +171,7 @@ static int take_listener(struct duty *duty, struct asked *asked, struct error *e
 {
 	if (!duty->rules.length)
 		return fail(err, "it knows no filter to answer for");
+	rounds_reconcile(&duty->rounds);
 	watch(duty, fd_take(&asked->fd), (struct task){answer_call, asked->apart});
 	asked->apart = NULL;
 	return 0;
@@ -194,15 +199,16 @@ static worker let_in;
 static int give_up_privilege(struct duty *duty, struct error *err)
 {
 	const struct charge *charge = duty->charge;
+	const uint64_t kept = duty->rounds.capabilities | (charge->vital ? 1ULL << CAP_KILL : 0);
 	struct strings directories = {0};
 
 	if (duty->set_id)
 		return aside_limit_privilege(1ULL << CAP_KILL | SET_ID_CAPABILITIES, err);
-	if (charge->vital)
+	if (kept & 1ULL << CAP_KILL)
 		directories = deadline_directories(&duty->arena, charge->cgroup);
-	if (aside_limit_privilege(charge->vital ? 1ULL << CAP_KILL : 0, err) < 0)
+	if (aside_limit_privilege(kept, err) < 0)
 		return -1;
-	return aside_limit_files(&directories, err);
+	return aside_limit_files_granting(&directories, &duty->rounds.files, err);
 }
 
 static int adopt(struct duty *duty, struct asked *asked, struct error *err)
@@ -212,7 +218,9 @@ static int adopt(struct duty *duty, struct asked *asked, struct error *err)
 
 	if (changes >= 0)
 		watch(duty, changes, (struct task){note_limit});
-	if (give_up_privilege(duty, err) < 0)
+	if (rounds_add_bounds(&duty->arena, &duty->rounds, charge->spec, charge->hardening,
+			      asked->fd, err) < 0 ||
+	    give_up_privilege(duty, err) < 0)
 		return -1;
 	if (charge->vital && !charge->encloses) {
 		duty->deputy = deadline_appoint_deputy(charge, duty->tally, asked->fd, err);
@@ -327,7 +335,7 @@ static bool is_told_to_end(const struct duty *duty)
 	       caught.ssi_signo == SIGTERM && duty->charge->vital;
 }
 
-/* Returns whether init has ended. Else the deadline has come, or can no longer be held. */
+/* Returns whether init has ended. Else a bound was passed, or the deadline cannot be held. */
 static bool attend(struct duty *duty)
 {
 	struct ration ration = {0};
@@ -336,15 +344,20 @@ static bool attend(struct duty *duty)
 
 	for (;;) {
 		bool resting = clock_now() < resume;
+		uint64_t due = MIN(duty->tally->deadline, rounds_due(&duty->rounds));
 
 		if (poll_until(duty->events.items, resting ? URGENT_EVENTS : duty->events.count,
-			       MIN(duty->tally->deadline, resting ? resume : NO_DEADLINE)) < 0)
+			       MIN(due, resting ? resume : NO_DEADLINE)) < 0)
 			return false;
 		if (duty->events.items[EVENT_INIT].revents)
 			return true;
 		duty->tally->timed_out = clock_now() >= duty->tally->deadline;
 		if (duty->tally->timed_out || duty->events.items[EVENT_DEPUTY].revents ||
 		    is_told_to_end(duty))
+			return false;
+		duty->tally->ended_by =
+			rounds_make(&duty->rounds, duty->tally->started, duty->tally->deadline);
+		if (duty->tally->ended_by)
 			return false;
 		if (resting)
 			continue;
@@ -357,12 +370,14 @@ static bool attend(struct duty *duty)
 static void finish(struct duty *duty, bool init_has_ended)
 {
 	const struct charge *charge = duty->charge;
+	bool ends_it = charge->vital || duty->tally->ended_by;
 
 	look(duty, NULL, NULL);
-	if (charge->vital && (!init_has_ended || !charge->own_pid_namespace))
+	if (ends_it && (!init_has_ended || !charge->own_pid_namespace))
 		deadline_end_container(charge, duty->init);
-	if (charge->vital || init_has_ended)
+	if (ends_it || init_has_ended)
 		duty->tally->ended = clock_now();
+	rounds_finish(&duty->rounds);
 	if (duty->deputy >= 0 && pidfd_send_signal(duty->deputy, SIGKILL, NULL, 0) == 0)
 		waitid(P_PIDFD, (id_t)duty->deputy, &(siginfo_t){0}, WEXITED);
 

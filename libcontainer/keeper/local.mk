@@ -8,10 +8,14 @@ libcontainer_a_SOURCES += \
 	libcontainer/keeper/observe.c libcontainer/keeper/observe.h \
 	libcontainer/keeper/ration.c libcontainer/keeper/ration.h \
 	libcontainer/keeper/requests.h \
+	libcontainer/keeper/room.c libcontainer/keeper/room.h \
+	libcontainer/keeper/rounds.c libcontainer/keeper/rounds.h \
 	libcontainer/keeper/set_id.c libcontainer/keeper/set_id.h \
 	libcontainer/keeper/set_id_act.c libcontainer/keeper/set_id_act.h \
 	libcontainer/keeper/set_id_caller.c libcontainer/keeper/set_id_caller.h \
+	libcontainer/keeper/set_id_expense.c libcontainer/keeper/set_id_expense.h \
 	libcontainer/keeper/set_id_mounts.c libcontainer/keeper/set_id_mounts.h \
-	libcontainer/keeper/tally.c libcontainer/keeper/tally.h
+	libcontainer/keeper/tally.c libcontainer/keeper/tally.h \
+	libcontainer/keeper/twins.c libcontainer/keeper/twins.h
 
-UNIT_TESTS += tests/unit/keeper_ration
+UNIT_TESTS += tests/unit/keeper_ration tests/unit/keeper_twins

@@ -8,7 +8,9 @@
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/process.h"
+#include "cgroup/control.h"
 #include "keeper/set_id_act.h"
+#include "keeper/set_id_expense.h"
 
 #define MAX_LATE_HELPERS 16
 
@@ -16,16 +18,17 @@ enum { EXIT_REFUSED = 3 };
 
 struct set_id {
 	struct hidden_mounts hidden;
+	const struct cgroup_directory *memory;
 	bool landlock_in_use;
 	pid_t late_helpers[MAX_LATE_HELPERS]; /* 0 where there is room */
 };
 
-struct set_id *set_id_survey(struct arena *arena, const struct spec *spec,
-			     const struct hardening *hardening, int root)
+struct set_id *set_id_survey(struct arena *arena, const struct charge *charge, int root)
 {
 	struct set_id *set_id = arena_new(arena, struct set_id);
 
-	set_id->hidden = hidden_mounts_find(arena, spec, hardening, root);
+	set_id->hidden = hidden_mounts_find(arena, charge->spec, charge->hardening, root);
+	set_id->memory = cgroup_directory(charge->cgroup, "memory");
 	return set_id;
 }
 
@@ -96,7 +99,7 @@ bool set_id_answer(struct set_id *set_id, int call, int proc, int listener,
 	int status;
 
 	set_id->landlock_in_use |= set_id_call(call)->kind == SET_ID_LANDLOCK;
-	helper = room ? fork() : -1;
+	helper = room ? fork_at_expense(set_id->memory, proc, (pid_t)request->pid) : -1;
 	if (helper == 0)
 		help(set_id, set_id_call(call), proc, listener, request);
 	if (helper < 0) {

@@ -12,7 +12,7 @@
 #include <linux/capability.h>
 #include <linux/seccomp.h>
 
-#include "policy/hardening.h"
+#include "keeper/charge.h"
 
 /* What the keeper must keep, so that its helper can look into any caller and take its place. */
 #define SET_ID_CAPABILITIES                                                                        \
@@ -26,11 +26,10 @@ struct set_id;
  * Notes which mounts below `root` no host user can reach. Call it before the workload runs, which
  * could move them. A mount that cannot be examined counts as reachable. Keeps no descriptor.
  */
-struct set_id *set_id_survey(struct arena *arena, const struct spec *spec,
-			     const struct hardening *hardening, int root) NEVER_NULL;
+struct set_id *set_id_survey(struct arena *arena, const struct charge *charge, int root) NEVER_NULL;
 
 /*
- * Answers `request`, for which confine_set_id_call() gave `call`. Returns whether the policy
+ * Answers `request`, for which verdict_set_id_call() gave `call`. Returns whether the policy
  * refused it. It waits for the helper for a second at most, and never past `deadline`; one that a
  * slow file system holds up answers later by itself. `proc` is a procfs of our own pid namespace.
  */

@@ -1,6 +1,7 @@
 /* Places that a workload could fill, and that nobody who started it chose to leave unbounded. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
 
 #include "base/number.h"
@@ -55,34 +56,70 @@ static void cap_bind(const struct pass *pass, struct mount *mount, const char *s
 		  mount->capped ? "can be written, but only into scratch space" : "is read-only");
 }
 
-static void judge_writable_bind(const struct pass *pass, struct mount *mount, mode_t mode)
+/* It may hold a database, so its writes must reach the disk. */
+static void watch_volume(const struct pass *pass, struct mount *mount, struct hardening *hardening)
+{
+	mount->tending = TEND_ROOM;
+	hardening->keep_free = pass->policy->mounts.keep_free;
+	pass_note(pass, "mounts.keep_free",
+		  "the container is ended if %s, which the engine made, grows into the last %s of "
+		  "its disk, or the last twentieth if that is less",
+		  mount->destination, format_size(pass->arena, hardening->keep_free));
+}
+
+/* A keeper that comes after a restore could not reach the container's copy. */
+static void twin_bind(const struct pass *pass, struct mount *mount, enum tending tending,
+		      struct hardening *hardening)
+{
+	if (!mount->capped || pass->policy->checkpoint)
+		return;
+	mount->tending = tending;
+	hardening->has_twins = true;
+}
+
+static void judge_writable_bind(const struct pass *pass, struct mount *mount,
+				const struct source_facts *source, struct hardening *hardening)
 {
 	const struct policy *policy = pass->policy;
 	enum engine_mount kind = engine_mount_kind(pass->arena, mount, pass->facts->bundle);
-
-	if (mode && (kind == ENGINE_VOLUME ? !S_ISDIR(mode) : !S_ISREG(mode)))
-		return;
 	/* Under a root that lasts, the container can fill the engine's disk anyway. */
-	if (kind == ENGINE_FILE && policy->rootfs != ROOTFS_AS_CONFIGURED)
+	bool bounded = policy->rootfs != ROOTFS_AS_CONFIGURED;
+	mode_t mode = source->mode;
+
+	if (!kind || (mode && (kind == ENGINE_VOLUME ? !S_ISDIR(mode) : !S_ISREG(mode))))
+		return;
+	if (kind == ENGINE_FILE && bounded) {
 		cap_bind(pass, mount, "scratch.size", !policy->non_root);
-	else if (kind == ENGINE_VOLUME && policy->mounts.capped)
+		twin_bind(pass, mount, TEND_TWIN, hardening);
+	} else if (kind == ENGINE_REPORT &&
+		   (policy->mounts.capped || (bounded && !policy->checkpoint))) {
+		cap_bind(pass, mount, "scratch.size", !policy->checkpoint);
+		twin_bind(pass, mount, TEND_REPORT, hardening);
+	} else if (kind == ENGINE_VOLUME && policy->mounts.capped) {
 		cap_bind(pass, mount, "mounts.capped", true);
-	else if (kind == ENGINE_REPORT && policy->mounts.capped)
-		cap_bind(pass, mount, "mounts.capped", false);
+	} else if (kind != ENGINE_FILE && bounded && policy->mounts.keep_free) {
+		watch_volume(pass, mount, hardening);
+	}
+	if (mount->tending)
+		mount->judged = source->identity;
 }
 
-void cap_mounts(const struct pass *pass, struct spec *spec)
+void cap_mounts(const struct pass *pass, struct spec *spec, struct hardening *hardening)
 {
 	if (!pass->facts->sources)
 		return;
 	FOR_EACH(mount, &spec->mounts) {
 		struct mount_options options = mount_options_parse(pass->arena, mount);
 
-		if (mount_options_read_only(&options))
+		/* restrict_mounts() is going to let no other option undo a bind's "ro". */
+		if (mount_options_read_only(&options) ||
+		    (options.bind && pass->policy->mounts.restricted &&
+		     options.flags.set & MS_RDONLY))
 			continue;
 		if (options.bind)
 			judge_writable_bind(pass, mount,
-					    pass->facts->sources[mount - spec->mounts.items].mode);
+					    &pass->facts->sources[mount - spec->mounts.items],
+					    hardening);
 		else if (pass->policy->mounts.capped)
 			cap_file_system(pass, mount, &options.data);
 	}

@@ -9,6 +9,7 @@
 #include "base/inroot.h"
 #include "base/number.h"
 #include "base/path.h"
+#include "policy/engines.h"
 #include "policy/wildcards.h"
 
 #define MAX_DIRECTORIES 64
@@ -54,8 +55,17 @@ static bool ends_in_any(const char *const *patterns, const char *path)
 	return false;
 }
 
+void findings_add_owner(struct arena *arena, struct bind_findings *findings, uid_t owner)
+{
+	if (!ids_contain(&findings->owners, owner))
+		*list_add(arena, &findings->owners) = owner;
+}
+
 struct contents_walk {
 	struct arena *arena;
+	const struct contents_search *search;
+	bool is_engines; /* the tree lies in an engine's state, as a volume does */
+	const char *last_engine;
 	struct strings directories;
 	size_t names;
 	bool complete; /* so the kernel need not be asked */
@@ -72,6 +82,28 @@ static bool is_job_store(const char *path)
 	       status.st_uid == JOB_STORE_OWNER;
 }
 
+static void note_engine(struct contents_walk *walk, const char *path)
+{
+	struct arena *arena = walk->search->locator->arena;
+	const char *root =
+		is_engines_name(path_name(path)) ? engine_root_above(walk->arena, path) : NULL;
+
+	if (root && !text_equal(root, walk->last_engine))
+		strings_add(arena, &walk->search->findings->engine_paths,
+			    arena_strdup(arena, path));
+	walk->last_engine = root ?: walk->last_engine;
+}
+
+/* By its name, since a home on another machine may be closed even to root. */
+static void note_owner(struct contents_walk *walk, const char *path)
+{
+	struct stat status;
+
+	if (fstatat(AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT) == 0)
+		findings_add_owner(walk->search->locator->arena, walk->search->findings,
+				   status.st_uid);
+}
+
 static void look_at(struct contents_walk *walk, const char *directory, const struct dirent *entry)
 {
 	unsigned char type = entry->d_type;
@@ -84,6 +116,8 @@ static void look_at(struct contents_walk *walk, const char *directory, const str
 	path = arena_printf(walk->arena, "%s/%s", directory, entry->d_name);
 	if (type == DT_UNKNOWN && lstat(path, &status) == 0)
 		type = IFTODT(status.st_mode);
+	if (type == DT_DIR && !walk->is_engines)
+		note_engine(walk, path);
 	walk->is_job_store = type == DT_DIR && is_job_store(path);
 	if (walk->is_job_store || (type == DT_SOCK && ends_in_any(manager_sockets, path)))
 		walk->found = path;
@@ -99,10 +133,14 @@ static int look_into(struct contents_walk *walk, int top, const char *inner, con
 	AUTO_CLOSE int fd = open_resolving(top, *inner ? inner : ".", O_RDONLY | O_DIRECTORY, 0,
 					   RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV);
 	DIR *directory = fd < 0 ? NULL : fdopendir(fd);
+	int failure = directory ? 0 : errno;
 	const struct dirent *entry;
 
+	if (*inner && !walk->is_engines && failure != EXDEV)
+		note_owner(walk, path);
 	if (!directory) {
 		walk->complete = false;
+		errno = failure;
 		return is_unreachable(errno) || errno == EXDEV || errno == ENAMETOOLONG ? 0 : -1;
 	}
 	fd_take(&fd);
@@ -158,7 +196,10 @@ int contents_find_danger(struct contents_search *search, const char *directory, 
 			 struct error *err)
 {
 	AUTO_FREE struct arena scratch = {0};
-	struct contents_walk walk = {.arena = &scratch, .complete = true};
+	struct contents_walk walk = {.arena = &scratch,
+				     .search = search,
+				     .is_engines = engine_root_above(&scratch, directory),
+				     .complete = true};
 
 	if (walk_mount(&walk, directory, err) < 0)
 		return -1;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "policy/places.h"
+#include "spec/process.h"
 
 /* The service's own uid, which lies above the ids that containers get. */
 #define JOB_STORE_OWNER 0x7fff0000
@@ -13,9 +14,20 @@
 /* Whether that is the name of a database's socket, which gives no power over the host. */
 bool is_database_socket(const char *path);
 
+/* What a container's binds show of places that no list has. */
+struct bind_findings {
+	size_t count;	   /* of the binds */
+	struct ids owners; /* of sources and directories, which may be those users' homes */
+	struct strings engine_paths; /* directories that are laid out as an engine's are */
+};
+
+/* Adds a uid to the owners, once. */
+void findings_add_owner(struct arena *arena, struct bind_findings *findings, uid_t owner);
+
 /* What the searches for one container share. */
 struct contents_search {
 	const struct locator *locator;
+	struct bind_findings *findings;
 	struct strings listening; /* control sockets that the kernel lists, once that was needed */
 	bool asked_kernel;
 };

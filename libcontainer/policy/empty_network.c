@@ -1,21 +1,35 @@
 #include "policy/empty_network.h"
 
+#include <unistd.h>
+
+#include "base/fd.h"
 #include "base/file.h"
 #include "base/number.h"
+
+#define LISTING "list the container's network interfaces"
 
 /* Once a tunnel's module is loaded, every namespace gets one of these, down and unconnected. */
 static const char unconnected[] =
 	"lo erspan0 gre0 gretap0 ip6_vti0 ip6gre0 ip6tnl0 ip_vti0 sit0 tunl0";
 
-int empty_network_check(struct arena *arena, pid_t pid, struct error *err)
+int empty_network_open(struct arena *arena, pid_t pid, struct error *err)
+{
+	int table = open(arena_printf(arena, "/proc/%d/net/dev", pid), O_RDONLY | O_CLOEXEC);
+
+	return table < 0 ? fail_errno(err, LISTING) : table;
+}
+
+int empty_network_recheck(struct arena *arena, int table, struct error *err)
 {
 	const struct strings harmless = text_split(arena, unconnected, " ");
-	struct text table = {.arena = arena};
+	struct text text = {.arena = arena};
 	struct strings lines;
 
-	if (file_read(AT_FDCWD, arena_printf(arena, "/proc/%d/net/dev", pid), MIB, &table, err) < 0)
-		return fail_context(err, "list the container's network interfaces");
-	lines = text_lines(arena, text_string(&table));
+	if (lseek(table, 0, SEEK_SET) < 0)
+		return fail_errno(err, LISTING);
+	if (file_read_fd(table, MIB, &text, err) < 0)
+		return fail_context(err, LISTING);
+	lines = text_lines(arena, text_string(&text));
 	FOR_EACH(line, &lines) {
 		const char *name =
 			strchr(*line, ':') ? text_split(arena, *line, " :").items[0] : NULL;
@@ -29,4 +43,11 @@ int empty_network_check(struct arena *arena, pid_t pid, struct error *err)
 				name);
 	}
 	return 0;
+}
+
+int empty_network_check(struct arena *arena, pid_t pid, struct error *err)
+{
+	AUTO_CLOSE int table = empty_network_open(arena, pid, err);
+
+	return table < 0 ? -1 : empty_network_recheck(arena, table, err);
 }

@@ -46,6 +46,11 @@ enum engine_mount engine_mount_kind(struct arena *arena, const struct mount *mou
 	return matches_any(volumes, source) ? ENGINE_VOLUME : ENGINE_NONE;
 }
 
+bool is_engines_name(const char *name)
+{
+	return is_id(name) || text_equal(name, "_data") || text_after(name, "io.containerd.");
+}
+
 const char *engine_root_above(struct arena *arena, const char *path)
 {
 	static const char *const layouts[] = {

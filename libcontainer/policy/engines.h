@@ -17,6 +17,9 @@ enum engine_mount {
 enum engine_mount engine_mount_kind(struct arena *arena, const struct mount *mount,
 				    const char *bundle);
 
+/* A quick test of a directory's name: whether it could complete a layout of engine_root_above(). */
+bool is_engines_name(const char *name);
+
 /* The directory of an engine's state that a path lies in, by the names below it; or NULL. */
 const char *engine_root_above(struct arena *arena, const char *path);
 

@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/fd.h"
 #include "base/file.h"
 #include "base/number.h"
 
@@ -49,6 +50,26 @@ static int gather_throttle_counters(struct arena *arena, struct host_facts *fact
 	return 0;
 }
 
+/* One read, since nearly every start makes it. */
+static int gather_crash_handler(const struct policy *policy, struct host_facts *facts,
+				struct error *err)
+{
+	static const char path[] = "/proc/sys/kernel/core_pattern";
+	AUTO_CLOSE int fd = -1;
+	char first;
+
+	if (!policy->kernel.no_core_dumps &&
+	    (!policy->kernel.restricted || policy->kernel.allow_crash_handler))
+		return 0;
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0 && errno == ENOENT) /* this kernel dumps no cores */
+		return 0;
+	if (fd < 0 || read(fd, &first, 1) != 1)
+		return fail_errno(err, "read %s", path);
+	facts->has_crash_handler = first == '|';
+	return 0;
+}
+
 /* What a process keeps from the caller, where its config says nothing. */
 static int gather_inherited(struct arena *arena, const struct policy *policy,
 			    const struct spec *spec, struct host_facts *facts, struct error *err)
@@ -56,7 +77,8 @@ static int gather_inherited(struct arena *arena, const struct policy *policy,
 	struct text score = {.arena = arena};
 	struct rlimit core = {0};
 
-	if (policy->kernel.no_core_dumps && getrlimit(RLIMIT_CORE, &core) < 0)
+	if ((policy->kernel.no_core_dumps || facts->has_crash_handler) &&
+	    getrlimit(RLIMIT_CORE, &core) < 0)
 		return fail_errno(err, "get RLIMIT_CORE");
 	facts->may_dump_core = core.rlim_max > 0;
 	if (!(policy->kernel.no_priority || policy->kernel.restricted) || !spec->process ||
@@ -85,7 +107,9 @@ struct host_facts *facts_gather(struct arena *arena, struct host *host,
 	facts->bundle = paths->bundle;
 	facts->namespaces =
 		arena_array(arena, spec->platform.namespaces.count + 1, sizeof(*facts->namespaces));
-	if (gather_inherited(arena, policy, spec, facts, err) < 0 ||
+	if (gather_crash_handler(policy, facts, err) < 0 ||
+	    gather_inherited(arena, policy, spec, facts, err) < 0 ||
+	    gather_huge_pages(arena, policy, spec, facts, err) < 0 ||
 	    (policy->apparmor && host->privileged && gather_apparmor(facts, err) < 0) ||
 	    (policy->mounts.restricted && gather_throttle_counters(arena, facts, err) < 0))
 		return NULL;

@@ -27,9 +27,12 @@ struct namespace_facts {
 struct host_facts {
 	bool privileged;
 	bool initial_user_namespace;
-	bool apparmor;	       /* it is on, and we can load a profile */
-	bool may_dump_core;    /* the caller's hard limit is above 0 */
-	int64_t oom_score_adj; /* the caller's */
+	bool apparmor;			/* it is on, and we can load a profile */
+	bool may_dump_core;		/* the caller's hard limit is above 0 */
+	bool has_crash_handler;		/* that the policy would keep core dumps from */
+	struct strings huge_page_sizes; /* as "2MB"; none unless the host has reserved such pages */
+	bool limits_huge_pages;		/* then: whether the container's cgroup can */
+	int64_t oom_score_adj;		/* the caller's */
 	const char *bundle;
 	struct strings throttle_counters;   /* a directory of /sys for each CPU that has one */
 	struct namespace_facts *namespaces; /* one for each of the spec's */
@@ -47,7 +50,9 @@ struct host_facts *facts_gather(struct arena *arena, struct host *host,
 				const struct runtime_paths *paths, const struct policy *policy,
 				const struct spec *spec, struct error *err);
 
-/* Its parts, in sources.c and joined.c. */
+/* Its parts, in huge_pages.c, sources.c and joined.c. */
+int gather_huge_pages(struct arena *arena, const struct policy *policy, const struct spec *spec,
+		      struct host_facts *facts, struct error *err);
 int gather_sources(struct arena *arena, struct host *host, const struct runtime_paths *paths,
 		   const struct policy *policy, const struct spec *spec, struct host_facts *facts,
 		   struct error *err);

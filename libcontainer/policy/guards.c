@@ -1,15 +1,9 @@
 #include "policy/guards.h"
 
-#include <dirent.h>
-
-#include "base/file.h"
-#include "base/number.h"
 #include "base/path.h"
 #include "policy/engines.h"
 #include "policy/guarded_paths.h"
-
-#define FIRST_PERSONS_UID 1000
-#define MAX_PASSWD_BYTES (64 * MIB)
+#include "policy/homes.h"
 
 struct guard_search {
 	const struct locator *locator;
@@ -119,10 +113,16 @@ static int guard_engine_of(const struct guard_search *search, const char *path, 
 	return place_find(search->locator, root, &guard->place, err) < 0 ? -1 : 0;
 }
 
-/* The config shows where its own engine keeps its state, and the mount table where others do. */
+/*
+ * The config shows where its own engine keeps its state, and the mount table where others that run
+ * containers do. An idle one shows only by what the binds hold.
+ */
 static int guard_moved_engines(const struct guard_search *search, const struct spec *spec,
-			       struct error *err)
+			       const struct strings *in_binds, struct error *err)
 {
+	FOR_EACH(path, in_binds)
+		if (guard_engine_of(search, *path, err) < 0)
+			return -1;
 	if (guard_engine_of(search, spec->root.path, err) < 0)
 		return -1;
 	FOR_EACH(mount, &spec->mounts)
@@ -135,77 +135,43 @@ static int guard_moved_engines(const struct guard_search *search, const struct s
 	return 0;
 }
 
-static void guard_home(const struct guard_search *search, const char *path)
+/* These are not looked up, since a home may be on a dead server. */
+static int guard_homes(const struct guard_search *search, const struct host *host,
+		       const struct bind_findings *binds, struct error *err)
 {
 	struct arena *arena = search->locator->arena;
-	const char *home = path_absolute(arena, "/home", path);
+	struct strings homes = {0};
 
-	if (home[1] && !text_equal(home, "/root") && !text_equal(path_parent(arena, home), "/home"))
-		add(search, (struct guard){home, GUARD_WHOLE, home_parts}, home);
-}
+	if (homes_of_local_users(arena, &homes, err) < 0 ||
+	    (binds->count && homes_of_others(arena, host, &binds->owners, &homes, err) < 0))
+		return -1;
+	FOR_EACH(path, &homes) {
+		const char *home = path_absolute(arena, "/home", *path);
 
-/* A service's home is its data. These are not looked up, since a home may be on a dead server. */
-static int guard_other_homes(const struct guard_search *search, struct error *err)
-{
-	enum { UID = 2, HOME = 5, SHELL, FIELDS };
-	struct arena *arena = search->locator->arena;
-	struct text passwd = {.arena = arena};
-
-	if (file_read(AT_FDCWD, "/etc/passwd", MAX_PASSWD_BYTES, &passwd, err) < 0)
-		return is_unreachable(err->code) ? 0 : -1;
-	for (char *rest = passwd.data, *line; (line = strsep(&rest, "\n"));) {
-		const char *field[FIELDS];
-		uint32_t uid;
-
-		for (size_t i = 0; i < FIELDS; i++)
-			field[i] = strsep(&line, ":\r") ?: "";
-		if (!parse_u32(field[UID], &uid) || (uid && uid < FIRST_PERSONS_UID) ||
-		    text_ends_with(field[SHELL], "/nologin") ||
-		    text_ends_with(field[SHELL], "/false"))
-			continue;
-		guard_home(search, field[HOME]);
+		if (home[1] && !text_equal(home, "/root") &&
+		    !text_equal(path_parent(arena, home), "/home"))
+			add(search, (struct guard){home, GUARD_WHOLE, home_parts}, home);
 	}
-	return 0;
-}
-
-/* Likewise, these links are read and not followed. */
-static int guard_linked_homes(const struct guard_search *search, struct error *err)
-{
-	struct arena *arena = search->locator->arena;
-	DIR *homes = opendir("/home");
-	const struct dirent *entry;
-
-	if (!homes)
-		return is_unreachable(errno) ? 0 : fail_errno(err, "open /home");
-	while ((entry = readdir(homes))) {
-		const char *target = entry->d_type == DT_LNK
-					     ? link_read(arena, dirfd(homes), entry->d_name)
-					     : NULL;
-
-		if (target)
-			guard_home(search, target);
-	}
-	closedir(homes);
 	return 0;
 }
 
 int guards_find(const struct locator *locator, const struct host *host,
-		const struct runtime_paths *paths, const struct spec *spec, bool has_binds,
-		struct guards *guards, struct error *err)
+		const struct runtime_paths *paths, const struct spec *spec,
+		const struct bind_findings *binds, struct guards *guards, struct error *err)
 {
 	static const char state[] = "redoubt's state";
-	const struct guard_search search = {locator, guards, has_binds};
+	const struct guard_search search = {locator, guards, binds->count};
 
 	if (guard_known_paths(&search, err) < 0 ||
 	    guard_own(&search, paths->state_root, state, GUARD_SECRET, err) < 0 ||
 	    guard_own(&search, host_shared_directory(host), state, GUARD_WHOLE | GUARD_WRITES,
 		      err) < 0 ||
 	    guard_own(&search, paths->audit_log, "redoubt's audit log", GUARD_WRITES, err) < 0 ||
-	    guard_hooks(&search, spec, err) < 0 || guard_other_homes(&search, err) < 0)
+	    guard_hooks(&search, spec, err) < 0 || guard_homes(&search, host, binds, err) < 0)
 		return -1;
-	if (!has_binds)
+	if (!binds->count)
 		return 0;
-	if (guard_binary(&search, err) < 0 || guard_linked_homes(&search, err) < 0)
+	if (guard_binary(&search, err) < 0)
 		return -1;
-	return guard_moved_engines(&search, spec, err);
+	return guard_moved_engines(&search, spec, &binds->engine_paths, err);
 }

@@ -1,7 +1,7 @@
 /* The places of the host that are kept from containers, and which binds each of them forbids. */
 #pragma once
 
-#include "policy/places.h"
+#include "policy/contents.h"
 #include "policy/policy.h"
 
 /* A guarded path forbids a bind... */
@@ -37,7 +37,7 @@ struct guards {
 	LIST_OF(struct guard);
 };
 
-/* Without `has_binds` only the rootfs is to be judged, which takes fewer looks at the host. */
+/* Without binds only the rootfs is to be judged, which takes fewer looks at the host. */
 int guards_find(const struct locator *locator, const struct host *host,
-		const struct runtime_paths *paths, const struct spec *spec, bool has_binds,
-		struct guards *guards, struct error *err);
+		const struct runtime_paths *paths, const struct spec *spec,
+		const struct bind_findings *binds, struct guards *guards, struct error *err);

@@ -176,7 +176,8 @@ int harden_with_facts(struct arena *arena, const struct policy *policy,
 	/* What a process may keep depends on these layers. */
 	protect_rootfs(&pass, spec, hardening);
 	filter_syscalls(&pass, spec, hardening);
-	cap_mounts(&pass, spec);
+	avoid_crash_handler(&pass, spec, hardening);
+	cap_mounts(&pass, spec, hardening);
 	mark_exposed_places(&pass, spec, hardening);
 
 	/* A user reads refusals in this order, so causes come before what follows from them. */
@@ -192,6 +193,7 @@ int harden_with_facts(struct arena *arena, const struct policy *policy,
 	restrict_cgroup_files(&pass, &spec->platform.resources);
 	restrict_cgroup_priority(&pass, &spec->platform.resources, spec->platform.intel_rdt);
 	limit_new_container(&pass, spec, hardening);
+	limit_huge_pages(&pass, &spec->platform.resources);
 	fit_scratch(&pass, spec, hardening);
 	filter_traffic(&pass, hardening);
 	set_deadline(&pass, spec, hardening);

@@ -26,9 +26,10 @@ struct syscall_policy {
 	const char *profile; /* a name in seccomp-profiles/; NULL for no filter */
 	struct strings allow;
 	bool allow_32bit;
-	bool allow_set_id;  /* modes with the set-uid or set-gid bit */
-	bool judge_set_id;  /* no key: they are allowed, but not on every file */
-	bool count_denials; /* a keeper counts the calls that the profile refuses */
+	bool allow_set_id;    /* modes with the set-uid or set-gid bit */
+	bool judge_set_id;    /* no key: they are allowed, but not on every file */
+	bool pins_core_limit; /* no key: RLIMIT_CORE keeps the crash handler away, and stays so */
+	bool count_denials;   /* a keeper counts the calls that the profile refuses */
 	bool learn; /* it lets them through as well, and the container's writes are recorded */
 };
 
@@ -58,6 +59,8 @@ struct hardening {
 	bool keep_scratch;	      /* write it into the engine's layer at pause and delete */
 	bool root_exposed;  /* writes to the root last where a user of the host can reach them */
 	bool binds_exposed; /* the same for one of the binds, or perhaps a neighbour's */
+	bool has_twins;	    /* binds with TEND_TWIN or TEND_REPORT */
+	uint64_t keep_free; /* bytes that binds with TEND_ROOM must leave; 0 if there are none */
 	bool default_swap;  /* the bound on swap is the policy's, and follows the memory limit */
 	bool remap;	    /* lease ids, and enter the user namespace last */
 	bool keep_ids;	    /* the remap leaves the process's non-root uid and gids as they are */

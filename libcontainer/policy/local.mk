@@ -36,6 +36,9 @@ libcontainer_a_SOURCES += \
 	libcontainer/policy/hardening.h \
 	libcontainer/policy/host_rules.c \
 	libcontainer/policy/host_rules.h \
+	libcontainer/policy/homes.c \
+	libcontainer/policy/homes.h \
+	libcontainer/policy/huge_pages.c \
 	libcontainer/policy/joined.c \
 	libcontainer/policy/limits.c \
 	libcontainer/policy/load.c \

@@ -128,3 +128,15 @@ const char *mount_upper_layer(struct arena *arena, const struct mount_entry *mou
 	path += strlen(key);
 	return mount_table_unescape(arena_copy(arena, path, strcspn(path, ",")));
 }
+
+int judged_source_open(const struct mount *mount, struct error *err)
+{
+	AUTO_CLOSE int fd = open(mount->source, O_PATH | O_CLOEXEC);
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status) < 0)
+		return fail_errno(err, "open %s", mount->source);
+	if (status.st_dev != mount->judged.device || status.st_ino != mount->judged.inode)
+		return fail_code(err, ESTALE, "%s was replaced after it was judged", mount->source);
+	return fd_take(&fd);
+}

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "base/host.h"
+#include "spec/spec.h"
 
 /*
  * The path has no symbolic link in it, but a bind mount can give the file others; the device and
@@ -46,6 +47,9 @@ struct place place_of_mount(const struct mount_entry *mount);
 
 /* Where an overlay keeps its writes, as it was spelt when mounted; NULL for any other mount. */
 const char *mount_upper_layer(struct arena *arena, const struct mount_entry *mount);
+
+/* A bind's source with O_PATH. The error is ESTALE if that is not the file that was judged. */
+int judged_source_open(const struct mount *mount, struct error *err);
 
 /* Whether an errno says that a path leads nowhere for us, rather than that looking failed. */
 bool is_unreachable(int code);

@@ -70,6 +70,7 @@ struct policy {
 	struct {
 		struct memory_amount fallback, max;
 		bool no_swap;
+		bool allow_huge_pages; /* beyond the memory limit */
 	} memory;
 	struct ceiling millicpus;
 	uint64_t deadline_ms; /* 0 for none */
@@ -98,12 +99,14 @@ struct policy {
 		bool allow_shared;
 		bool allow_unmasked;
 		bool allow_writable_cgroup;
-		bool capped; /* works without `restricted` */
+		bool capped;	    /* works without `restricted` */
+		uint64_t keep_free; /* so does this; 0 for none */
 	} mounts;
 	struct {
 		bool restricted;
 		bool allow_realtime;
 		bool allow_seccomp_listener;
+		bool allow_crash_handler;
 		struct strings allow_cgroup_files, allow_systemd_properties, allow_labels;
 		bool no_priority, no_core_dumps; /* work without `restricted` */
 		int isolation;			 /* enum isolation; so does this */

@@ -31,6 +31,16 @@ static void protect_found(const struct pass *pass, struct spec *spec,
 			  SET_ID_SEARCH_LIMIT);
 }
 
+/* Those that came earlier may have no place in reach, and then their filter allows every mode. */
+static void hide_files(const struct pass *pass, struct spec *spec, const char *place)
+{
+	spec->platform.hides_files = true;
+	pass_note(pass, "seccomp.allow_set_id",
+		  "it and the others in its pid namespace cannot look into each other through "
+		  "/proc, since they could leave a set-id file in \"%.200s\"; a volume avoids that",
+		  place);
+}
+
 void mark_exposed_places(const struct pass *pass, struct spec *spec, struct hardening *hardening)
 {
 	const char *first = NULL;
@@ -57,6 +67,8 @@ void mark_exposed_places(const struct pass *pass, struct spec *spec, struct hard
 			"the host's users can reach \"%.200s\", so no set-uid or set-gid file can "
 			"be made there; directories can",
 			first);
+	if (first && joins_pid_namespace(spec) && pass->remaps)
+		hide_files(pass, spec, first);
 	protect_found(pass, spec, &pass->facts->set_id_files);
 }
 

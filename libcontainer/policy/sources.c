@@ -7,6 +7,7 @@
 #include "base/path.h"
 #include "policy/contents.h"
 #include "policy/engine_rootfs.h"
+#include "policy/engines.h"
 #include "policy/exposure.h"
 #include "policy/facts.h"
 #include "policy/wildcards.h"
@@ -51,19 +52,18 @@ static bool is_system_tree(const char *path)
 	return false;
 }
 
-/* Returns how many there are. */
 static int inspect_binds(const struct locator *locator, const struct policy *policy,
-			 const struct spec *spec, struct host_facts *facts, struct error *err)
+			 const struct spec *spec, struct host_facts *facts,
+			 struct bind_findings *findings, struct error *err)
 {
-	struct contents_search contents = {locator};
-	int count = 0;
+	struct contents_search contents = {locator, findings};
 
 	FOR_EACH(mount, &spec->mounts) {
 		struct source_facts *source = &facts->sources[mount - spec->mounts.items];
 
 		if (!mount_options_parse(locator->arena, mount).bind)
 			continue;
-		count++;
+		findings->count++;
 		if (inspect_source(locator, mount->source, source, err) < 0 ||
 		    (policy->mounts.restricted && S_ISDIR(source->mode) &&
 		     !is_system_tree(source->place.path) &&
@@ -71,8 +71,10 @@ static int inspect_binds(const struct locator *locator, const struct policy *pol
 			return fail_context(err, "%s: bind \"%s\"",
 					    spec_mount_name(locator->arena, spec, mount),
 					    mount->source);
+		if (source->owner && !engine_root_above(locator->arena, source->place.path))
+			findings_add_owner(locator->arena, findings, source->owner);
 	}
-	return count;
+	return 0;
 }
 
 /* What the container can write files into, and where it sees that. */
@@ -155,7 +157,7 @@ int gather_sources(struct arena *arena, struct host *host, const struct runtime_
 	struct exposure exposure = {&locator, host->uid};
 	struct place *rootfs = &facts->rootfs.place;
 	struct writable_places writable;
-	int binds;
+	struct bind_findings binds = {0};
 
 	if (locator_open(arena, host, &locator, err) < 0)
 		return -1;
@@ -166,9 +168,9 @@ int gather_sources(struct arena *arena, struct host *host, const struct runtime_
 	/* A view that a dead container left is taken away before this one starts. */
 	*rootfs = place_on_mount(arena, rootfs->path,
 				 mount_beneath_views(locator.mounts, rootfs->mount, rootfs->path));
-	binds = inspect_binds(&locator, policy, spec, facts, err);
-	if (binds < 0 || (policy->mounts.restricted &&
-			  guards_find(&locator, host, paths, spec, binds, &facts->guards, err) < 0))
+	if (inspect_binds(&locator, policy, spec, facts, &binds, err) < 0 ||
+	    (policy->mounts.restricted &&
+	     guards_find(&locator, host, paths, spec, &binds, &facts->guards, err) < 0))
 		return -1;
 	if (!policy->syscalls.profile)
 		return 0;

@@ -12,6 +12,8 @@ void restrict_credentials(const struct pass *pass, const struct spec *spec,
 			  struct process *process);
 void restrict_process_priority(const struct pass *pass, const struct spec *spec,
 			       struct process *process);
+void avoid_crash_handler(const struct pass *pass, const struct spec *spec,
+			 struct hardening *hardening);
 void forbid_core_dumps(const struct pass *pass, const struct spec *spec, struct process *process);
 
 /* For the cgroup, at create and at update. */
@@ -19,6 +21,7 @@ void restrict_cgroup_files(const struct pass *pass, struct resources *resources)
 void restrict_cgroup_priority(const struct pass *pass, struct resources *resources,
 			      const struct intel_rdt *rdt);
 void limit_new_container(const struct pass *pass, struct spec *spec, struct hardening *hardening);
+void limit_huge_pages(const struct pass *pass, struct resources *resources);
 void default_lifted_quota(const struct pass *pass, const struct cpu_resources *now,
 			  struct cpu_resources *cpu);
 void limit_update(const struct pass *pass, const struct cpu_resources *now,
@@ -35,7 +38,7 @@ void restrict_bound_device(const struct pass *pass, const struct source_facts *s
 
 void restrict_mounts(const struct pass *pass, struct spec *spec);
 void mask_kernel_files(const struct pass *pass, struct spec *spec);
-void cap_mounts(const struct pass *pass, struct spec *spec);
+void cap_mounts(const struct pass *pass, struct spec *spec, struct hardening *hardening);
 
 /* set_id.c */
 void mark_exposed_places(const struct pass *pass, struct spec *spec, struct hardening *hardening);

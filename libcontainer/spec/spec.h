@@ -29,6 +29,14 @@ struct file_identity {
 	ino_t inode;
 };
 
+/* What the container's keeper does for a bind that its engine made unasked. */
+enum tending {
+	TEND_NOTHING,
+	TEND_ROOM,   /* sees that it leaves room on its disk */
+	TEND_TWIN,   /* it is capped: keeps the container's copy and the source alike */
+	TEND_REPORT, /* it is capped: copies its end to the source */
+};
+
 struct mount {
 	const char *destination;
 	const char *type;
@@ -38,6 +46,7 @@ struct mount {
 
 	/* Not JSON: what a policy decided about a bind. */
 	struct file_identity judged; /* no other file is bound */
+	enum tending tending;
 	bool exposed;	     /* the container can write it, and a user of the host can reach it */
 	bool capped;	     /* writes go to scratch space, and never to the source */
 	bool keeps_host_ids; /* a remap gives no rights on its files */
@@ -155,6 +164,8 @@ struct platform {
 	struct intel_rdt *intel_rdt;
 	struct memory_policy *memory_policy;
 	struct personality *personality;
+	bool hides_files; /* not JSON: the others in its pid namespace get no /proc/PID/root of it
+			   */
 	struct {
 		LIST_OF(struct clock_offset);
 	} time_offsets;

@@ -23,7 +23,36 @@ FILL='dd if=/dev/zero bs=1M count=8 2>&1'
 		exec_script "stat -c %u:%s /etc/hosts; echo mine >>/etc/hosts; cat /etc/hosts /etc/resolv.conf
 			$FILL of=/etc/hostname | grep -o 'No space left'"
 		expect_lines 0:16 first connected mine 2 "No space left"
-		expect_file "$files/hostname" first
+		rt delete --force "$ID"
+		(($(stat -c %s "$files/hostname") <= 65536))
+	done
+}
+
+@test "the engine and the container see each other's changes to those files" {
+	local files=engine/containers/$HEX
+	use_policy hardened
+	mkdir -p "$files"
+	echo first >"$files/hosts"
+	config --arg files "$files" 'bind($files + "/hosts"; "/etc/hosts"; "rbind rprivate")'
+	launch
+	exec_script 'echo mine >>/etc/hosts'
+	wait_until has_text "$files/hosts" mine
+	echo connected >>"$files/hosts"
+	exec_script 'cat /etc/hosts; echo last >/etc/hosts'
+	expect_lines first mine connected
+	rt delete --force "$ID"
+	expect_file "$files/hosts" last
+}
+
+@test "a pod's termination log is capped, and its end reaches the kubelet" {
+	local log=kubelet/pods/d81f8dcc-57f5-4792-86d6-ae36c353669f/containers/app/1697d88f
+	while next_policy hardened untrusted; do
+		install -D -m 666 /dev/null "$log"
+		config --arg log "$log" '.annotations["redoubt.scratch.size"] = "4m"
+			| bind($log; "/dev/termination-log"; "rbind rprivate")'
+		run_script "$FILL of=/dev/termination-log | grep -o 'No space left'
+			truncate -s 1M /dev/termination-log; echo why >>/dev/termination-log"
+		expect "$output $(stat -c %s "$log") $(tail -c 4 "$log")" "No space left 65536 why"
 	done
 }
 

@@ -48,6 +48,40 @@ mock_user() {
 	run_script true
 }
 
+# The directory service is injected: a stand-in for getent knows one user.
+@test "so is a home that only a directory service knows, and what holds it" {
+	use_policy hardened
+	mkdir -p nfs/homes/remote/{.ssh,project} nfs/data
+	chown -R 4712 nfs/homes/remote nfs/data
+	printf '#!/bin/sh\n[ "$*" = "passwd 4712" ] && echo remote:*:4712:4712::%s:/bin/sh\n' \
+		"$WORK/nfs/homes/remote" | install /dev/stdin getent
+	echo 'passwd: files sss # and LDAP behind it' >nsswitch.conf
+	host_mount --bind getent /usr/bin/getent
+	host_mount --bind nsswitch.conf /etc/nsswitch.conf
+	expect_refusals <<-'TABLE'
+		bind("nfs/homes/remote"; "/mnt"; "rbind ro") => which is the host's
+		bind("nfs/homes/remote/.ssh"; "/mnt"; "rbind ro") => /remote/.ssh;
+		bind("nfs"; "/mnt"; "rbind ro") => which contains the host's
+	TABLE
+	config 'bind("nfs/homes/remote/project"; "/mnt/a"; "rbind") | bind("nfs/data"; "/mnt/b"; "rbind")'
+	run_script true
+}
+
+@test "the state of an engine that was moved and is idle is known by its layout" {
+	local id=0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef
+	use_policy hardened
+	mkdir -p disk/docker/{containers/$id,volumes/{named,$id}/_data} other/io.containerd.content.v1.content \
+		cache/{sha256/$id,containers/web,volumes/web/_data}
+	expect_refusals <<-'TABLE'
+		bind("disk"; "/mnt"; "rbind ro") => which contains the host's
+		bind("disk/docker/containers"; "/mnt"; "rbind ro") => /disk/docker/containers
+		bind("disk/docker/volumes"; "/mnt"; "rbind ro") => /disk/docker/volumes
+		bind("other"; "/mnt"; "rbind ro") => which is the host's
+	TABLE
+	config 'bind("disk/docker/volumes/named/_data"; "/mnt/a"; "rbind") | bind("cache"; "/mnt/b"; "rbind")'
+	run_script true
+}
+
 @test "a secret is refused through a link or another mount, and one named key passes" {
 	use_policy hardened
 	[ ! -e /etc/kubernetes ] || skip "this host has an /etc/kubernetes"
@@ -98,6 +132,17 @@ mock_user() {
 	config 'bind("disk/app"; "/mnt"; "rbind") | caps("CHOWN")'
 	run_script "chown $((0x7fff0000)) /mnt/store 2>/dev/null || echo refused"
 	expect_lines refused
+}
+
+@test "a job store that lies too deep to be found is shut to the container's root" {
+	use_policy hardened
+	mkdir -p disk/{1..70} disk/z/jobs/store
+	echo secret >disk/z/jobs/store/jobs.db
+	chown -R $((0x7fff0000)):$((0x7fff0000)) disk/z/jobs/store
+	chmod 700 disk/z/jobs/store
+	config 'bind("disk"; "/mnt"; "rbind") | caps("CHOWN DAC_OVERRIDE FOWNER")'
+	run_script 'cd /mnt/z/jobs; chown 0 store || chmod 777 store || cat store/jobs.db || echo shut'
+	expect_lines shut
 }
 
 @test "a control socket is found below /usr/local/var" {
@@ -210,4 +255,16 @@ pin_namespaces() {
 		| .linux.devices = [{path: "/dev/extra/", type: "c", major: 1, minor: 3}]'
 	run_script 'grep -c " /secrets " /proc/mounts; test -c /dev/extra'
 	expect "$output" 1
+}
+
+@test "a rootless container whose traffic cannot be filtered is ended when it gains an interface" {
+	become_nobody
+	own_policy '{"extends": "compat", "network": {"filter": true}}'
+	RT=("${NOBODY[@]}" "$WORK/redoubt" "${RT[@]:1}")
+	config '.process.terminal = false | args(["probe", "idle"])'
+	launch
+	ip link add "${ID}a" type veth peer name eth0 netns "$PID"
+	wait_until gone "$PID"
+	rt explain "$ID"
+	expect_in "$output" network.filter
 }

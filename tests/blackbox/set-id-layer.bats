@@ -79,3 +79,18 @@ expect_all_refused() {
 		done
 	done
 }
+
+# bats test_tags=kernel
+@test "a file that the keeper's helper copies into scratch space counts as the container's memory" {
+	local held
+	use_policy hardened
+	head -c 16M /dev/zero | tr '\0' x >rootfs/tmp/large
+	mkdir -m 700 closed
+	STORE=closed/store engine_overlay 1
+	config 'bind("shared"; "/mnt"; "rbind")'
+	launch
+	exec_script 'chmod 4755 /tmp/large; : >/mnt/f; ! chmod 4755 /mnt/f'
+	cgroup_of memory
+	held=$(awk '$1 == "shmem" { print $2 }' "$CGROUP/memory.stat")
+	((held >= 16 << 20)) || fail "it is charged $held bytes"
+}

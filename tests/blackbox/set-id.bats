@@ -83,7 +83,7 @@ expect_none_in_reach() {
 }
 
 @test "with only volumes, set-id modes and file capabilities go straight to the kernel" {
-	next_policy ephemeral
+	own_policy '{"extends": "ephemeral", "seccomp": {"count_denials": false}}'
 	volumes .
 	run_script 'modes make /volume; modes setcap /volume/creat; modes make /tmp; modes listen'
 	excuse_overlay

@@ -8,9 +8,11 @@
 #define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 #define POD "/var/lib/kubelet/pods/d81f8dcc-57f5-4792-86d6-ae36c353669f"
 
-/* 'w' where writes reach the source, 'c' where they are capped, and 'r' where they fail. */
+/* Writes reach the source ('w'), do so and keep room free ('k'), are capped ('c') or fail ('r'). */
 static char fate_of_writes(const struct mount *mount)
 {
+	if (mount->tending == TEND_ROOM)
+		return 'k';
 	return mount->capped ? 'c' : strings_contain(&mount->options, "rro") ? 'r' : 'w';
 }
 
@@ -27,10 +29,10 @@ TEST(what_an_engine_binds_unasked_is_capped)
 		{POD "/etc-hosts", "/etc/hosts", "wwccr"},
 		{"/bundle/run/.containerenv", "/run/.containerenv", "wwccr"},
 		{"/srv/mine/hosts", "/etc/hosts", "wwwww"},
-		{POD "/containers/app/1697d88f", "/dev/termination-log", "wwwwr"},
-		{"/var/lib/docker/volumes/" ID "/_data", "/tmp", "wwwwc"},
+		{POD "/containers/app/1697d88f", "/dev/termination-log", "wwccc"},
+		{"/var/lib/docker/volumes/" ID "/_data", "/tmp", "wwkkc"},
 		{"/var/lib/containerd/io.containerd.grpc.v1.cri/containers/" ID "/volumes/" ID,
-		 "/data", "wwwwc"},
+		 "/data", "wwkkc"},
 		{"/var/lib/docker/volumes/named/_data", "/tmp", "wwwww"},
 		{"/var/lib/docker/volumes/ID/_data", "/tmp", "wwwww"},
 		{POD "/volumes/kubernetes.io~empty-dir/data", "/data", "wwwww"},
@@ -170,6 +172,31 @@ TEST(what_a_process_would_inherit_is_narrowed_for_exec_too)
 	}
 }
 
+/* The facts are injected. The virtual machine's tests have real pages. */
+TEST(huge_pages_are_bounded_as_memory_is_unless_someone_chose)
+{
+	static const struct {
+		const char *policy, *settings;
+		size_t limits;
+	} rows[] = {
+		{"hardened", "{}", 2},
+		{"hardened", "{'memory':{'allow_huge_pages':true}}", 0},
+		{"compat", "{}", 0},
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		struct trial *trial = trial_new(arena, err, rows[i].policy, rows[i].settings, "");
+		const struct resources *resources = &trial->spec.platform.resources;
+
+		trial_gather(trial)->huge_page_sizes = text_split(arena, "2MB 1GB", " ");
+		trial->facts->limits_huge_pages = true;
+		assert_succeeds(trial_harden(trial));
+		assert_int_equal(resources->hugepage_limits.count, rows[i].limits);
+		FOR_EACH(pages, &resources->hugepage_limits)
+			assert_int_equal(pages->limit, HOST_MEMORY / 2);
+	}
+}
+
 /* Anyone may raise a score, so a high one stands in for a caller's -1000. */
 TEST(hardened_knows_the_score_that_a_process_would_inherit)
 {
@@ -190,4 +217,5 @@ RUN_TESTS(cmocka_unit_test(scratch_space_leaves_half_of_the_memory_to_the_worklo
 	  cmocka_unit_test(a_writable_place_is_exposed_unless_a_closed_directory_lies_above_it),
 	  cmocka_unit_test(an_update_lifts_no_bound_on_memory_or_swap),
 	  cmocka_unit_test(what_a_process_would_inherit_is_narrowed_for_exec_too),
+	  cmocka_unit_test(huge_pages_are_bounded_as_memory_is_unless_someone_chose),
 	  cmocka_unit_test(hardened_knows_the_score_that_a_process_would_inherit))
