@@ -34,3 +34,16 @@ handler: redoubt-untrusted
 scheduling:
   nodeSelector:
     redoubt/installed: "true"
+---
+# A node also needs runsc for this one. The overhead is gVisor's, for the pause container.
+apiVersion: node.k8s.io/v1
+kind: RuntimeClass
+metadata:
+  name: redoubt-gvisor
+handler: redoubt-gvisor
+overhead:
+  podFixed:
+    memory: 32Mi
+scheduling:
+  nodeSelector:
+    redoubt/installed: "true"
