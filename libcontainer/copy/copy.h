@@ -31,6 +31,10 @@ struct owner {
 /* Files, known by their device and inode. */
 struct inodes {
 	LIST_OF(struct stat);
+
+	/* Also a log, which is known by its name, since it can be rotated at any time; or NULL. */
+	const char *log_name;
+	struct stat log_directory;
 };
 
 enum copy_style {

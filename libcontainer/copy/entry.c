@@ -1,5 +1,6 @@
 #include "copy/entry.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -7,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/fd.h"
+#include "base/text.h"
 #include "copy/attributes.h"
 #include "copy/below.h"
 #include "copy/data.h"
@@ -31,16 +33,26 @@ int entry_check_kind(const struct copy *copy, const struct copy_entry *entry, st
 			 describe_kind(entry->source.st_mode));
 }
 
+/* As "audit.log", or rotated, as "audit.log.1" or "audit.log-20260101.gz". */
+static bool is_log(const struct inodes *spared, const struct copy_entry *entry)
+{
+	const char *rest = spared->log_name ? text_after(entry->name, spared->log_name) : NULL;
+	struct stat directory;
+
+	return rest && (!*rest || (strchr(".-", *rest) && isdigit((unsigned char)rest[1]))) &&
+	       (fstatat(entry->dir, "", &directory, AT_EMPTY_PATH) < 0 ||
+		is_same_inode(&directory, &spared->log_directory));
+}
+
 bool entry_is_spared(const struct copy *copy, const struct copy_entry *entry, const char *path)
 {
-	FOR_EACH(spared, &copy->spared) {
-		if (!entry->old.st_mode || !is_same_inode(spared, &entry->old))
-			continue;
-		if (copy->left_out)
-			copy->left_out(copy->context, path, "a file that must not be replaced");
-		return true;
-	}
-	return false;
+	bool is_spared = is_log(&copy->spared, entry);
+
+	FOR_EACH(spared, &copy->spared)
+		is_spared |= entry->old.st_mode && is_same_inode(spared, &entry->old);
+	if (is_spared && copy->left_out)
+		copy->left_out(copy->context, path, "a file that must not be replaced");
+	return is_spared;
 }
 
 /* Nobody can guess the name, and so nobody can make the copy fail by taking it. */

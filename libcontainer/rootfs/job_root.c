@@ -46,6 +46,31 @@ static int bind_entry(struct rootfs *rootfs, int entry, int point, bool writable
 	return 0;
 }
 
+static bool is_one_too_many(void *left, const char *path)
+{
+	(void)path;
+	return --*(int64_t *)left < 0;
+}
+
+/* A copy that takes too many bytes or files is taken back, or it would keep that room. */
+static bool copy_if_small(const struct rootfs *rootfs, int from, int to,
+			  const struct strings *names)
+{
+	const uint64_t share = rootfs->plan->hardening->scratch_bytes / COPIED_SHARE;
+	int64_t files_left = (int64_t)(share / SCRATCH_BYTES_PER_INODE);
+	struct copy copy = {COPY_EXACT, .byte_limit = share, .skip = is_one_too_many,
+			    .context = &files_left};
+	struct error ignored;
+
+	if (names->count > (size_t)files_left)
+		return false;
+	if (copy_contents(&copy, from, to, &ignored) == 0 && files_left >= 0)
+		return true;
+	FOR_EACH(name, names)
+		copy_remove(to, *name, &ignored);
+	return false;
+}
+
 static int show_directory(struct rootfs *rootfs, int entry, const char *name)
 {
 	const struct hardening *hardening = rootfs->plan->hardening;
@@ -55,14 +80,13 @@ static int show_directory(struct rootfs *rootfs, int entry, const char *name)
 	AUTO_CLOSE int made =
 		make_like(rootfs, arena_printf(rootfs->arena, "root/%s", name), entry, writable);
 	AUTO_CLOSE int point = made < 0 ? -1 : openat(rootfs->root, name, O_PATH | O_CLOEXEC);
-	struct copy copy = {COPY_EXACT, .byte_limit = hardening->scratch_bytes / COPIED_SHARE};
 	struct strings names;
 	struct error unbound;
 
 	if (point < 0)
 		return -1;
 	if (directory_list(rootfs->arena, entry, ".", &names, &unbound) == 0 &&
-	    (!names.count || (is_scratch && copy_contents(&copy, entry, point, &unbound) == 0)))
+	    (!names.count || (is_scratch && copy_if_small(rootfs, entry, point, &names))))
 		return 0;
 	return bind_entry(rootfs, entry, point, writable);
 }

@@ -154,6 +154,8 @@ struct inodes sandbox_own_files(struct arena *arena, const struct result_target 
 			*list_add(arena, &files) = status;
 	if (audit_log && stat(audit_log, &status) == 0)
 		*list_add(arena, &files) = status;
+	if (audit_log && stat(path_parent(arena, audit_log), &files.log_directory) == 0)
+		files.log_name = path_name(audit_log);
 	add_links_in(arena, target->path, &files);
 	add_links_in(arena, audit_log, &files);
 	return files;
