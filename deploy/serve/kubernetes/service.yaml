@@ -33,6 +33,17 @@ spec:
   ports:
   - {name: http, port: 8750, targetPort: http}
 ---
+# A replica cannot see which host ids a redoubt on its node has given out. So it has 1,024 ranges of
+# its own, which end where that one's begin.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: redoubt-serve-ids
+  namespace: redoubt-serve
+data:
+  ranges: |
+    redoubt:1811939328:67108864
+---
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
@@ -107,7 +118,11 @@ spec:
         - {name: state, mountPath: /var/lib/redoubt}
         - {name: run, mountPath: /run/redoubt.d}
         - {name: tokens, mountPath: /etc/redoubt-serve, readOnly: true}
+        - {name: ids, mountPath: /etc/subuid, subPath: ranges, readOnly: true}
+        - {name: ids, mountPath: /etc/subgid, subPath: ranges, readOnly: true}
       volumes:
+      - name: ids
+        configMap: {name: redoubt-serve-ids}
       - name: run
         emptyDir: {medium: Memory}
       - name: tokens

@@ -25,5 +25,9 @@ load helpers
 		--data '{"language": "python", "code": "print(6*7)"}' "$address:8750/v1/jobs?wait=true"
 	expect_in "$output" '"stdout":"42\n"'
 	expect_in "$output" 'Location: http://redoubt-serve-0.replicas.redoubt-serve.svc:8750/v1/jobs/'
+	# The ids of the node's own redoubt begin at 0x70000000.
+	run curl --silent --noproxy '*' --header 'Authorization: Bearer 0123456789abcdef' \
+		--data '{"language": "sh", "code": "head -n 1 /proc/self/uid_map"}' "$address:8750/v1/jobs?wait=true"
+	expect_json "$output" '.stdout | [scan("[0-9]+") | tonumber] | .[1] + 65536 <= 1879048192'
 	kube delete pod redoubt-serve-0
 }
