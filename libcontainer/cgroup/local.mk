@@ -36,6 +36,10 @@ libcontainer_a_SOURCES += \
 	libcontainer/cgroup/settings.h \
 	libcontainer/cgroup/stats.c \
 	libcontainer/cgroup/stats.h \
+	libcontainer/cgroup/subgroup.c \
+	libcontainer/cgroup/subgroup.h \
+	libcontainer/cgroup/user_scope.c \
+	libcontainer/cgroup/user_scope.h \
 	libcontainer/cgroup/systemd.c \
 	libcontainer/cgroup/systemd.h \
 	libcontainer/cgroup/traffic.c \

@@ -59,6 +59,27 @@ void cgroup_read_usage(const struct cgroup *cgroup, struct cgroup_usage *usage)
 	usage->cpu_ns.set = cgroup_read_cpu_time(cgroup, &usage->cpu_ns.value, &ignored) == 0;
 }
 
+uint64_t cgroup_read_anonymous_memory(const struct cgroup *cgroup)
+{
+	return read_counter(cgroup_directory(cgroup, "memory"), "memory.stat",
+			    cgroup->layout == CGROUP_V2 ? "anon" : "total_rss")
+		.value;
+}
+
+uint64_t cgroup_read_memory(const struct cgroup *cgroup)
+{
+	return read_counter(cgroup_directory(cgroup, "memory"),
+			    cgroup->layout == CGROUP_V2 ? "memory.current"
+							: "memory.usage_in_bytes",
+			    NULL)
+		.value;
+}
+
+uint64_t cgroup_read_pids_denied(const struct cgroup *cgroup)
+{
+	return read_counter(cgroup_directory(cgroup, "pids"), "pids.events", "max").value;
+}
+
 static int watch_v1(const char *path, struct error *err)
 {
 	AUTO_FREE struct arena arena = {0};

@@ -18,6 +18,15 @@ void cgroup_read_usage(const struct cgroup *cgroup, struct cgroup_usage *usage);
 /* Only the CPU time, in three system calls. */
 int cgroup_read_cpu_time(const struct cgroup *cgroup, uint64_t *nanoseconds, struct error *err);
 
+/* The memory of its processes now: no file's, not even a tmpfs's. 0 where it is not counted. */
+uint64_t cgroup_read_anonymous_memory(const struct cgroup *cgroup);
+
+/* All that is charged to it now. */
+uint64_t cgroup_read_memory(const struct cgroup *cgroup);
+
+/* Only that count of struct cgroup_usage. */
+uint64_t cgroup_read_pids_denied(const struct cgroup *cgroup);
+
 /* Poll `fd` for POLLIN, then call cgroup_oom_watch_read(). */
 struct cgroup_oom_watch {
 	int fd;

@@ -57,10 +57,7 @@ enum copy_style {
 	 */
 	COPY_MIRROR,
 
-	/*
-	 * A mirror of an overlay's layer, whiteouts and overlayfs's attributes too, on the same
-	 * mount. A file that is large, or has several names, is linked rather than copied.
-	 */
+	/* A mirror of an overlay's layer: whiteouts and overlayfs's attributes too. */
 	COPY_LAYER,
 };
 
@@ -72,6 +69,10 @@ struct copy {
 	unsigned depth_limit; /* of directories, or 0 for none; the error is ENAMETOOLONG */
 	bool goes_on;	      /* past an entry that fails; the error is then the first one's */
 	bool skips_mounts;    /* in either tree, as by `skip`; otherwise one is the error EXDEV */
+	bool keeps_all_links; /* for COPY_PLAIN, where a symbolic link can lead to nothing better */
+
+	/* For COPY_LAYER on one mount: link a file that is large, or has several names. */
+	bool shares_files;
 
 	/* Whether to leave an entry, and all below it, as it is in the destination. */
 	bool (*skip)(void *context, const char *path);

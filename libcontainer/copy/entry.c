@@ -132,7 +132,7 @@ int entry_put_file(struct copy *copy, const struct copy_entry *entry, int from, 
 }
 
 /* Its mode must be right at once: there is no chmod through an O_PATH descriptor. */
-static int make_fifo_or_socket(int dir, const char *name, mode_t mode)
+static int make_special_file(int dir, const char *name, mode_t mode)
 {
 	mode_t callers_mask = umask(0);
 	int result = mknodat(dir, name, mode, 0);
@@ -161,7 +161,7 @@ int entry_put_node(const struct copy_entry *entry, const char *target, struct er
 	const struct draft draft = name_draft();
 
 	if ((target ? symlinkat(target, entry->dir, draft.name)
-		    : make_fifo_or_socket(entry->dir, draft.name, entry->source.st_mode)) < 0)
+		    : make_special_file(entry->dir, draft.name, entry->source.st_mode)) < 0)
 		return fail_errno(err, "create");
 	return conclude(entry, &draft, finish_node(entry, &draft, err), err);
 }

@@ -116,12 +116,18 @@ static bool stays_inside(const char *target, unsigned depth)
 	return target[0] != '/';
 }
 
-static bool is_left_out(const struct walk *walk, mode_t mode, const char *target)
+static bool is_left_out(const struct walk *walk, const struct stat *source, const char *target)
 {
+	const mode_t mode = source->st_mode;
+
+	if (walk->copy->style == COPY_LAYER && S_ISCHR(mode) && !source->st_rdev)
+		return false; /* a whiteout */
+
 	/* A copy of a device would work where the original's mount is nodev. */
 	if (walk->copy->style != COPY_PLAIN)
 		return S_ISCHR(mode) || S_ISBLK(mode);
-	if (S_ISREG(mode) || (target && stays_inside(target, walk->level->depth)))
+	if (S_ISREG(mode) ||
+	    (target && (walk->copy->keeps_all_links || stays_inside(target, walk->level->depth))))
 		return false;
 	if (walk->copy->left_out)
 		walk->copy->left_out(walk->copy->context, walk->path.data,
@@ -176,7 +182,7 @@ static bool cannot_link(const struct error *err)
 /* A link shows in the file's count of names, which is worth a small copy to avoid. */
 static bool is_shared_with_source(const struct copy *copy, const struct stat *source)
 {
-	return copy->style == COPY_LAYER &&
+	return copy->shares_files &&
 	       (S_ISCHR(source->st_mode) || S_ISBLK(source->st_mode) || source->st_nlink > 1 ||
 		source->st_size > LARGEST_COPY_IN_LAYER);
 }
@@ -193,7 +199,7 @@ int leaf_copy(struct walk *walk, struct copy_entry *entry, struct error *err)
 		return fail_errno(err, "read the link");
 	if (is_shared_with_source(walk->copy, &entry->source))
 		return entry_put_hard_link(entry, walk->from, entry->name, err);
-	if (is_left_out(walk, mode, target))
+	if (is_left_out(walk, &entry->source, target))
 		return copy_mirrors(walk->copy) ? copy_remove(entry->dir, entry->name, err) : 0;
 	if (entry_check_kind(walk->copy, entry, err) < 0)
 		return -1;

@@ -5,6 +5,7 @@ libcontainer_a_SOURCES += \
 	libcontainer/copy/data.c libcontainer/copy/data.h \
 	libcontainer/copy/entry.c libcontainer/copy/entry.h \
 	libcontainer/copy/leaf.c libcontainer/copy/leaf.h \
+	libcontainer/copy/placing.c libcontainer/copy/placing.h \
 	libcontainer/copy/remove.c \
 	libcontainer/copy/walk.h
 

@@ -87,7 +87,8 @@ int engine_layer_snapshot(const char *upper, struct error *err)
 	if (from < 0)
 		return fail_errno(err, "open %s", upper);
 	to = directory_open_or_make(annex, 0700, err);
-	if (to < 0 || copy_contents(&(struct copy){COPY_LAYER}, from, to, err) < 0)
+	if (to < 0 ||
+	    copy_contents(&(struct copy){COPY_LAYER, .shares_files = true}, from, to, err) < 0)
 		return fail_context(err, "take a snapshot of the engine's layer");
 	return 0;
 }

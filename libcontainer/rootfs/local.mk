@@ -4,6 +4,7 @@ libcontainer_a_SOURCES += \
 	libcontainer/rootfs/cgroup_view.c \
 	libcontainer/rootfs/devices.c \
 	libcontainer/rootfs/filesystem.c \
+	libcontainer/rootfs/job_layers.c libcontainer/rootfs/job_layers.h \
 	libcontainer/rootfs/job_root.c libcontainer/rootfs/job_root.h \
 	libcontainer/rootfs/mountfd.c libcontainer/rootfs/mountfd.h \
 	libcontainer/rootfs/mounts.c \

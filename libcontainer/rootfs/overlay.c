@@ -42,8 +42,7 @@ int overlay_make_like(const struct rootfs *rootfs, const char *name, int model)
 	return openat(rootfs->stage, name, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
-/* 1 with the clone, and 0 where it cannot be idmapped. */
-static int clone_part(const char *path, int user_namespace, int *clone, struct error *err)
+int overlay_clone_layer(const char *path, int user_namespace, int *clone, struct error *err)
 {
 	AUTO_CLOSE int tree = open_tree(AT_FDCWD, path, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
 
@@ -59,7 +58,8 @@ static int gather_store(struct arena *arena, const char *upper, int user_namespa
 			struct overlay_order *order, struct error *err)
 {
 	const char *annex = engine_layer_annex(arena, upper);
-	int cloned = clone_part(path_parent(arena, upper), user_namespace, &order->store, err);
+	int cloned =
+		overlay_clone_layer(path_parent(arena, upper), user_namespace, &order->store, err);
 
 	if (cloned > 0 && mkdir(annex, 0700) < 0 && errno != EEXIST)
 		return fail_errno(err, "mkdir %s", annex);
@@ -85,7 +85,7 @@ int overlay_gather(struct rootfs *rootfs, const struct overlay_parts *parts, enu
 		int *layer = list_add(arena, &made.lower);
 
 		*layer = -1;
-		cloned = clone_part(paths.items[i], user_namespace, layer, err);
+		cloned = overlay_clone_layer(paths.items[i], user_namespace, layer, err);
 	}
 	if (cloned > 0 && use == OVERLAY_WRITE)
 		cloned = gather_store(arena, parts->upper, user_namespace, &made, err);
@@ -163,6 +163,8 @@ int overlay_mount(struct rootfs *rootfs, struct overlay_order *order, const char
 	/* The stage is unbindable, which no layer may be, so that no bind brings it along. */
 	if (!options || mountfd_set_propagation(rootfs->stage, MS_PRIVATE) < 0)
 		return fail_errno(err, "lay out an overlay");
+	if (order->fill_upper && order->fill_upper(rootfs, order->upper, err) < 0)
+		return -1;
 
 	/* mount(2), since fsconfig() takes too short a list of layers on older kernels. */
 	if (mount(order->source ? order->source : "overlay", "merged", "overlay", order->flags,

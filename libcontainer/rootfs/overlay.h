@@ -12,6 +12,10 @@ int overlay_make_stage(struct rootfs *rootfs, const char *options, struct error 
 /* A directory in the stage with the owner and mode of `model`. -1 and errno on failure. */
 int overlay_make_like(const struct rootfs *rootfs, const char *name, int model);
 
+/* 1 with an unattached clone, and 0 where it cannot be idmapped. A `user_namespace` of -1 is none.
+ */
+int overlay_clone_layer(const char *path, int user_namespace, int *clone, struct error *err);
+
 enum overlay_use {
 	OVERLAY_READ,	  /* the upper directory becomes the topmost lower one */
 	OVERLAY_SNAPSHOT, /* its snapshot does */

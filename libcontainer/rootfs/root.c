@@ -4,6 +4,7 @@
 
 #include "base/fd.h"
 #include "base/path.h"
+#include "rootfs/job_layers.h"
 #include "rootfs/job_root.h"
 #include "rootfs/overlay.h"
 #include "rootfs/parts.h"
@@ -115,6 +116,8 @@ int root_gather(struct rootfs *rootfs, struct error *err)
 	int replaced = 0;
 
 	rootfs->base_path = "/";
+	if (plan->spec->root.layers)
+		return job_layers_gather(rootfs, err);
 	if (plan->uses_snapshot)
 		return gather_layers(rootfs, plan->layer.overlay, OVERLAY_SNAPSHOT, err);
 	if (plan->layer.has_view && plan->overlaid && plan->layer.overlay)
@@ -162,15 +165,17 @@ static int hand_over(struct rootfs *rootfs, enum hold_mount which, int directory
 static int finish_overlaid(struct rootfs *rootfs, struct error *err)
 {
 	const struct rootfs_plan *plan = rootfs->plan;
+	bool is_workspaces = root_is_workspaces(&plan->spec->root);
 	struct strings in_overlay = {0};
 
-	if (plan->spec->root.is_jobs)
+	if (plan->spec->root.is_jobs && !is_workspaces)
 		return job_root_mount(rootfs, err);
 	if (scratch_lay_out(rootfs, &in_overlay, err) < 0)
 		return -1;
-	if (plan->holds_layer &&
-	    (hand_over(rootfs, HOLD_UPPER, rootfs->base.upper, REACH_TOP, err) < 0 ||
-	     hand_over(rootfs, HOLD_FILES, rootfs->root, REACH_ALL, err) < 0))
+	if ((plan->holds_layer || is_workspaces) &&
+	    hand_over(rootfs, HOLD_UPPER, rootfs->base.upper, REACH_TOP, err) < 0)
+		return -1;
+	if (plan->holds_layer && hand_over(rootfs, HOLD_FILES, rootfs->root, REACH_ALL, err) < 0)
 		return -1;
 	return scratch_bind(rootfs, &in_overlay, err);
 }

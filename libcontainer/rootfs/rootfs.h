@@ -32,6 +32,8 @@ struct descriptors {
 	LIST_OF(int);
 };
 
+struct rootfs;
+
 /* For overlay_mount(). */
 struct overlay_order {
 	struct descriptors lower; /* unattached, topmost first; they are used up */
@@ -45,6 +47,9 @@ struct overlay_order {
 	int store;		  /* an unattached mount that holds that and its annex */
 
 	int upper; /* with writes_stage, gets the upper directory */
+
+	/* May be NULL. Called before the mount, after which a layer must not be touched. */
+	int (*fill_upper)(struct rootfs *rootfs, int upper, struct error *err);
 };
 
 /* The mounts that later work starts from, since their paths could be swapped meanwhile. */

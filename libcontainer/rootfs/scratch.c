@@ -12,7 +12,9 @@
 
 #include "base/fd.h"
 #include "base/file.h"
+#include "base/number.h"
 #include "layer/lasting.h"
+#include "rootfs/job_layers.h"
 #include "rootfs/overlay.h"
 #include "rootfs/parts.h"
 
@@ -95,8 +97,11 @@ static const char *choose_format(const struct rootfs *rootfs)
 int scratch_make(struct rootfs *rootfs, struct error *err)
 {
 	const struct rootfs_plan *plan = rootfs->plan;
-	const uint64_t bytes = most_bytes(plan) - restart_bytes(plan);
 	struct overlay_order *order = &rootfs->base;
+
+	/* Until scratch_settle(), what was full when it was saved has room to be mounted. */
+	const uint64_t bytes =
+		most_bytes(plan) - restart_bytes(plan) + (order->fill_upper ? 4 * MIB : 0);
 
 	if (overlay_make_stage(rootfs, limits(rootfs->arena, bytes, inodes_for(rootfs, bytes)),
 			       err) < 0)
@@ -107,6 +112,11 @@ int scratch_make(struct rootfs *rootfs, struct error *err)
 				 "the policy's \"rootfs\": \"ephemeral\" needs Linux 6.6 in a user "
 				 "namespace (rootless, or --userns-remap); use the runtime "
 				 "redoubt-persistent with --rm");
+	if (root_is_workspaces(&plan->spec->root) && rootfs->base.lower.count > 1 &&
+	    lacks_user_attributes(rootfs))
+		return fail_code(
+			err, EPERM,
+			"without root, a workspace from an image or a snapshot needs Linux 6.6");
 	order->options = choose_format(rootfs);
 	order->flags = rootfs_scratch_flags(plan);
 	order->writes_stage = true;
@@ -181,7 +191,7 @@ static int set_apart_in_stage(struct rootfs *rootfs, int directory, size_t index
 static int make_directories(struct rootfs *rootfs, struct strings *in_overlay, struct error *err)
 {
 	const struct strings *paths = &rootfs->plan->hardening->scratch_paths;
-	bool avoids_overlay = lacks_user_attributes(rootfs);
+	bool avoids_overlay = !rootfs->plan->spec->root.layers && lacks_user_attributes(rootfs);
 
 	for (size_t i = 0; i < paths->count; i++) {
 		AUTO_CLOSE int directory = -1;
@@ -264,7 +274,7 @@ int scratch_settle(struct rootfs *rootfs, struct error *err)
 	struct fill used;
 	uint64_t inodes;
 
-	if (!load->since)
+	if (!load->since && !rootfs->base.fill_upper)
 		return 0;
 	if (measure(rootfs, &used, err) < 0)
 		return -1;

@@ -4,6 +4,7 @@
 #include "base/fd.h"
 #include "base/inroot.h"
 #include "base/path.h"
+#include "rootfs/job_layers.h"
 #include "rootfs/parts.h"
 
 static const struct mount_flags read_only = {.set = MS_RDONLY};
@@ -100,7 +101,8 @@ int rootfs_seal(struct rootfs *rootfs, struct error *err)
 	FOR_EACH(tree, &rootfs->read_only)
 		if (mountfd_set_flags(*tree, REACH_TOP, read_only) < 0)
 			return fail_errno(err, "make a tmpfs read-only");
-	if (rootfs_is_read_only(rootfs->plan) && !spec->root.is_jobs && protect(rootfs, "/") < 0)
+	if (rootfs_is_read_only(rootfs->plan) &&
+	    (!spec->root.is_jobs || root_is_workspaces(&spec->root)) && protect(rootfs, "/") < 0)
 		return fail_errno(err, "make the root read-only");
 	FOR_EACH(path, &spec->platform.readonly_paths)
 		if (protect(rootfs, *path) < 0)

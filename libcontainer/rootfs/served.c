@@ -89,7 +89,8 @@ int rootfs_serve_source(const struct host *host, int proc, int user_namespace,
 		if (own_namespace < 0)
 			return -1;
 	}
-	if (mountfd_idmap(*tree, step->options.idmap, user_namespace) < 0)
+	if (mountfd_idmap(*tree, step->options.idmap, user_namespace) < 0 &&
+	    !(step->mount.may_lack_idmap && mountfd_cannot_idmap()))
 		return fail_errno(err, "idmap");
 	return 0;
 }

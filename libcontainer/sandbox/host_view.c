@@ -1,37 +1,20 @@
 #include "sandbox/host_view.h"
 
 #include <fnmatch.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/fd.h"
 #include "base/file.h"
 #include "base/number.h"
 #include "base/path.h"
-
-/* Written last, so a skeleton that has it is whole. */
-#define LAST_FILE "etc/passwd"
+#include "sandbox/skeleton.h"
 
 /* Where programs that were installed by hand keep their settings, passwords included. */
 #define HIDDEN_DIRECTORY "/usr/local/etc"
-
-struct node {
-	const char *path;
-	mode_t mode;
-	const char *content; /* of a file or a link */
-	const char
-		*source; /* the host's file to copy; `content` then only tells its versions apart */
-};
-
-struct nodes {
-	LIST_OF(struct node);
-};
 
 static const struct node directories[] = {
 	{"dev", S_IFDIR | 0755},  {"etc", S_IFDIR | 0755}, {"proc", S_IFDIR | 0555},
@@ -40,17 +23,29 @@ static const struct node directories[] = {
 };
 
 static const struct node own_etc[] = {
-	{"etc/hostname", S_IFREG | 0644, "sandbox\n"},
-	{"etc/hosts", S_IFREG | 0644, "127.0.0.1 localhost sandbox\n::1 localhost\n"},
 	{"etc/nsswitch.conf", S_IFREG | 0644,
 	 "passwd: files\ngroup: files\nhosts: files\nprotocols: files\nservices: files\n"},
 	{"etc/localtime", S_IFLNK, "/usr/share/zoneinfo/UTC"},
 	{"etc/mtab", S_IFLNK, "../proc/self/mounts"},
-	{"etc/resolv.conf", S_IFREG | 0644, ""},
 	{"etc/os-release", S_IFLNK, "../usr/lib/os-release"},
-	{"etc/group", S_IFREG | 0644, "root:x:0:\nnogroup:x:65534:\n"},
-	{LAST_FILE, S_IFREG | 0644,
-	 "root:x:0:0::/tmp:/bin/sh\nnobody:x:65534:65534::/tmp:/bin/sh\n"},
+};
+
+#define GROUPS "root:x:0:\nnogroup:x:65534:\n"
+#define USERS "root:x:0:0::/tmp:/bin/sh\nnobody:x:65534:65534::/tmp:/bin/sh\n"
+
+static const struct node accounts_of_job[] = {
+	{"etc/group", S_IFREG | 0644, GROUPS},
+	{"etc/passwd", S_IFREG | 0644, USERS},
+	{0},
+};
+
+/* Agents' tools expect an ordinary user as well. */
+static const struct node accounts_of_workspace[] = {
+	{"etc/group", S_IFREG | 0644, GROUPS "user:x:1000:\n"},
+	{"etc/passwd", S_IFREG | 0644, USERS "user:x:1000:1000::/home/user:/bin/bash\n"},
+	{"home", S_IFDIR | 0755},
+	{"home/user", S_IFDIR | 0755, .owner = 1000},
+	{0},
 };
 
 /* Each is a link into /usr, or on older systems a directory, or missing. */
@@ -187,54 +182,7 @@ static int plan(struct arena *arena, struct nodes *nodes, struct strings *binds,
 			return -1;
 	for (size_t i = 0; i < ARRAY_SIZE(own_etc); i++)
 		*list_add(arena, nodes) = own_etc[i];
-	return 0;
-}
-
-static uint64_t fingerprint(struct arena *arena, const struct nodes *nodes)
-{
-	struct text all = {.arena = arena};
-
-	FOR_EACH(node, nodes)
-		text_printf(&all, "%s %o %s\n", node->path, node->mode,
-			    node->content ? node->content : "");
-	return text_hash(all.data, all.length);
-}
-
-/* A call that was killed may have made it already. */
-static int make_node(int dir, const struct node *node, struct error *err)
-{
-	AUTO_FREE struct arena arena = {0};
-	struct text copy = {.arena = &arena};
-	mode_t permissions = node->mode & 07777;
-	int made;
-
-	if (node->source && file_read(AT_FDCWD, node->source, MIB, &copy, err) < 0)
-		return -1;
-	if (node->source)
-		return file_replace(dir, node->path, copy.data, copy.length, permissions, err);
-	if (S_ISREG(node->mode))
-		return file_replace(dir, node->path, node->content, strlen(node->content),
-				    permissions, err);
-	made = S_ISDIR(node->mode) ? mkdirat(dir, node->path, permissions)
-				   : symlinkat(node->content, dir, node->path);
-	return made < 0 && errno != EEXIST ? fail_errno(err, "make %s", node->path) : 0;
-}
-
-static int build(const char *skeleton, const struct nodes *nodes, struct error *err)
-{
-	AUTO_CLOSE int dir = directory_open_or_make(skeleton, 0700, err);
-
-	if (dir < 0)
-		return -1;
-	if (TEMP_FAILURE_RETRY(flock(dir, LOCK_EX)) < 0)
-		return fail_errno(err, "lock");
-	if (faccessat(dir, LAST_FILE, F_OK, 0) == 0)
-		return 0;
-	if (fchmod(dir, 0755) < 0)
-		return fail_errno(err, "chmod");
-	FOR_EACH(node, nodes)
-		if (make_node(dir, node, err) < 0)
-			return -1;
+	skeleton_add_names(arena, nodes);
 	return 0;
 }
 
@@ -257,28 +205,21 @@ static const char *find_hidden(struct arena *arena, const struct host_view *view
 	return arena_strdup(arena, path);
 }
 
-int host_view_prepare(struct arena *arena, const struct host *host, struct host_view *view,
-		      struct error *err)
+int host_view_prepare(struct arena *arena, const struct host *host, bool lasts,
+		      struct host_view *view, struct error *err)
 {
-	const char *shared = host_shared_directory(host);
-	struct strings binds = {0};
+	struct host_view made = {0};
 	struct nodes nodes = {0};
-	const char *skeleton;
 
-	if (!shared)
-		return fail(err, "XDG_RUNTIME_DIR must name a directory for the default root");
-	if (plan(arena, &nodes, &binds, err) < 0)
+	if (plan(arena, &nodes, &made.binds, err) < 0)
 		return -1;
-	skeleton = arena_printf(arena, "%s/roots/%016" PRIx64, shared, fingerprint(arena, &nodes));
-	if (access(arena_printf(arena, "%s/" LAST_FILE, skeleton), F_OK) < 0) {
-		mode_t callers_mask = umask(0);
-		int built = build(skeleton, &nodes, err);
-
-		umask(callers_mask);
-		if (built < 0)
-			return fail_context(err, "the default root %s", skeleton);
-	}
-	*view = (struct host_view){skeleton, binds};
-	view->hidden = find_hidden(arena, view);
+	for (const struct node *node = lasts ? accounts_of_workspace : accounts_of_job; node->path;
+	     node++)
+		*list_add(arena, &nodes) = *node;
+	made.skeleton = skeleton_provide(arena, host, &nodes, err);
+	if (!made.skeleton)
+		return -1;
+	made.hidden = find_hidden(arena, &made);
+	*view = made;
 	return 0;
 }

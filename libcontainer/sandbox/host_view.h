@@ -1,7 +1,6 @@
 /*
  * A job's default root: the host's /usr, and an /etc of our own that holds no secret. The root
- * itself is a skeleton of links, small files and mount points in the shared directory, which is
- * made once for each layout of the host.
+ * itself is a skeleton of links, small files and mount points.
  */
 #pragma once
 
@@ -13,8 +12,9 @@ struct host_view {
 	const char *hidden;   /* a directory in those that must be covered; or NULL */
 };
 
-int host_view_prepare(struct arena *arena, const struct host *host, struct host_view *view,
-		      struct error *err);
+/* `lasts` says that it is for a workspace. */
+int host_view_prepare(struct arena *arena, const struct host *host, bool lasts,
+		      struct host_view *view, struct error *err);
 
 /* Whether the binds show that path, which is absolute and has no symbolic link in it. */
 bool host_view_shows(const struct host_view *view, const char *path);

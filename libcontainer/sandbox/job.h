@@ -10,39 +10,41 @@
 #pragma once
 
 #include "container/container.h"
-#include "copy/copy.h"
-#include "sandbox/result.h"
+#include "copy/placing.h"
+#include "image/image.h"
+#include "proxy/access.h"
+#include "proxy/ports.h"
+#include "sandbox/execution.h"
+#include "sandbox/job_limits.h"
 
 #define JOB_WORK_DIRECTORY "/work"
 #define JOB_DEFAULT_POLICY "untrusted"
 
-/* 0 stands for the default: the policy's own limit, 16 MiB of output, and any CPU time. */
-struct job_limits {
-	uint64_t wall_ms;
-	uint64_t cpu_ms;
-	uint64_t memory_bytes;
-	uint64_t millicpus;
-	uint64_t pids;
-	uint64_t scratch_bytes;
-	uint64_t output_bytes; /* stdout and stderr together */
-};
-
-/* Where the source's mode would keep the job from using it so, the job stands in for its owner. */
+/* The job stands in for the source's owner and group there. */
 struct job_bind {
 	const char *source, *destination; /* both absolute */
 	bool writable;
+	bool as_stranger; /* instead, it has only the rights that any user has */
+};
+
+struct job_binds {
+	LIST_OF(struct job_bind);
 };
 
 struct job_description {
 	const struct policy *policy;
-	struct job_limits limits; /* an administrator's: they replace the policy's, up or down */
-	const char *rootfs;	  /* absolute; NULL for a view of the host's /usr */
+	struct job_limits limits;  /* an administrator's: they replace the policy's, up or down */
+	const char *rootfs;	   /* absolute; NULL for a view of the host's /usr */
+	const struct image *image; /* in place of both, held by the caller; or NULL */
 	struct strings args;
-	struct strings env;  /* NAME=VALUE, on top of PATH, HOME and LANG */
-	const char *workdir; /* NULL for /work */
-	struct {
-		LIST_OF(struct job_bind);
-	} binds;
+	struct strings env;  /* NAME=VALUE, on top of PATH, HOME, LANG and the image's */
+	const char *workdir; /* NULL for the image's, or /work */
+	struct job_binds binds;
+
+	struct host_rules hosts; /* the administrator's, beside the policy's */
+	const struct host_rules
+		*client_hosts; /* a checked part of those, in their place; or NULL */
+	struct published_ports ports;
 
 	/*
 	 * Stay the caller's, and are first touched by job_run(), which copies between them and the
@@ -58,9 +60,6 @@ struct job;
  * `keep_root`. Then clears away the jobs there whose watchers were killed.
  */
 int job_runtime_init(struct runtime *runtime, bool keep_root, struct error *err);
-
-/* What a job without limits of its own gets under the policy. Here 0 is no limit. */
-struct job_limits job_default_limits(const struct policy *policy);
 
 /* The container that a description stands for: a settled spec, and the policy with its limits. */
 int job_configure(struct runtime *runtime, const struct job_description *description,
@@ -85,6 +84,9 @@ struct job *job_prepare(struct runtime *runtime, const struct job_description *d
 /* The limits in force. Here too 0 is no limit. */
 const struct job_limits *job_limits(const struct job *job);
 
+/* With the host's ports that were chosen. */
+const struct published_ports *job_ports(const struct job *job);
+
 /* A pidfd, which stays the job's. It turns readable if a prepared job's container dies. */
 int job_pidfd(const struct job *job);
 
@@ -107,7 +109,7 @@ bool job_name_is_valid(const char *name);
 struct job_run_options {
 	int cancel;	   /* once it is readable or hung up, the job is killed; or -1 */
 	int signals;	   /* a signalfd whose signals are passed on to the program; or -1 */
-	bool holds_output; /* what cannot be passed on at once waits for job_flush_output() */
+	bool holds_output; /* what cannot be passed on at once waits for execution_flush() */
 
 	/* For the audit log. Each may be NULL, and its bytes must last until job_destroy(). */
 	const char *client;
@@ -120,14 +122,8 @@ struct job_run_options {
 int job_run(struct job *job, const struct job_run_options *options, struct job_result *result,
 	    struct error *err);
 
-/* After job_run(), holds a line of the caller's own for stdout (1) or stderr (2). */
-void job_add_line(struct job *job, int stream, const char *line);
-
-/*
- * Passes on what is held. It waits for a reader until the job's time limit, and then while the
- * reader keeps reading. Fails once for any input or output that has been lost since the start.
- */
-int job_flush_output(struct job *job, const struct job_run_options *options, struct error *err);
+/* Stays the job's. After job_run(), it has the output that is held. */
+struct execution *job_execution(struct job *job);
 
 /*
  * Adds a regular file below /work to `out`, after job_run(). The errors are ENOENT, ELOOP for a
@@ -138,9 +134,7 @@ int job_get_file(struct job *job, const char *name, size_t limit, struct text *o
 
 /* Where a copy goes. */
 struct job_target {
-	int dir;
-	const char *name;     /* NULL for the source's own */
-	bool is_directory;    /* the caller said so: as for cp, it does not become a file */
+	struct placing place; /* its name is NULL for the source's own */
 	struct inodes spared; /* files that are never replaced */
 };
 
@@ -149,14 +143,11 @@ struct job_target {
  * the job's: relative to /work, or absolute below /work or /tmp. No more data comes out in all than
  * scratch space holds. Where the target is a directory, the copy goes inside it, unless `path` ends
  * in a slash or is /work or /tmp: those are merged. Warnings about what does not come out are held
- * for job_flush_output().
+ * for execution_flush().
  */
 int job_copy_in(struct job *job, const char *source, const char *path, struct error *err);
 int job_copy_out(struct job *job, const char *path, const struct job_target *target,
 		 struct error *err);
-
-/* Whether a path ends in "/" or "/.". */
-bool job_names_directory(const char *path);
 
 /* Whether the copies take the path. */
 bool job_path_is_valid(const char *path);

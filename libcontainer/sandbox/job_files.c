@@ -1,7 +1,6 @@
 /* A job's scratch space, as its watcher reaches it from outside. */
 #include <limits.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/fd.h"
@@ -79,17 +78,6 @@ static bool is_bound(const struct job *job, const char *path)
 	return false;
 }
 
-static struct owner find_owner(const struct container *container)
-{
-	const struct blueprint *blueprint = container->blueprint;
-	const struct user *user = &blueprint->spec.process->user;
-	struct owner owner = {user->uid, user->gid};
-
-	id_mappings_to_host(&blueprint->uid_mappings, user->uid, &owner.uid);
-	id_mappings_to_host(&blueprint->gid_mappings, user->gid, &owner.gid);
-	return owner;
-}
-
 static int give_directory(struct job *job, const char *path, struct error *err)
 {
 	const char *rest;
@@ -136,33 +124,13 @@ int job_open_scratch(struct job *job, const struct job_description *description,
 			strings_add(job->arena, &job->mount_points, scratch_paths[place]);
 		}
 	}
-	job->owner = find_owner(&job->container);
-	if (job_put_node_preload(root, description, err) < 0 ||
+	job->execution.scratch =
+		job->scratch[job->scratch[SCRATCH_WORK] < 0 ? SCRATCH_TMP : SCRATCH_WORK];
+	job->owner = job_owner(job->container.blueprint);
+	if ((job_needs_node_preload(description) && job_put_node_preload(root, err) < 0) ||
 	    give_directory(job, JOB_WORK_DIRECTORY, err) < 0)
 		return -1;
-	return description->workdir ? give_directory(job, description->workdir, err) : 0;
-}
-
-void job_check_scratch(struct job *job)
-{
-	int scratch = job->scratch[job->scratch[SCRATCH_WORK] < 0 ? SCRATCH_TMP : SCRATCH_WORK];
-	struct statfs space;
-
-	if (scratch < 0 || fstatfs(scratch, &space) < 0 || (space.f_bavail && space.f_ffree))
-		return;
-	job->scratch_was_full = true;
-
-	/* A file of one byte takes a whole block, so small files can use up the blocks first. */
-	job->scratch_had_too_many_files |=
-		!space.f_ffree || space.f_files - space.f_ffree >= space.f_blocks;
-}
-
-void job_name_scratch_limits(const struct job *job, struct strings *limits_hit)
-{
-	if (job->scratch_had_too_many_files)
-		strings_add(job->arena, limits_hit, "inodes");
-	if (job->scratch_was_full)
-		strings_add(job->arena, limits_hit, "scratch");
+	return give_directory(job, job->container.blueprint->spec.process->cwd, err);
 }
 
 /* ENOSPC alone does not say what there was too much of. */
@@ -172,9 +140,9 @@ static int fail_to_stock(struct job *job, struct error *err)
 
 	if (cause.code != ENOSPC)
 		return -1;
-	job_check_scratch(job);
+	execution_check_scratch(&job->execution);
 	return fail_code(err, ENOSPC, "%s%s", cause.text,
-			 job->scratch_had_too_many_files
+			 job->execution.scratch_had_too_many_files
 				 ? " (too many files: scratch space has one inode for each 4 KiB)"
 				 : "");
 }
@@ -237,14 +205,6 @@ void job_remove_mount_points(struct job *job)
 	}
 }
 
-static bool is_directory(int dir, const char *name)
-{
-	struct stat status;
-
-	return fstatat(dir, name, &status, AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW) == 0 &&
-	       S_ISDIR(status.st_mode);
-}
-
 int job_get_file(struct job *job, const char *name, size_t limit, struct text *out,
 		 struct error *err)
 {
@@ -253,39 +213,11 @@ int job_get_file(struct job *job, const char *name, size_t limit, struct text *o
 	if (!job_name_is_valid(name))
 		return fail(err, "\"%s\" is not the name of a file below /work", name);
 	fd = open_in_scratch(job, name, err);
-	if (fd >= 0 && is_directory(fd, ""))
+	if (fd >= 0 && entry_is_directory(fd, ""))
 		return fail(err, "%s: a directory", name);
 	if (fd < 0 || file_read_fd(fd, limit, out, err) < 0)
 		return fail_context(err, "%s", name);
 	return 0;
-}
-
-/* As cp does, puts the source inside a directory that has the target's name. NULL never does. */
-static int copy_to(struct copy *copy, int source, const char *source_name,
-		   const struct job_target *target, struct error *err)
-{
-	AUTO_CLOSE int inside = -1;
-
-	if (!is_directory(target->dir, target->name)) {
-		if (target->is_directory && !is_directory(source, ""))
-			return fail_code(
-				err, ENOTDIR,
-				"%s/ is not a directory; name the file in full, as in %s/%s",
-				target->name, target->name, source_name);
-		return copy_as(copy, source, target->dir, target->name, err);
-	}
-
-	/* The caller has named this directory, so it may be a mount. */
-	inside = open_resolving(target->dir, target->name, O_PATH | O_DIRECTORY, 0,
-				RESOLVE_NO_SYMLINKS);
-	if (inside < 0)
-		return fail_errno(err, "open %s", target->name);
-	return copy_as(copy, source, inside, source_name ?: ".", err);
-}
-
-bool job_names_directory(const char *path)
-{
-	return text_ends_with(path, "/") || text_equal(path_name(path), ".");
 }
 
 #define LEFT_OUT "\"%s\" is %s, and was not copied"
@@ -298,9 +230,9 @@ static void warn_of_omission(void *job, const char *path, const char *what)
 
 int job_copy_in(struct job *job, const char *source, const char *path, struct error *err)
 {
-	struct copy copy = {COPY_PLAIN, job->owner, job->limits.scratch_bytes, JOB_DEEPEST_COPY,
-			    .left_out = warn_of_omission};
-	struct job_target target = {.is_directory = job_names_directory(path)};
+	struct copy copy = {COPY_PLAIN, job->owner, job->execution.limits.scratch_bytes,
+			    JOB_DEEPEST_COPY, .left_out = warn_of_omission};
+	struct placing target = {.is_directory = path_names_directory(path)};
 	AUTO_CLOSE int from = open(source, O_RDONLY | O_NOCTTY | O_CLOEXEC);
 	AUTO_CLOSE int dir = -1;
 
@@ -311,8 +243,8 @@ int job_copy_in(struct job *job, const char *source, const char *path, struct er
 		return fail_to_stock(job, err);
 	if (is_bound(job, path_absolute(job->arena, JOB_WORK_DIRECTORY, path)))
 		return fail(err, "%s is a bind, and not scratch space", path);
-	if (copy_to(&copy, from, is_directory(from, "") ? NULL : path_name(source), &target, err) <
-	    0)
+	if (copy_to_place(&copy, from, entry_is_directory(from, "") ? NULL : path_name(source),
+			  &target, err) < 0)
 		return fail_to_stock(job, err);
 	return 0;
 }
@@ -324,7 +256,7 @@ static void hold_omission(void *context, const char *path, const char *what)
 	const char *line = arena_printf(&arena, "redoubt: " LEFT_OUT, path, what);
 	struct job *job = context;
 
-	streams_add_line(&job->streams, STREAM_ERRORS, text_printable(&arena, line));
+	streams_add_line(&job->execution.streams, STREAM_ERRORS, text_printable(&arena, line));
 }
 
 /* The job decides what kind of file it leaves, so that must not decide where the copy lands. */
@@ -333,7 +265,7 @@ int job_copy_out(struct job *job, const char *path, const struct job_target *tar
 {
 	struct copy copy = {COPY_PLAIN,
 			    OWNER_CALLER,
-			    job->limits.scratch_bytes,
+			    job->execution.limits.scratch_bytes,
 			    JOB_DEEPEST_COPY,
 			    .goes_on = true,
 			    .left_out = hold_omission,
@@ -342,17 +274,18 @@ int job_copy_out(struct job *job, const char *path, const struct job_target *tar
 			    .bytes = job->bytes_copied_out};
 	const char *absolute = path_absolute(job->arena, JOB_WORK_DIRECTORY, path);
 	bool contents =
-		job_names_directory(path) || text_equal(path_parent(job->arena, absolute), "/");
+		path_names_directory(path) || text_equal(path_parent(job->arena, absolute), "/");
 	AUTO_CLOSE int from = open_in_scratch(job, path, err);
 	int result;
 
 	if (from < 0)
 		return -1;
-	if (contents && !is_directory(from, ""))
+	if (contents && !entry_is_directory(from, ""))
 		return fail_code(err, ENOTDIR, "not a directory");
-	result = target->name
-			 ? copy_to(&copy, from, contents ? NULL : path_name(absolute), target, err)
-			 : copy_as(&copy, from, target->dir, path_name(absolute), err);
+	result = target->place.name
+			 ? copy_to_place(&copy, from, contents ? NULL : path_name(absolute),
+					 &target->place, err)
+			 : copy_as(&copy, from, target->place.dir, path_name(absolute), err);
 	job->bytes_copied_out = copy.bytes;
 	return result;
 }

@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "sandbox/host_view.h"
 #include "sandbox/job_config.h"
+#include "sandbox/skeleton.h"
 
 static struct mount *add_mount(struct arena *arena, struct spec *spec, const char *type,
 			       const char *source, const char *destination, const char *options)
@@ -19,15 +20,24 @@ static struct mount *add_mount(struct arena *arena, struct spec *spec, const cha
 }
 
 /* Java, Go and .NET size their heaps and their pools of threads by what the cgroup's files say. */
-static void add_kernel_mounts(struct arena *arena, struct spec *spec, uint64_t scratch_bytes)
+static void add_kernel_mounts(struct arena *arena, struct spec *spec, const struct policy *policy,
+			      bool lasts)
 {
-	add_mount(arena, spec, "proc", "proc", "/proc", "ro,nosuid,nodev,noexec");
+	/* A debugger writes its breakpoints through /proc. */
+	bool is_roomy = lasts || strings_contain(&policy->syscalls.allow, "ptrace");
+
+	/* It outlives the process that filled it, so a workspace's must leave memory to work in. */
+	uint64_t shared_bytes = policy->scratch.bytes / (lasts ? 6 : 1);
+
+	add_mount(arena, spec, "proc", "proc", "/proc",
+		  is_roomy ? "nosuid,nodev,noexec" : "ro,nosuid,nodev,noexec");
 	add_mount(arena, spec, "tmpfs", "tmpfs", "/dev", "nosuid,noexec,mode=755,size=64k");
 	add_mount(arena, spec, "devpts", "devpts", "/dev/pts",
-		  "nosuid,noexec,newinstance,ptmxmode=0666,mode=0600,max=16");
+		  arena_printf(arena, "nosuid,noexec,newinstance,ptmxmode=0666,mode=0600,max=%d",
+			       lasts ? 128 : 16));
 	add_mount(arena, spec, "tmpfs", "shm", "/dev/shm",
 		  arena_printf(arena, "nosuid,nodev,noexec,mode=1777,size=%ju",
-			       (uintmax_t)scratch_bytes));
+			       (uintmax_t)shared_bytes));
 	add_mount(arena, spec, "cgroup", "cgroup", "/sys/fs/cgroup", "ro,nosuid,nodev,noexec");
 
 	/* How the host's kernel was built and booted, which can include passwords. */
@@ -80,8 +90,14 @@ static int add_callers_bind(struct runtime *runtime, struct spec *spec, const st
 
 	if (stat(bind->source, &status) < 0)
 		return fail_errno(err, "bind \"%s\"", bind->source);
-	if (!runtime->host.privileged || is_open_to_all(bind, status.st_mode))
+	mount->keeps_host_ids = bind->as_stranger;
+
+	/* Our own programs may lie where the host runs none, as in /run. */
+	if (bind->as_stranger && S_ISREG(status.st_mode) && (status.st_mode & S_IXOTH))
+		strings_add(arena, &mount->options, "rexec");
+	if (!runtime->host.privileged || bind->as_stranger)
 		return 0;
+	mount->may_lack_idmap = is_open_to_all(bind, status.st_mode);
 	strings_add(arena, &mount->options, "idmap");
 	mount->uid_mappings = swap_ids(arena, status.st_uid, user->uid);
 	mount->gid_mappings = swap_ids(arena, status.st_gid, user->gid);
@@ -89,17 +105,15 @@ static int add_callers_bind(struct runtime *runtime, struct spec *spec, const st
 }
 
 /* The job has ids that own no file of the host's, and so it has the rights of any user. */
-static int add_host_view(struct runtime *runtime, struct spec *spec, struct policy *policy,
-			 struct error *err)
+static int add_host_view(struct runtime *runtime, bool lasts, struct spec *spec,
+			 struct policy *policy, struct error *err)
 {
 	struct arena *arena = runtime->arena;
 	struct strings *allowed = &policy->mounts.allow_read_only;
 	struct host_view view;
 
-	if (host_view_prepare(arena, &runtime->host, &view, err) < 0)
+	if (host_view_prepare(arena, &runtime->host, lasts, &view, err) < 0)
 		return -1;
-	policy->remap = true;
-	policy->keep_ids = false;
 	spec->root.path = view.skeleton;
 	*allowed = strings_copy(arena, allowed);
 	FOR_EACH(path, &view.binds) {
@@ -113,12 +127,45 @@ static int add_host_view(struct runtime *runtime, struct spec *spec, struct poli
 	return 0;
 }
 
-int job_add_mounts(struct runtime *runtime, const struct job_description *description,
-		   struct spec *spec, struct policy *policy, struct error *err)
+/* An image has no name for its own address, so a small layer of ours lies on it. */
+static int stack_layers(struct runtime *runtime, const struct job_description *description,
+			const struct job_layers *topmost, struct root *root, struct error *err)
 {
-	spec->root = (struct root){description->rootfs, .is_jobs = true};
-	add_kernel_mounts(runtime->arena, spec, policy->scratch.bytes);
-	if (!description->rootfs && add_host_view(runtime, spec, policy, err) < 0)
+	struct arena *arena = runtime->arena;
+	struct job_layers *layers = arena_new(arena, struct job_layers);
+	const char *fittings =
+		description->image ? skeleton_of_fittings(arena, &runtime->host, err) : NULL;
+
+	if (description->image && !fittings)
+		return -1;
+	if (topmost) {
+		*layers = (struct job_layers){.is_workspaces = true, .saved = topmost->saved};
+		FOR_EACH(layer, topmost)
+			*list_add(arena, layers) = *layer;
+	}
+	if (fittings)
+		*list_add(arena, layers) = (struct job_layer){fittings, true};
+	*list_add(arena, layers) =
+		(struct job_layer){root->path, !description->image && !description->rootfs};
+	root->layers = layers;
+	return 0;
+}
+
+int job_add_mounts(struct runtime *runtime, const struct job_description *description,
+		   const struct job_layers *layers, struct spec *spec, struct policy *policy,
+		   struct error *err)
+{
+	const struct image *image = description->image;
+
+	spec->root = (struct root){image ? image->rootfs : description->rootfs, .is_jobs = true};
+	if (layers || image || !description->rootfs) {
+		policy->remap = true;
+		policy->keep_ids = false;
+	}
+	add_kernel_mounts(runtime->arena, spec, policy, layers);
+	if (!spec->root.path && add_host_view(runtime, layers, spec, policy, err) < 0)
+		return -1;
+	if ((layers || image) && stack_layers(runtime, description, layers, &spec->root, err) < 0)
 		return -1;
 	FOR_EACH(bind, &description->binds)
 		if (add_callers_bind(runtime, spec, bind, err) < 0)

@@ -9,6 +9,8 @@
 #include "base/file.h"
 #include "base/inroot.h"
 #include "base/number.h"
+#include "ids/maps.h"
+#include "proxy/environment.h"
 #include "sandbox/job_config.h"
 
 #define NOBODY 65534
@@ -42,11 +44,12 @@ static void add_limit(struct arena *arena, struct process *process, struct resou
 	*list_add(arena, &process->rlimits) = limit;
 }
 
-/* The stack may take all of the memory. It has a limit, since none would shrink threads' stacks. */
-static void add_limits(const struct runtime *runtime, uint64_t memory, struct process *process)
+/* The stack has a limit, since none would shrink threads' stacks. */
+static void add_limits(const struct runtime *runtime, uint64_t stack_bytes, struct process *process)
 {
-	const struct resource_limit stack = {
-		RLIMIT_STACK, .soft = MAX(MIN(memory ?: GIB, GIB), 8 * MIB), .hard = RLIM_INFINITY};
+	const struct resource_limit stack = {RLIMIT_STACK,
+					     .soft = MAX(MIN(stack_bytes ?: GIB, GIB), 8 * MIB),
+					     .hard = RLIM_INFINITY};
 	bool may_raise = runtime->host.privileged && prctl(PR_CAPBSET_READ, CAP_SYS_RESOURCE) == 1;
 
 	for (size_t i = 0; i < ARRAY_SIZE(resource_limits); i++)
@@ -93,12 +96,12 @@ static bool is_regular_file(int fd)
  * the queue. Where our pipe stands for a file, Node is told to wait. A real file would not do in
  * its place: each "echo >/dev/stderr" would empty it.
  */
-static bool needs_node_preload(const struct job_description *description)
+bool job_needs_node_preload(const struct job_description *description)
 {
 	return is_regular_file(description->output) || is_regular_file(description->errors);
 }
 
-int job_put_node_preload(int root, const struct job_description *description, struct error *err)
+int job_put_node_preload(int root, struct error *err)
 {
 	static const char script[] =
 		"for (const [fd, name] of [[1, 'stdout'], [2, 'stderr']]) try {\n"
@@ -107,8 +110,6 @@ int job_put_node_preload(int root, const struct job_description *description, st
 		"} catch (inWorkerThread) {}\n";
 	AUTO_CLOSE int dev = -1;
 
-	if (!needs_node_preload(description))
-		return 0;
 	dev = open_resolving(root, "/dev", O_PATH | O_DIRECTORY, 0,
 			     RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS);
 	if (dev < 0)
@@ -119,24 +120,100 @@ int job_put_node_preload(int root, const struct job_description *description, st
 							: 0;
 }
 
+/* Docker's, less those that no policy of ours lets a workload use. */
+static struct capabilities *usual_capabilities(struct arena *arena, bool is_root)
+{
+	struct capabilities *sets = arena_new(arena, struct capabilities);
+
+	sets->bounding =
+		text_split(arena,
+			   "CAP_AUDIT_WRITE CAP_CHOWN CAP_DAC_OVERRIDE CAP_FOWNER CAP_FSETID "
+			   "CAP_KILL CAP_NET_BIND_SERVICE CAP_NET_RAW CAP_SETFCAP CAP_SETGID "
+			   "CAP_SETPCAP CAP_SETUID CAP_SYS_CHROOT",
+			   " ");
+	if (is_root)
+		sets->effective = sets->permitted = sets->bounding;
+	return sets;
+}
+
+struct account job_account(const struct job_description *description)
+{
+	const struct image *image = description->image;
+
+	if (description->policy->non_root && (!image || !image->account.uid))
+		return (struct account){.uid = NOBODY, .gid = NOBODY};
+	return image ? image->account : (struct account){0};
+}
+
+struct owner job_owner(const struct blueprint *blueprint)
+{
+	const struct user *user = &blueprint->spec.process->user;
+
+	return id_maps_apply(&(struct id_maps){blueprint->uid_mappings, blueprint->gid_mappings},
+			     (struct owner){user->uid, user->gid});
+}
+
+struct host_access job_host_access(struct arena *arena, const struct job_description *description)
+{
+	struct host_access access = {0};
+
+	FOR_EACH(rule, &description->policy->traffic.hosts)
+		*list_add(arena, &access.trusted) = *rule;
+	FOR_EACH(rule, &description->hosts)
+		*list_add(arena, &access.trusted) = *rule;
+	access.allowed = description->client_hosts ? *description->client_hosts : access.trusted;
+	return access;
+}
+
+/* Each source overrides those before it. */
+static struct strings make_environment(struct arena *arena,
+				       const struct job_description *description,
+				       const struct job_role *role)
+{
+	struct strings env =
+		text_split(arena, "PATH=" JOB_SEARCH_PATH " HOME=/tmp LANG=C.UTF-8", " ");
+	const struct host_access access = job_host_access(arena, description);
+	const char *home = role->account.home;
+
+	if (home && !text_equal(home, "/") && description->policy->rootfs == ROOTFS_EPHEMERAL)
+		set_variable(arena, &env, arena_printf(arena, "HOME=%s", home));
+	if (must_skip_leak_check(description))
+		strings_add(arena, &env, "LSAN_OPTIONS=detect_leaks=0");
+	if (job_needs_node_preload(description))
+		strings_add(arena, &env, "NODE_OPTIONS=--require=/dev/" NODE_PRELOAD);
+	if (description->image)
+		FOR_EACH(assignment, &description->image->env)
+			set_variable(arena, &env, *assignment);
+	proxy_environment(arena, &access.allowed, &env);
+	FOR_EACH(assignment, &description->env)
+		set_variable(arena, &env, *assignment);
+	return env;
+}
+
 struct process *job_make_process(const struct runtime *runtime,
-				 const struct job_description *description, uint64_t memory_bytes)
+				 const struct job_description *description,
+				 const struct job_role *role)
 {
 	struct arena *arena = runtime->arena;
+	const struct policy *policy = description->policy;
+	const struct account *account = &role->account;
 	struct process *process = arena_new(arena, struct process);
-	uint32_t id = description->policy->non_root ? NOBODY : 0;
+	const char *images_workdir = description->image ? description->image->workdir : NULL;
 
-	process->user = (struct user){.uid = id, .gid = id, .umask = {022, true}};
+	/* Root has its powers where it is meant to install things, and is remapped. */
+	bool is_empowered =
+		!policy->non_root && (role->lasts || (policy->remap && !policy->no_new_privs));
+
+	process->user = (struct user){account->uid, account->gid, .umask = {022, true}};
+	if (runtime->host.privileged)
+		FOR_EACH(group, &account->groups)
+			*list_add(arena, &process->user.additional_gids) = *group;
 	process->args = description->args;
-	process->cwd = description->workdir ? description->workdir : JOB_WORK_DIRECTORY;
-	process->no_new_privileges = true;
-	process->env = text_split(arena, "PATH=" JOB_SEARCH_PATH " HOME=/tmp LANG=C.UTF-8", " ");
-	if (must_skip_leak_check(description))
-		strings_add(arena, &process->env, "LSAN_OPTIONS=detect_leaks=0");
-	if (needs_node_preload(description))
-		strings_add(arena, &process->env, "NODE_OPTIONS=--require=/dev/" NODE_PRELOAD);
-	FOR_EACH(assignment, &description->env)
-		set_variable(arena, &process->env, *assignment);
-	add_limits(runtime, memory_bytes, process);
+	process->cwd = description->workdir ?: images_workdir ?: JOB_WORK_DIRECTORY;
+	process->no_new_privileges = policy->no_new_privs || !is_empowered;
+	if (is_empowered)
+		process->capabilities = usual_capabilities(arena, account->uid == 0);
+	process->env = make_environment(arena, description, role);
+	add_limits(runtime, role->stack_bytes, process);
 	return process;
 }

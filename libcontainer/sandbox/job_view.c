@@ -18,7 +18,7 @@ static bool find_view(struct arena *arena, const char *rootfs, struct host_view 
 
 	*view = (struct host_view){.skeleton = rootfs};
 	return rootfs || (host_probe(arena, &host, &err) == 0 &&
-			  host_view_prepare(arena, &host, view, &err) == 0);
+			  host_view_prepare(arena, &host, false, view, &err) == 0);
 }
 
 /* Walks the path as the kernel would in the job. Root is assumed to have made the rootfs usable. */

@@ -1,1 +1,43 @@
-# Sandboxes that last.
+libcontainer_a_SOURCES += \
+	libcontainer/workspace/entering.c \
+	libcontainer/workspace/entering.h \
+	libcontainer/workspace/attendants.c \
+	libcontainer/workspace/attendants.h \
+	libcontainer/workspace/creating.c \
+	libcontainer/workspace/executing.c \
+	libcontainer/workspace/upper.c \
+	libcontainer/workspace/upper.h \
+	libcontainer/workspace/life.c \
+	libcontainer/workspace/life.h \
+	libcontainer/workspace/opened.c \
+	libcontainer/workspace/opened.h \
+	libcontainer/workspace/owner_rights.c \
+	libcontainer/workspace/owner_rights.h \
+	libcontainer/workspace/stored.c \
+	libcontainer/workspace/stored.h \
+	libcontainer/workspace/roster.c \
+	libcontainer/workspace/roster.h \
+	libcontainer/workspace/racks.c \
+	libcontainer/workspace/racks.h \
+	libcontainer/workspace/snapshot.c \
+	libcontainer/workspace/steward.c \
+	libcontainer/workspace/steward.h \
+	libcontainer/workspace/tidying.c \
+	libcontainer/workspace/tidying.h \
+	libcontainer/workspace/transfer.c \
+	libcontainer/workspace/waking.c \
+	libcontainer/workspace/waking.h \
+	libcontainer/workspace/workspace.c \
+	libcontainer/workspace/workspace.h
+
+# A workspace's pid 1 is compiled into the library. It is static, and therefore without sanitizers.
+noinst_PROGRAMS += libcontainer/workspace/init/redoubt-init
+libcontainer_workspace_init_redoubt_init_SOURCES = libcontainer/workspace/init/main.c
+libcontainer_workspace_init_redoubt_init_CFLAGS = -std=gnu11 $(WARNINGS) -fno-stack-protector
+libcontainer_workspace_init_redoubt_init_LDFLAGS = -static -nostartfiles -s -Wl,-e,init_main
+libcontainer_workspace_init_redoubt_init_LDADD =
+libcontainer/workspace/waking.$(OBJEXT): libcontainer/workspace/init/redoubt-init$(EXEEXT)
+
+redoubt_SOURCES += src/commands/workspace.h src/commands/workspace_cp.c \
+	src/commands/workspace_create.c src/commands/workspace_exec.c src/commands/workspace_home.c \
+	src/commands/workspace_list.c

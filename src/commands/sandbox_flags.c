@@ -24,20 +24,11 @@ const struct flag sandbox_flags[] = {
 	 "room in /work and /tmp together (50m)"},
 	{"output-limit", 0, FLAG_TEXT, OPTION(limits[LIMIT_OUTPUT]), "SIZE",
 	 "stdout and stderr together (16m)"},
-	{"env", 'e', FLAG_TEXTS, OPTION(env), "NAME[=VALUE]",
-	 "set a variable, or pass on the caller's"},
-	{"workdir", 0, FLAG_TEXT, OPTION(workdir), "DIR", "where the program starts (/work)"},
-	{"rootfs", 0, FLAG_TEXT, OPTION(rootfs), "DIR", "another root than the host's /usr"},
-	{"ro", 0, FLAG_TEXTS, OPTION(read_only), "SRC[:DST]", "bind a path of the host, read-only"},
-	{"rw", 0, FLAG_TEXTS, OPTION(writable), "SRC[:DST]", "bind a path of the host, writable"},
-	{"copy-in", 0, FLAG_TEXTS, OPTION(copy_in), "SRC[:DST]",
-	 "copy a file or a directory into /work"},
+	SANDBOX_PLACE_FLAGS,
 	{"copy-out", 0, FLAG_TEXTS, OPTION(copy_out), "SRC[:DST]",
 	 "copy one out of /work afterwards"},
 	{"policy", 0, FLAG_TEXT, OPTION(policy), "NAME|FILE", "the policy (untrusted)"},
 	{"result", 0, FLAG_TEXT, OPTION(result), "FILE", "write the verdict and the usage as JSON"},
-	{"audit-log", 0, FLAG_TEXT, OPTION(audit_log), "FILE",
-	 "add the start and the end to this log"},
 	{0},
 };
 
@@ -92,20 +83,27 @@ static const struct limit_flag {
 };
 
 const char *sandbox_describe_limit(struct arena *arena, const struct job_limits *limits,
-				   const char *name)
+				   const char *name, bool in_workspace)
 {
+	bool is_workspaces =
+		in_workspace &&
+		!strings_contain(&(struct strings){(const char *[]){"timeout", "cpu", "output"}, 3},
+				 name);
+	const char *where = is_workspaces ? " of \"workspace create\"" : "";
+
 	if (text_equal(name, "inodes"))
 		return arena_printf(arena,
 				    "the limit of %" PRIu64
-				    " files (inodes) in scratch space; --scratch raises it",
-				    limits->scratch_bytes / SCRATCH_BYTES_PER_INODE);
+				    " files (inodes) in scratch space; --scratch%s raises it",
+				    limits->scratch_bytes / SCRATCH_BYTES_PER_INODE, where);
 	for (int i = 0; i < LIMIT_COUNT; i++) {
 		const struct limit_flag *flag = &limit_flags[i];
 		uint64_t limit = *(const uint64_t *)((const char *)limits + flag->offset);
 
 		if (limit && text_equal(flag->hit, name))
-			return arena_printf(arena, "the %s limit of %s; --%s raises it", flag->noun,
-					    flag->format(arena, limit), sandbox_flags[i].name);
+			return arena_printf(arena, "the %s limit of %s; --%s%s raises it",
+					    flag->noun, flag->format(arena, limit),
+					    sandbox_flags[i].name, where);
 	}
 	return arena_printf(arena, "a %s limit of the host's", name);
 }
@@ -220,7 +218,7 @@ static int read_copies(struct invocation *call, const struct strings *values, bo
 		bool whole = split_pair(call->arena, *value, inward, &from, &to);
 		struct sandbox_copy copy = {.dir = -1,
 					    .has_destination = to != NULL,
-					    .to_directory = to && job_names_directory(to)};
+					    .to_directory = to && path_names_directory(to)};
 
 		if (!to)
 			to = path_name(path_absolute(call->arena, "/", from));
@@ -254,12 +252,26 @@ static int read_directories(struct invocation *call, struct job_description *job
 		job->workdir = path_absolute(call->arena, JOB_WORK_DIRECTORY, options->workdir);
 	if (!options->rootfs)
 		return 0;
+	if (options->image)
+		return fail(err, "--image and --rootfs each name a root; give one of them");
 	job->rootfs = invocation_path(call, options->rootfs, err);
 	if (!job->rootfs)
 		return -1;
 	if (!*options->rootfs || access(arena_printf(call->arena, "%s/.", job->rootfs), F_OK) < 0)
 		return refuse("rootfs", options->rootfs,
 			      "a directory that exists, such as ./rootfs", err);
+	return 0;
+}
+
+static int read_network(struct arena *arena, const struct sandbox_options *options,
+			struct job_description *job, struct error *err)
+{
+	FOR_EACH(host, &options->hosts)
+		if (host_rules_add(arena, &job->hosts, *host, err) < 0)
+			return fail_context(err, "--allow-host");
+	FOR_EACH(port, &options->ports)
+		if (ports_add(arena, &job->ports, *port, err) < 0)
+			return fail_context(err, "--publish");
 	return 0;
 }
 
@@ -272,6 +284,7 @@ int sandbox_read_flags(struct invocation *call, struct sandbox_request *request,
 	if (read_limits(options, &job->limits, err) < 0 ||
 	    read_env(call->arena, &options->env, &job->env, err) < 0 ||
 	    read_directories(call, job, err) < 0 ||
+	    read_network(call->arena, options, job, err) < 0 ||
 	    read_binds(call, &options->read_only, false, job, err) < 0 ||
 	    read_binds(call, &options->writable, true, job, err) < 0 ||
 	    read_copies(call, &options->copy_in, true, &request->in, err) < 0 ||

@@ -1,4 +1,4 @@
-/* The command line of `sandbox`, and what it asks for. */
+/* The command line of `sandbox`, which `workspace` shares, and what it asks for. */
 #pragma once
 
 #include "commands/command.h"
@@ -17,9 +17,29 @@ enum sandbox_limit {
 
 struct sandbox_options {
 	const char *limits[LIMIT_COUNT];
-	const char *policy, *rootfs, *workdir, *result, *audit_log;
-	struct strings env, read_only, writable, copy_in, copy_out;
+	const char *policy, *rootfs, *workdir, *result, *audit_log, *image, *kernel;
+	struct strings env, read_only, writable, copy_in, copy_out, hosts, ports;
+
+	/* Of `workspace` alone. */
+	const char *from, *idle, *user;
+	bool tty;
 };
+
+/* Rows of a table of flags, where OPTION() gives an offset in those options. */
+/* clang-format off */
+#define SANDBOX_PLACE_FLAGS \
+	{"image", 0, FLAG_TEXT, OPTION(image), "IMAGE", "an OCI layout, an archive, or docker://HOST/NAME"}, \
+	{"rootfs", 0, FLAG_TEXT, OPTION(rootfs), "DIR", "another root than the host's /usr"}, \
+	{"env", 'e', FLAG_TEXTS, OPTION(env), "NAME[=VALUE]", "set a variable, or pass on the caller's"}, \
+	{"workdir", 0, FLAG_TEXT, OPTION(workdir), "DIR", "where programs start (the image's, or /work)"}, \
+	{"ro", 0, FLAG_TEXTS, OPTION(read_only), "SRC[:DST]", "bind a path of the host, read-only"}, \
+	{"rw", 0, FLAG_TEXTS, OPTION(writable), "SRC[:DST]", "bind a path of the host, writable"}, \
+	{"copy-in", 0, FLAG_TEXTS, OPTION(copy_in), "SRC[:DST]", "copy a file or a directory into /work"}, \
+	{"allow-host", 0, FLAG_TEXTS, OPTION(hosts), "NAME[:PORT]", "let it reach a host, *.DOMAIN or an address"}, \
+	{"publish", 0, FLAG_TEXTS, OPTION(ports), "[HOSTPORT:]PORT", "open its port on the host's loopback"}, \
+	{"kernel", 0, FLAG_TEXT, OPTION(kernel), "host|gvisor", "the kernel that it runs on (the policy's)"}, \
+	{"audit-log", 0, FLAG_TEXT, OPTION(audit_log), "FILE", "add what runs in it to this log"}
+/* clang-format on */
 
 extern const struct flag sandbox_flags[];
 
@@ -45,4 +65,16 @@ int sandbox_read_flags(struct invocation *call, struct sandbox_request *request,
 
 /* "the time limit of 10 s; --timeout raises it", for a name in a result's limits_hit. */
 const char *sandbox_describe_limit(struct arena *arena, const struct job_limits *limits,
-				   const char *name);
+				   const char *name, bool in_workspace);
+
+/* By the flags, or else `usual`. It also finds the audit log, and gives the job the policy. */
+int sandbox_choose_policy(struct invocation *call, const char *usual, struct job_description *job,
+			  struct policy *policy, struct error *err);
+
+/* Gives the job the image of --image, if there is one. */
+int sandbox_open_image(struct invocation *call, struct job_description *job, struct image *image,
+		       struct error *err);
+
+/* Names on stderr each port of the host's that the caller left to us. */
+void sandbox_tell_chosen_ports(const struct published_ports *asked,
+			       const struct published_ports *open);

@@ -28,12 +28,11 @@ static bool lies_in(struct arena *arena, const char *path, const struct stat *to
 }
 
 /* A path that only passes through a bind counts too, since the job could change where it leads. */
-int sandbox_check_out_of_reach(const struct job_description *job, const char *path,
-			       struct error *err)
+int sandbox_check_out_of_reach(const struct job_binds *binds, const char *path, struct error *err)
 {
 	AUTO_FREE struct arena arena = {0};
 
-	FOR_EACH(bind, &job->binds) {
+	FOR_EACH(bind, binds) {
 		struct stat source;
 
 		if (!bind->writable || stat(bind->source, &source) < 0)
@@ -111,18 +110,18 @@ static int reclaim(const struct result_target *target, struct error *err)
 	return 0;
 }
 
-int result_target_write(const struct result_target *target, struct job *job,
-			const struct job_result *result, struct error *err)
+int result_target_write(const struct result_target *target, struct execution *execution,
+			struct error *err)
 {
 	AUTO_FREE struct arena arena = {0};
 	struct json_writer out = {.text.arena = &arena};
 
 	json_open_object(&out, NULL);
 	json_put_u64(&out, "version", JOB_RESULT_VERSION);
-	job_result_put_members(&out, result);
+	job_result_put_members(&out, execution_result(execution));
 	json_close_object(&out);
 	if (target->stream)
-		job_add_line(job, target->stream, out.text.data);
+		execution_add_line(execution, target->stream, out.text.data);
 	if (target->fd < 0)
 		return 0;
 	if (target->path && reclaim(target, err) < 0)

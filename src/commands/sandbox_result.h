@@ -13,8 +13,7 @@ struct result_target {
 };
 
 /* Refuses a file of ours that the job could reach through one of its writable binds. */
-int sandbox_check_out_of_reach(const struct job_description *job, const char *path,
-			       struct error *err);
+int sandbox_check_out_of_reach(const struct job_binds *binds, const char *path, struct error *err);
 
 /*
  * The path of the file that the result would go to, also behind "-" or "/dev/fd/3"; or NULL for
@@ -29,8 +28,8 @@ const char *result_file(struct arena *arena, const char *name, const char *path)
 int result_target_open(const char *name, const char *path, struct result_target *target,
 		       struct error *err);
 
-int result_target_write(const struct result_target *target, struct job *job,
-			const struct job_result *result, struct error *err);
+int result_target_write(const struct result_target *target, struct execution *execution,
+			struct error *err);
 
 /*
  * What no copy of the job's may replace: the files of the result, of the audit log, of stdout and

@@ -76,17 +76,17 @@ TEST(the_default_limits_are_the_documented_ones)
 TEST(tightening_raises_no_limit)
 {
 	struct job job = {.arena = arena,
-			  .limits = {.wall_ms = 1000, .pids = 64, .scratch_bytes = MIB}};
+			  .execution.limits = {.wall_ms = 1000, .pids = 64, .scratch_bytes = MIB}};
 
 	job.container.blueprint = arena_new(arena, struct blueprint);
 	assert_fails_with(job_tighten(&job, &(struct job_limits){.wall_ms = 5, .pids = 65}, err),
 			  "process limit");
 	assert_fails_with(job_tighten(&job, &(struct job_limits){.scratch_bytes = KIB}, err),
 			  "scratch");
-	assert_int_equal(job.limits.wall_ms, 1000);
+	assert_int_equal(job.execution.limits.wall_ms, 1000);
 	assert_succeeds(job_tighten(&job, &(struct job_limits){.wall_ms = 5, .cpu_ms = 7}, err));
-	assert_int_equal(job.limits.wall_ms, 5);
-	assert_int_equal(job.limits.cpu_ms, 7);
+	assert_int_equal(job.execution.limits.wall_ms, 5);
+	assert_int_equal(job.execution.limits.cpu_ms, 7);
 }
 
 TEST(programs_are_found_as_a_job_would_find_them)

@@ -1,10 +1,11 @@
-#include "sandbox/job_streams.h"
+#include "sandbox/execution_streams.h"
 
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -14,7 +15,7 @@
 #include "base/fd.h"
 #include "base/number.h"
 
-enum { BUFFER_BYTES = 32768, LONGEST_STALL_SECONDS = 5 };
+enum { BUFFER_BYTES = 32768, LARGEST_PIPE = 1 << 20, LONGEST_STALL_SECONDS = 5 };
 
 static const char *const stream_names[STREAM_COUNT] = {"stdin", "stdout", "stderr"};
 
@@ -77,8 +78,17 @@ static int open_pipe(struct streams *streams, int index, struct error *err)
 	return 0;
 }
 
+/* The copy of an input file is the watcher's memory, which no cgroup of ours bounds. */
+static uint64_t largest_copy(uint64_t memory_bytes)
+{
+	struct rlimit file_size = {0};
+
+	getrlimit(RLIMIT_FSIZE, &file_size);
+	return MIN(MIN(memory_bytes ?: GIB, GIB), file_size.rlim_cur);
+}
+
 /* A program may ask a file for its size, seek in it or map it, none of which a pipe allows. */
-static int open_input(struct streams *streams, uint64_t largest_copy, struct error *err)
+static int open_input(struct streams *streams, uint64_t memory_bytes, struct error *err)
 {
 	struct stream *input = &streams->of[STREAM_INPUT];
 	struct stat status = {0};
@@ -89,7 +99,7 @@ static int open_input(struct streams *streams, uint64_t largest_copy, struct err
 		return fail_code(err, EISDIR, "stdin is a directory");
 
 	/* A memfd may be filled later. Any other file that looks empty may be the kernel's. */
-	if (S_ISREG(status.st_mode) && (uint64_t)status.st_size <= largest_copy &&
+	if (S_ISREG(status.st_mode) && (uint64_t)status.st_size <= largest_copy(memory_bytes) &&
 	    (status.st_size || fcntl(input->outside, F_GET_SEALS) >= 0)) {
 		streams->input_copy = memfd_create("stdin", MFD_CLOEXEC | MFD_ALLOW_SEALING);
 		streams->for_job[STREAM_INPUT] = fcntl(streams->input_copy, F_DUPFD_CLOEXEC, 0);
@@ -104,20 +114,35 @@ static int open_input(struct streams *streams, uint64_t largest_copy, struct err
 	return 0;
 }
 
-int streams_open(struct arena *arena, const int outside[STREAM_COUNT], uint64_t largest_copy,
+void streams_init(struct arena *arena, const int outside[STREAM_COUNT], struct streams *streams)
+{
+	*streams = (struct streams){
+		.for_job = {-1, -1, -1}, .left_open = {-1, -1, -1}, .input_copy = -1};
+	for (int i = 0; i < STREAM_COUNT; i++)
+		streams->of[i] = (struct stream){
+			.pipe = -1, .outside = outside[i], .reopened = -1, .held.arena = arena};
+}
+
+int streams_use_terminal(struct streams *streams, int master, struct error *err)
+{
+	streams->is_terminal = true;
+	for (int i = streams->of[STREAM_INPUT].outside < 0; i <= STREAM_OUTPUT; i++)
+		if ((streams->of[i].pipe = fcntl(master, F_DUPFD_CLOEXEC, 0)) < 0)
+			return fail_errno(err, "connect the terminal");
+	return fd_set_nonblocking(master) < 0 ? fail_errno(err, "connect the terminal") : 0;
+}
+
+int streams_open(struct arena *arena, const int outside[STREAM_COUNT], uint64_t memory_bytes,
 		 struct streams *streams, struct error *err)
 {
 	struct stat output;
 	struct stat errors;
 
-	*streams = (struct streams){.for_job = {-1, -1, -1}, .input_copy = -1};
-	for (int i = 0; i < STREAM_COUNT; i++)
-		streams->of[i] = (struct stream){
-			.pipe = -1, .outside = outside[i], .reopened = -1, .held.arena = arena};
+	streams_init(arena, outside, streams);
 	if (fstat(outside[STREAM_OUTPUT], &output) < 0 ||
 	    fstat(outside[STREAM_ERRORS], &errors) < 0)
 		return fail_errno(err, "stat stdout and stderr");
-	if (open_input(streams, largest_copy, err) < 0 ||
+	if (open_input(streams, memory_bytes, err) < 0 ||
 	    open_pipe(streams, STREAM_OUTPUT, err) < 0)
 		return -1;
 	streams->share_a_pipe = output.st_dev == errors.st_dev && output.st_ino == errors.st_ino;
@@ -167,7 +192,7 @@ int streams_begin(struct streams *streams, uint64_t output_limit, struct error *
 		struct stream *stream = &streams->of[i];
 
 		if (stream->pipe >= 0 && lseek(stream->outside, 0, SEEK_CUR) >= 0)
-			fcntl(stream->pipe, F_SETPIPE_SZ, (int)MIB);
+			fcntl(stream->pipe, F_SETPIPE_SZ, LARGEST_PIPE);
 	}
 	return 0;
 }
@@ -175,6 +200,11 @@ int streams_begin(struct streams *streams, uint64_t output_limit, struct error *
 static bool holds_data(const struct stream *stream)
 {
 	return stream->written < stream->held.length;
+}
+
+bool streams_hold_output(const struct streams *streams)
+{
+	return holds_data(&streams->of[STREAM_OUTPUT]) || holds_data(&streams->of[STREAM_ERRORS]);
 }
 
 void streams_want(const struct streams *streams, struct pollfd wanted[STREAM_COUNT])
@@ -215,7 +245,20 @@ static size_t count_output(struct streams *streams, size_t size)
 	return size;
 }
 
-/* Returns whether it read anything. A terminal's input has ended when we are in the background. */
+/* A terminal has no end to close. Ctrl-D ends a line that has begun, and then the input. */
+static void end_stream(struct streams *streams, int index)
+{
+	struct stream *stream = &streams->of[index];
+
+	if (streams->is_terminal && index == STREAM_INPUT)
+		fd_write_all(stream->pipe, "\4\4", stream->in_mid_line ? 2 : 1);
+	fd_close(&stream->pipe);
+}
+
+/*
+ * Returns whether it read anything. EIO is a terminal's end: of the program's when it is closed,
+ * and of the caller's when we are in the background.
+ */
 static bool fill(struct streams *streams, int index)
 {
 	struct stream *stream = &streams->of[index];
@@ -231,10 +274,10 @@ static bool fill(struct streams *streams, int index)
 					  : read(stream->pipe, buffer, BUFFER_BYTES));
 	if (got < 0 && errno == EAGAIN)
 		return false;
-	if (got < 0 && !(errno == EIO && stream->access == ACCESS_SHARED))
+	if (got < 0 && !(errno == EIO && (!is_input || stream->access == ACCESS_SHARED)))
 		note_failure(streams, index, errno, errno_text(errno));
 	if (got <= 0) {
-		fd_close(&stream->pipe);
+		end_stream(streams, index);
 		return false;
 	}
 	kept = is_input ? (size_t)got : count_output(streams, (size_t)got);
@@ -256,7 +299,8 @@ static void drain(struct streams *streams, int index)
 
 	if (written >= 0) {
 		stream->written += (size_t)written;
-	} else if (errno == EPIPE || errno == ECONNRESET) {
+	} else if (errno == EPIPE || errno == ECONNRESET ||
+		   (errno == EIO && index == STREAM_INPUT)) {
 		stream->written = stream->held.length;
 		fd_close(&stream->pipe);
 	} else if (errno != EAGAIN) {
@@ -286,7 +330,20 @@ static void give_back_input(struct streams *streams)
 		lseek(streams->of[STREAM_INPUT].outside, offset - end, SEEK_CUR);
 }
 
-/* An empty pipe counts as closed, since a descriptor sent over a socket can outlive the job. */
+/* A process in the background may go on writing, so this takes no more than a full pipe holds. */
+static void take_rest(struct streams *streams, int index)
+{
+	struct stream *stream = &streams->of[index];
+	const uint64_t before = streams->output_bytes;
+
+	while (stream->pipe >= 0 && !streams->overflowed &&
+	       streams->output_bytes - before <= LARGEST_PIPE && fill(streams, index))
+		continue;
+	if (streams->is_terminal)
+		fd_close(&stream->pipe);
+	streams->left_open[index] = fd_take(&stream->pipe);
+}
+
 void streams_end(struct streams *streams)
 {
 	struct pollfd ready[STREAM_COUNT];
@@ -298,9 +355,7 @@ void streams_end(struct streams *streams)
 	for (int i = STREAM_OUTPUT; i < STREAM_COUNT; i++) {
 		struct stream *stream = &streams->of[i];
 
-		while (stream->pipe >= 0 && !streams->overflowed && fill(streams, i))
-			continue;
-		fd_close(&stream->pipe);
+		take_rest(streams, i);
 		do {
 			before = stream->written;
 			streams_want(streams, ready);
@@ -312,7 +367,8 @@ void streams_end(struct streams *streams)
 
 void streams_add_line(struct streams *streams, int index, const char *line)
 {
-	struct stream *stream = &streams->of[streams->share_a_pipe ? STREAM_OUTPUT : index];
+	struct stream *stream =
+		&streams->of[streams->share_a_pipe || streams->is_terminal ? STREAM_OUTPUT : index];
 
 	if (!stream->has_failed)
 		text_printf(&stream->held, "%s%s\n", stream->in_mid_line ? "\n" : "", line);
@@ -325,7 +381,7 @@ void streams_flush(struct streams *streams, uint64_t deadline, const int interru
 				  {interruptions[1], POLLIN}};
 	const struct stream *of = streams->of;
 
-	while (holds_data(&of[STREAM_OUTPUT]) || holds_data(&of[STREAM_ERRORS])) {
+	while (streams_hold_output(streams)) {
 		uint64_t stalled = deadline_after(LONGEST_STALL_SECONDS * NS_PER_SECOND);
 		int ready;
 
@@ -351,5 +407,6 @@ void streams_close(struct streams *streams)
 	for (int i = 0; i < STREAM_COUNT; i++) {
 		fd_close(&streams->of[i].pipe);
 		fd_close(&streams->of[i].reopened);
+		fd_close(&streams->left_open[i]);
 	}
 }

@@ -1,5 +1,5 @@
 /*
- * A job's stdin, stdout and stderr. The job never holds a terminal or a file of the caller's. It
+ * An execution's stdin, stdout and stderr. It never holds a terminal or a file of the caller's. It
  * gets pipes, or for input from a regular file a sealed copy of that. Its watcher moves the data
  * without ever blocking, so that a reader who stalls cannot hold up a deadline. The exception is
  * another user's pipe or terminal, which a watcher that is not root cannot open anew.
@@ -30,6 +30,10 @@ struct streams {
 	int for_job[STREAM_COUNT]; /* the job's ends, until streams_release_ends() */
 	int input_copy;		   /* what the job reads in place of a pipe; or -1 */
 	bool share_a_pipe;	   /* stdout and stderr do, to keep their order in one file */
+	bool is_terminal;	   /* both "pipes" are its master */
+	bool is_direct; /* the program has the caller's own pipes, and nothing is moved */
+	int left_open[STREAM_COUNT]; /* after streams_end(): pipes that others may yet write; or -1
+				      */
 	uint64_t output_limit;
 	uint64_t output_bytes;
 	bool overflowed; /* the job wrote more than the limit, and the rest is dropped */
@@ -38,16 +42,24 @@ struct streams {
 };
 
 /*
- * `outside` stay the caller's. Input from a regular file of more than `largest_copy` bytes comes
- * through a pipe. Call streams_close() even after a failure.
+ * `outside` stay the caller's. Input from a regular file that is larger than `memory_bytes` or 1
+ * GiB comes through a pipe. Call streams_close() even after a failure.
  */
-int streams_open(struct arena *arena, const int outside[STREAM_COUNT], uint64_t largest_copy,
+int streams_open(struct arena *arena, const int outside[STREAM_COUNT], uint64_t memory_bytes,
 		 struct streams *streams, struct error *err);
+
+/* Instead of that: streams that move nothing, until streams_use_terminal(). */
+void streams_init(struct arena *arena, const int outside[STREAM_COUNT], struct streams *streams);
+
+/* Connects the caller's input and output to a terminal's master, which stays the caller's. */
+int streams_use_terminal(struct streams *streams, int master, struct error *err);
 
 void streams_release_ends(struct streams *streams);
 
 /* Right before the program starts. Only now is the caller's input read. */
 int streams_begin(struct streams *streams, uint64_t output_limit, struct error *err);
+
+bool streams_hold_output(const struct streams *streams);
 
 /* Says what to wait for. */
 void streams_want(const struct streams *streams, struct pollfd wanted[STREAM_COUNT]);
