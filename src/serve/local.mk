@@ -43,6 +43,7 @@ libserve_a_SOURCES = \
 	src/serve/root/worker.c src/serve/root/worker.h \
 	src/serve/store/database.c src/serve/store/database.h \
 	src/serve/store/job_store.c src/serve/store/job_store.h \
+	src/serve/store/page_gaps.c src/serve/store/page_gaps.h \
 	src/serve/store/retention.c src/serve/store/retention.h \
 	src/serve/store/sqlite_library.c src/serve/store/sqlite_library.h \
 	src/serve/store/tables.c src/serve/store/tables.h

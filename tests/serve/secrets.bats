@@ -41,6 +41,18 @@ make_key() {
 	start --tokens link --tls-cert cert --tls-key key
 }
 
+@test "so is one that an access control list opens to another user" {
+	# In the kernel's format: the owner may read and write, and uid 1000 may read.
+	python3 -c 'import os, struct
+entries = (1, 6, 0), (2, 4, 1000), (4, 0, 0), (16, 4, 0), (32, 0, 0)
+os.setxattr("tokens", "system.posix_acl_access",
+    struct.pack("<I", 2) + b"".join(struct.pack("<HHI", *entry) for entry in entries))'
+	refused --tokens tokens
+	expect_in "$output" 'access control list' 'chmod 600'
+	chmod 600 tokens
+	start
+}
+
 @test "tokens, a key, the store or the audit log where jobs can see them are refused" {
 	make_key
 	mkdir rootfs

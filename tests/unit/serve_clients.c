@@ -5,6 +5,10 @@
 #include "base/clock.h"
 #include "serve/api/clients.h"
 
+#define ONE "0123456789ab-one"
+#define TWO "0123456789ab-two"
+#define THREE "0123456789ab-three"
+
 static const char *name_of(const struct clients *clients, const char *header)
 {
 	const struct client *client = clients_authenticate(clients, header);
@@ -16,19 +20,20 @@ TEST(only_a_whole_token_names_its_client)
 {
 	struct clients clients = {0};
 
-	assert_succeeds(clients_parse(
-		arena, "\xef\xbb\xbf# comment\r\nalice\tone\r\n\n bob two # a comment\ralice three",
-		&clients, err));
+	assert_succeeds(clients_parse(arena,
+				      "\xef\xbb\xbf# comment\r\nalice\t" ONE "\r\n\n bob " TWO
+				      " # a comment\ralice " THREE,
+				      &clients, err));
 	assert_int_equal(clients.name_count, 2);
-	assert_string_equal(name_of(&clients, "Bearer one"), "alice");
-	assert_string_equal(name_of(&clients, "bearer  two"), "bob");
-	assert_string_equal(name_of(&clients, "Bearer three"), "alice");
-	assert_string_equal(name_of(&clients, "Bearer\tone \t"), "alice");
-	assert_string_equal(name_of(&clients, "Bearer one two"), "nobody");
-	assert_string_equal(name_of(&clients, "Bearer on"), "nobody");
-	assert_string_equal(name_of(&clients, "Bearer ones"), "nobody");
+	assert_string_equal(name_of(&clients, "Bearer " ONE), "alice");
+	assert_string_equal(name_of(&clients, "bearer  " TWO), "bob");
+	assert_string_equal(name_of(&clients, "Bearer " THREE), "alice");
+	assert_string_equal(name_of(&clients, "Bearer\t" ONE " \t"), "alice");
+	assert_string_equal(name_of(&clients, "Bearer " ONE " " TWO), "nobody");
+	assert_string_equal(name_of(&clients, "Bearer 0123456789ab-on"), "nobody");
+	assert_string_equal(name_of(&clients, "Bearer " ONE "s"), "nobody");
 	assert_string_equal(name_of(&clients, "Bearer "), "nobody");
-	assert_string_equal(name_of(&clients, "Basic one"), "nobody");
+	assert_string_equal(name_of(&clients, "Basic " ONE), "nobody");
 	assert_string_equal(name_of(&clients, NULL), "nobody");
 }
 
@@ -39,7 +44,8 @@ TEST(a_bad_tokens_file_is_refused_without_quoting_it)
 		{"\r\nSECRET\n", "line 2: expected \"name token\""},
 		{"a SECRET more", "line 1: expected"},
 		{"a # # SECRET", "line 1: expected"},
-		{"a SECRET\nb SECRET", "line 2: an earlier line"},
+		{"a SECRET" ONE "\nb SECRET" ONE, "line 2: an earlier line"},
+		{"a " ONE "\nb SECRET-of-15-ch", "line 2: a token of fewer than 16 characters"},
 		{"SECRET\" a", "a name is"},
 	};
 	struct clients clients;

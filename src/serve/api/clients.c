@@ -2,11 +2,11 @@
 
 #include <strings.h>
 
-#include "base/log.h"
 #include "serve/common/job_order.h"
 #include "serve/common/secrets.h"
 
-#define SHORTEST_GOOD_TOKEN 16
+/* A right token is never slowed, so only its length stops guessing: in hex, these are 64 bits. */
+#define SHORTEST_TOKEN 16
 #define BLANKS " \t"
 
 static struct client *find_token(const struct clients *clients, const char *token)
@@ -43,8 +43,11 @@ static int add_line(struct arena *arena, const char *line, struct clients *clien
 		return fail(err, "a name is " ORDER_LABEL_RULE);
 	if (find_token(clients, words.items[1]))
 		return fail(err, "an earlier line has the same token");
-	if (strlen(words.items[1]) < SHORTEST_GOOD_TOKEN)
-		log_warning("the token of %s is short enough to be guessed", words.items[0]);
+	if (strlen(words.items[1]) < SHORTEST_TOKEN)
+		return fail(err,
+			    "a token of fewer than %d characters can be guessed; make one with "
+			    "\"openssl rand -hex 32\"",
+			    SHORTEST_TOKEN);
 	FOR_EACH(other, clients)
 		if (text_equal(other->name, words.items[0]))
 			name = other->name;
