@@ -43,6 +43,7 @@ include libcontainer/layer/local.mk
 include libcontainer/rootfs/local.mk
 include libcontainer/confine/local.mk
 include libcontainer/launch/local.mk
+include libcontainer/gvisor/local.mk
 include libcontainer/keeper/local.mk
 include libcontainer/proxy/local.mk
 include libcontainer/view/local.mk
