@@ -54,6 +54,7 @@ include libcontainer/workspace/local.mk
 include src/local.mk
 include src/serve/local.mk
 include src/setup/local.mk
+include src/survey/local.mk
 include bench/local.mk
 include deploy/local.mk
 include tests/local.mk
