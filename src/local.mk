@@ -36,3 +36,4 @@ uninstall-policy-links:
 	rm -f $(POLICY_LINKS:%='$(DESTDIR)$(bindir)'/%)
 redoubt_SOURCES += src/commands/image.c src/commands/check.c src/commands/explain.c
 dist_man_MANS += man/redoubt-image.8
+include src/explain/local.mk

@@ -1,0 +1,171 @@
+#include "explain/find.h"
+
+#include <stdlib.h>
+
+#include "state/roots.h"
+
+enum { MOST_NAMED = 5 };
+
+struct search {
+	struct invocation *call;
+	const char *prefix;
+	struct outcomes runs;
+	struct error unreadable; /* the last such container's; the code is 0 for none */
+	bool named_is_unreadable;
+};
+
+static void look_under(struct search *search, const char *root)
+{
+	struct runtime *runtime =
+		arena_copy(search->call->arena, &search->call->runtime, sizeof(*runtime));
+	struct strings ids = {0};
+	struct error err;
+
+	runtime->root = root;
+	if (container_list(runtime, &ids, &err) < 0 && err.code != ENOENT)
+		search->unreadable = err;
+	FOR_EACH(id, &ids) {
+		AUTO_CONTAINER struct container container = CONTAINER_NONE;
+		struct outcome outcome;
+
+		if (!text_after(*id, search->prefix))
+			continue;
+		if (container_open(runtime, *id, CONTAINER_READ, &container, &err) == 0 &&
+		    container_check_record(&container, &err) == 0 &&
+		    outcome_read(&container, &outcome, &err) == 0) {
+			*list_add(runtime->arena, &search->runs) = outcome;
+		} else if (err.code != CONTAINER_UNKNOWN && container.dir >= 0) {
+			search->unreadable = err;
+			search->named_is_unreadable |= text_equal(*id, search->prefix);
+		}
+	}
+}
+
+static bool is_same_container(const struct outcome *a, const struct outcome *b)
+{
+	return text_equal(a->id, b->id) && text_equal(a->root, b->root);
+}
+
+static int compare_runs(const void *left, const void *right)
+{
+	const struct outcome *a = left, *b = right;
+	int order = strcmp(a->created, b->created);
+
+	return order ? order : strcmp(a->removed ?: "~", b->removed ?: "~");
+}
+
+/* A `delete` that is tried again keeps the run again, by then without its cgroup's figures. */
+static void sort_runs(struct outcomes *runs)
+{
+	size_t kept = 0;
+
+	if (runs->items)
+		qsort(runs->items, runs->count, sizeof(*runs->items), compare_runs);
+	FOR_EACH(run, runs)
+		if (!kept || !is_same_container(run, &runs->items[kept - 1]) ||
+		    !text_equal(run->created, runs->items[kept - 1].created))
+			runs->items[kept++] = *run;
+	runs->count = kept;
+}
+
+static int gather(struct search *search, struct error *err)
+{
+	struct invocation *call = search->call;
+	const char *shared = host_shared_directory(&call->runtime.host);
+	struct outcomes history = {0};
+	struct strings roots = {0};
+
+	strings_add(call->arena, &roots, call->runtime.root);
+	if (shared && !call->root_was_given)
+		roots_find(call->arena, shared, &roots);
+	FOR_EACH(root, &roots)
+		look_under(search, *root);
+
+	/* Afterwards, so that a container that is being deleted is met in one place or the other.
+	 */
+	if (outcome_recall(&call->runtime, &history, err) < 0)
+		return -1;
+	FOR_EACH(run, &history)
+		if (text_after(run->id, search->prefix) &&
+		    (!call->root_was_given || text_equal(run->root, call->runtime.root)))
+			*list_add(call->arena, &search->runs) = *run;
+	sort_runs(&search->runs);
+	return 0;
+}
+
+int find_all_runs(struct invocation *call, struct outcomes *runs, struct error *err)
+{
+	struct search search = {call, ""};
+
+	if (gather(&search, err) < 0)
+		return -1;
+	*runs = search.runs;
+	return 0;
+}
+
+static int fail_unknown(const struct search *search, struct error *err)
+{
+	if (search->unreadable.code) {
+		*err = search->unreadable;
+		return -1;
+	}
+	return fail_code(err, CONTAINER_UNKNOWN,
+			 "container does not exist: no id begins with \"%.200s\" among redoubt's "
+			 "containers or in its history%s; \"explain --list\" shows those",
+			 search->prefix,
+			 search->call->runtime.host.uid ? " (for an engine of root's, use sudo)"
+							: "");
+}
+
+/* A whole id goes before a prefix. Of several containers with one id, one that exists is meant. */
+static const struct outcome *choose(const struct search *search, struct error *err)
+{
+	struct arena *arena = search->call->arena;
+	const struct outcome *chosen = NULL;
+	struct strings ids = {0}, roots = {0};
+	bool is_whole = false;
+
+	FOR_EACH(run, &search->runs)
+		is_whole |= text_equal(run->id, search->prefix);
+	FOR_EACH(run, &search->runs) {
+		if (is_whole && !text_equal(run->id, search->prefix))
+			continue;
+		if (!strings_contain(&ids, run->id) && ids.count < MOST_NAMED)
+			strings_add(arena, &ids, run->id);
+		if (!run->removed)
+			strings_add(arena, &roots, run->root);
+		if (!run->removed || !roots.count)
+			chosen = run;
+	}
+	if (ids.count > 1)
+		error_set(err, EINVAL,
+			  "\"%.200s\" begins the ids of several containers, such as %s",
+			  search->prefix, text_join(arena, &ids, ", "));
+	else if (roots.count > 1)
+		error_set(err, EINVAL,
+			  "there is a container %s under each of %s; choose with --root",
+			  chosen->id, text_join(arena, &roots, ", "));
+	return ids.count > 1 || roots.count > 1 ? NULL : chosen;
+}
+
+int find_runs(struct invocation *call, const char *prefix, struct outcomes *runs, struct error *err)
+{
+	const char *scheme_end = strstr(prefix, "://"); /* Kubernetes writes "containerd://ID" */
+	struct search search = {call, scheme_end ? scheme_end + strlen("://") : prefix};
+	const struct outcome *chosen;
+
+	if (!*search.prefix)
+		return fail(err, "container id cannot be empty");
+	if (gather(&search, err) < 0)
+		return -1;
+	if (!search.runs.count || search.named_is_unreadable)
+		return fail_unknown(&search, err);
+	chosen = choose(&search, err);
+	if (!chosen)
+		return -1;
+	*runs = (struct outcomes){0};
+	for (const struct outcome *run = search.runs.items; run <= chosen; run++)
+		if (is_same_container(run, chosen))
+			*list_add(call->arena, runs) = *run;
+	return 0;
+}

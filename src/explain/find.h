@@ -1,0 +1,12 @@
+/* Finding a container by the start of its id: under any engine's --root, or in the history. */
+#pragma once
+
+#include "commands/command.h"
+#include "container/outcome.h"
+
+/* Every run that is known of the one container, oldest first. With --root, only those under it. */
+int find_runs(struct invocation *call, const char *prefix, struct outcomes *runs,
+	      struct error *err);
+
+/* The runs of all containers, oldest first. One whose record cannot be read is left out. */
+int find_all_runs(struct invocation *call, struct outcomes *runs, struct error *err);
