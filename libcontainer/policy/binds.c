@@ -198,3 +198,21 @@ const char *bind_danger(struct bind_judge *judge, const struct source_facts *sou
 		return submount_danger(judge, source->place.path, use.writable);
 	return NULL;
 }
+
+static bool is_listed(const struct strings *list, const char *path)
+{
+	FOR_EACH(top, list) {
+		/* Listed paths are not resolved: whoever could swap one for a link would choose. */
+		const char *real = path_below(*top, "/var/run") ? *top + strlen("/var") : *top;
+
+		if (path_below(path, *top) || path_below(path, real))
+			return true;
+	}
+	return false;
+}
+
+bool bind_is_allowed(const struct policy *policy, const char *path, bool writable)
+{
+	return is_listed(&policy->mounts.allow_writable, path) ||
+	       (!writable && is_listed(&policy->mounts.allow_read_only, path));
+}

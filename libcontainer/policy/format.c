@@ -101,6 +101,7 @@ static const struct json_type mounts_group = GROUP(mounts,
 	KEY(mounts, allow_shared, json_bool),
 	KEY(mounts, allow_unmasked, json_bool),
 	KEY(mounts, allow_writable_cgroup, json_bool),
+	KEY(mounts, search_names, count_type),
 	KEY(mounts, capped, json_bool),
 	KEY(mounts, keep_free, size_type));
 

@@ -17,18 +17,6 @@ struct review {
 	bool narrowed_kernel_files;
 };
 
-static bool is_listed(const struct strings *list, const char *path)
-{
-	FOR_EACH(top, list) {
-		/* Listed paths are not resolved: whoever could swap one for a link would choose. */
-		const char *real = path_below(*top, "/var/run") ? *top + strlen("/var") : *top;
-
-		if (path_below(path, *top) || path_below(path, real))
-			return true;
-	}
-	return false;
-}
-
 /* Without a network namespace that it owns, a user namespace cannot mount a sysfs of its own. */
 static bool stands_in_for_sysfs(const struct review *review, const struct mount *mount,
 				const struct source_facts *source,
@@ -51,12 +39,6 @@ static const char *safer_way(struct review *review, const struct source_facts *s
 	return S_ISDIR(source->mode) ? "bind only the part that is needed" : NULL;
 }
 
-static bool is_allowed(const struct policy *policy, const char *path, bool writable)
-{
-	return is_listed(&policy->mounts.allow_writable, path) ||
-	       (!writable && is_listed(&policy->mounts.allow_read_only, path));
-}
-
 static void judge_source(struct review *review, const struct source_facts *source,
 			 struct bind_use use)
 {
@@ -64,7 +46,7 @@ static void judge_source(struct review *review, const struct source_facts *sourc
 	const char *path = source->place.path;
 	const char *danger;
 
-	if (is_allowed(pass->policy, path, use.writable))
+	if (bind_is_allowed(pass->policy, path, use.writable))
 		return;
 	danger = bind_danger(review->judge, source, use);
 	if (!danger)
@@ -116,7 +98,7 @@ static void restrict_bind(struct review *review, struct mount *mount,
 					       .recursive = options->bind == REACH_ALL});
 		/* Such a directory is bound for its devices, which the cgroup still guards. */
 		if (path_below(source->place.path, "/dev") &&
-		    is_allowed(pass->policy, source->place.path, !(flags & MS_RDONLY)))
+		    bind_is_allowed(pass->policy, source->place.path, !(flags & MS_RDONLY)))
 			flags &= ~(unsigned long)MS_NODEV;
 	}
 	add_recursive_flags(review, mount, options, flags);

@@ -99,8 +99,9 @@ struct policy {
 		bool allow_shared;
 		bool allow_unmasked;
 		bool allow_writable_cgroup;
-		bool capped;	    /* works without `restricted` */
-		uint64_t keep_free; /* so does this; 0 for none */
+		uint64_t search_names; /* for set-id files; 0 for all */
+		bool capped;	       /* works without `restricted` */
+		uint64_t keep_free;    /* so does this; 0 for none */
 	} mounts;
 	struct {
 		bool restricted;

@@ -2,6 +2,7 @@
  * A set-id file is harmless in a container, but on the host it gives its owner's rights to whoever
  * can reach it. This step marks the places where that could happen, for the seccomp filter.
  */
+#include <inttypes.h>
 #include <sched.h>
 
 #include "policy/steps.h"
@@ -25,10 +26,10 @@ static void protect_found(const struct pass *pass, struct spec *spec,
 			  "set-id files that the host's users could run (%zu, such as \"%.200s\") "
 			  "are read-only",
 			  search->found.count, search->found.items[0]);
-	if (search->seen > SET_ID_SEARCH_LIMIT)
-		pass_note(pass, "seccomp.allow_set_id",
-			  "only the first %d names were searched for set-id files",
-			  SET_ID_SEARCH_LIMIT);
+	if (set_id_search_was_cut(search))
+		pass_note(pass, "mounts.search_names",
+			  "only the first %" PRIu64 " names were searched for set-id files",
+			  search->limit);
 }
 
 /* Those that came earlier may have no place in reach, and then their filter allows every mode. */

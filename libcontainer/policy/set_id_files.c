@@ -2,6 +2,8 @@
 
 #include <dirent.h>
 #include <elf.h>
+#include <limits.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -11,26 +13,6 @@
 #include "base/path.h"
 #include "base/text.h"
 
-static bool is_program(const char *path)
-{
-	AUTO_CLOSE int fd = open_resolving(AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_NOCTTY, 0,
-					   RESOLVE_NO_SYMLINKS);
-	char magic[SELFMAG];
-
-	return fd < 0 || (read(fd, magic, SELFMAG) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG));
-}
-
-/* "chmod -R 2775" is how many share a directory, and its documents must stay writable. */
-static bool is_privileged(const char *path, mode_t mode)
-{
-	if (!S_ISREG(mode))
-		return false;
-	if (mode & S_ISUID || (mode & S_ISGID && is_program(path)))
-		return true;
-	return mode & (S_IXUSR | S_IXGRP | S_IXOTH) &&
-	       lgetxattr(path, "security.capability", NULL, 0) > 0;
-}
-
 struct walk {
 	struct set_id_search *search;
 	const char *source, *destination;
@@ -38,20 +20,64 @@ struct walk {
 	struct strings directories; /* below the source: "" or "/a/b" */
 };
 
-static void look_at(struct walk *walk, const char *inner)
+static bool is_program(int dir, const char *name)
 {
-	const char *path = arena_printf(&walk->scratch, "%s%s", walk->source, inner);
-	struct arena *arena = walk->search->arena;
+	AUTO_CLOSE int fd =
+		open_resolving(dir, name, O_RDONLY | O_NONBLOCK | O_NOCTTY, 0, RESOLVE_NO_SYMLINKS);
+	char magic[SELFMAG];
+
+	return fd < 0 || (read(fd, magic, SELFMAG) == SELFMAG && !memcmp(magic, ELFMAG, SELFMAG));
+}
+
+/* No call before Linux 6.13 reads an attribute by a directory and a name. */
+static bool has_capabilities(int dir, const char *name)
+{
+	char path[sizeof("/proc/self/fd/2147483647/") + NAME_MAX];
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d/%s", dir, name);
+	return lgetxattr(dir == AT_FDCWD ? name : path, "security.capability", NULL, 0) > 0;
+}
+
+/* "chmod -R 2775" is how many share a directory, and its documents must stay writable. */
+static bool is_privileged(int dir, const char *name, mode_t mode)
+{
+	if (!S_ISREG(mode))
+		return false;
+	if (mode & S_ISUID || (mode & S_ISGID && is_program(dir, name)))
+		return true;
+	return mode & (S_IXUSR | S_IXGRP | S_IXOTH) && has_capabilities(dir, name);
+}
+
+static mode_t mode_of(int dir, const char *name)
+{
 	struct stat status;
 
-	if (fstatat(AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT) < 0)
-		return;
-	if (S_ISDIR(status.st_mode))
-		strings_add(&walk->scratch, &walk->directories, inner);
-	else if (is_privileged(path, status.st_mode))
-		strings_add(arena, &walk->search->found,
-			    path_absolute(arena, "/",
-					  arena_printf(arena, "%s%s", walk->destination, inner)));
+	return fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT) < 0
+		       ? 0
+		       : status.st_mode;
+}
+
+static void report(const struct walk *walk, const char *inner)
+{
+	struct arena *arena = walk->search->arena;
+
+	strings_add(
+		arena, &walk->search->found,
+		path_absolute(arena, "/", arena_printf(arena, "%s%s", walk->destination, inner)));
+}
+
+static void look_at(struct walk *walk, int dir, const char *inner, const struct dirent *entry)
+{
+	const char *name = entry->d_name;
+	mode_t mode = entry->d_type == DT_REG || entry->d_type == DT_UNKNOWN
+			      ? mode_of(dir, name)
+			      : DTTOIF(entry->d_type);
+
+	if (S_ISDIR(mode))
+		strings_add(&walk->scratch, &walk->directories,
+			    arena_printf(&walk->scratch, "%s/%s", inner, name));
+	else if (is_privileged(dir, name, mode))
+		report(walk, arena_printf(&walk->scratch, "%s/%s", inner, name));
 }
 
 static void look_into(struct walk *walk, const char *inner)
@@ -64,9 +90,10 @@ static void look_into(struct walk *walk, const char *inner)
 	while ((entry = readdir(directory))) {
 		if (text_equal(entry->d_name, ".") || text_equal(entry->d_name, ".."))
 			continue;
-		if (++walk->search->seen > SET_ID_SEARCH_LIMIT)
+		walk->search->seen++;
+		if (set_id_search_was_cut(walk->search))
 			break;
-		look_at(walk, arena_printf(&walk->scratch, "%s/%s", inner, entry->d_name));
+		look_at(walk, dirfd(directory), inner, entry);
 	}
 	closedir(directory);
 }
@@ -74,9 +101,13 @@ static void look_into(struct walk *walk, const char *inner)
 void set_id_files_search(struct set_id_search *search, const char *source, const char *destination)
 {
 	struct walk walk = {search, source, destination};
+	mode_t mode = mode_of(AT_FDCWD, source);
 
-	look_at(&walk, "");
-	for (size_t i = 0; i < walk.directories.count && search->seen <= SET_ID_SEARCH_LIMIT; i++)
+	if (S_ISDIR(mode))
+		strings_add(&walk.scratch, &walk.directories, "");
+	else if (is_privileged(AT_FDCWD, source, mode))
+		report(&walk, "");
+	for (size_t i = 0; i < walk.directories.count && !set_id_search_was_cut(search); i++)
 		look_into(&walk, walk.directories.items[i]);
 	arena_free(&walk.scratch);
 }

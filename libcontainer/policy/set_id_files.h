@@ -7,14 +7,18 @@
 
 #include "base/list.h"
 
-/* How many names are looked at for one container, so that a large tree does not delay its start. */
-#define SET_ID_SEARCH_LIMIT 4096
-
 struct set_id_search {
 	struct arena *arena;
-	size_t seen;	      /* past the limit, the search is not complete */
+	uint64_t limit; /* of names for one container, so that its start is not delayed; 0 for none
+			 */
+	uint64_t seen;
 	struct strings found; /* as the container will see them */
 };
+
+static inline bool set_id_search_was_cut(const struct set_id_search *search)
+{
+	return search->limit && search->seen > search->limit;
+}
 
 /* Searches `source`, a file or a directory that is mounted on `destination`, from the top down. */
 void set_id_files_search(struct set_id_search *search, const char *source, const char *destination);

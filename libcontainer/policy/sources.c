@@ -5,6 +5,7 @@
 
 #include "base/fd.h"
 #include "base/path.h"
+#include "policy/binds.h"
 #include "policy/contents.h"
 #include "policy/engine_rootfs.h"
 #include "policy/engines.h"
@@ -39,17 +40,21 @@ static int inspect_source(const struct locator *locator, const char *path,
 	return 0;
 }
 
-/* These are large and hold no sockets, but for /usr/local and the likes of /usr/var/run. */
-static bool is_system_tree(const char *path)
+/*
+ * The kernel's own trees hold no sockets. A job gets the host's programs unasked, and of those only
+ * what any user may use, so its start is spared a search of them.
+ */
+static bool needs_search(const struct spec *spec, const char *path)
 {
-	static const char *const trees[] = {"usr",  "etc",  "lib",  "lib64", "bin",
-					    "sbin", "boot", "proc", "sys"};
+	static const char *const programs[] = {"usr", "etc", "lib", "lib64", "bin", "sbin"};
 
-	for (size_t i = 0; i < ARRAY_SIZE(trees); i++)
-		if (relate_to_pattern(path + 1, trees[i]) != APART)
-			return !text_equal(path, "/usr/local") && !strstr(path, "/var") &&
-			       !strstr(path, "/run");
-	return false;
+	if (path_below(path, "/proc") || path_below(path, "/sys"))
+		return false;
+	for (size_t i = 0; spec->root.is_jobs && i < ARRAY_SIZE(programs); i++)
+		if (relate_to_pattern(path + 1, programs[i]) != APART)
+			return text_equal(path, "/usr/local") || strstr(path, "/var") ||
+			       strstr(path, "/run");
+	return true;
 }
 
 static int inspect_binds(const struct locator *locator, const struct policy *policy,
@@ -66,7 +71,7 @@ static int inspect_binds(const struct locator *locator, const struct policy *pol
 		findings->count++;
 		if (inspect_source(locator, mount->source, source, err) < 0 ||
 		    (policy->mounts.restricted && S_ISDIR(source->mode) &&
-		     !is_system_tree(source->place.path) &&
+		     needs_search(spec, source->place.path) &&
 		     contents_find_danger(&contents, source->place.path, &source->holds, err) < 0))
 			return fail_context(err, "%s: bind \"%s\"",
 					    spec_mount_name(locator->arena, spec, mount),
@@ -128,8 +133,7 @@ static struct writable_places find_writable(struct arena *arena, const struct po
 	return places;
 }
 
-static void find_exposed(struct exposure *exposure, const struct writable_places *places,
-			 struct set_id_search *set_id_files)
+static void find_exposed(struct exposure *exposure, const struct writable_places *places)
 {
 	FOR_EACH(place, places)
 		place->source->exposed = is_exposed(exposure, &place->source->place);
@@ -143,9 +147,27 @@ static void find_exposed(struct exposure *exposure, const struct writable_places
 					place->source->exposed |=
 						path_below(place->source->place.path, *closed) !=
 						NULL;
+}
+
+/* A refusal of "/" must not wait for a search of the whole host. */
+static bool will_be_refused(struct arena *arena, const struct policy *policy,
+			    const struct host_facts *facts, const struct source_facts *source)
+{
+	const struct bind_use use = {.writable = true, .as_rootfs = source == &facts->rootfs};
+
+	return policy->mounts.restricted && !bind_is_allowed(policy, source->place.path, true) &&
+	       bind_danger(bind_judge_new(arena, facts), source, use);
+}
+
+static void find_set_id_files(struct arena *arena, const struct policy *policy,
+			      const struct writable_places *places, struct host_facts *facts)
+{
+	facts->set_id_files = (struct set_id_search){arena, policy->mounts.search_names};
 	FOR_EACH(place, places)
-		if (place->source->exposed)
-			set_id_files_search(set_id_files, place->source->place.path,
+		if (place->source->exposed &&
+		    !(S_ISDIR(place->source->mode) &&
+		      will_be_refused(arena, policy, facts, place->source)))
+			set_id_files_search(&facts->set_id_files, place->source->place.path,
 					    place->destination);
 }
 
@@ -176,7 +198,7 @@ int gather_sources(struct arena *arena, struct host *host, const struct runtime_
 		return 0;
 	id_mappings_to_host(&spec->platform.gid_mappings, 0, &exposure.container_root_group);
 	writable = find_writable(arena, policy, spec, facts);
-	facts->set_id_files.arena = arena;
-	find_exposed(&exposure, &writable, &facts->set_id_files);
+	find_exposed(&exposure, &writable);
+	find_set_id_files(arena, policy, &writable, facts);
 	return 0;
 }

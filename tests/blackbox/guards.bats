@@ -157,6 +157,14 @@ mock_user() {
 	TABLE
 }
 
+@test "and in a part of /etc" {
+	use_policy hardened
+	mkdir "/etc/$ID"
+	defer rm -r "/etc/$ID"
+	python3 -c 'import socket, sys; socket.socket(socket.AF_UNIX).bind(sys.argv[1])' "/etc/$ID/docker.sock"
+	expect_refusals <<<"bind(\"/etc/$ID\"; \"/mnt\"; \"rbind ro\") => holds the socket docker.sock"
+}
+
 @test "the audit log cannot be emptied through a bind" {
 	use_policy hardened
 	config 'bind("shared"; "/mnt"; "rbind")'

@@ -262,3 +262,18 @@ expect_none_in_reach() {
 		done
 	done
 }
+
+@test "a set-id file deep in a large bind is read-only, and explain tells of a search that was cut" {
+	mkdir -p shared/deep/er
+	(cd shared && seq 5000 | xargs touch)
+	install -m 4777 /dev/null shared/deep/er/program
+	config share
+	for policy in hardened untrusted; do
+		use_policy "$policy"
+		run_script '(: <>/shared/deep/er/program) 2>&1 | grep -o Read-only'
+		expect_lines Read-only
+	done
+	own_policy '{"mounts": {"search_names": 100}}'
+	rt explain --bundle .
+	expect_in "$output" "only the first 100 names"
+}
