@@ -95,6 +95,14 @@ static bool write_copy(const struct twin *twin, const struct text *text)
 	return write_text(copy, text);
 }
 
+/* The engines empty a file and then write it, and that first step is not to be carried over. */
+static bool is_steady(const struct twin *twin, const struct text *source)
+{
+	struct text again = {.arena = source->arena};
+
+	return read_text(twin->source, !twin->is_report, &again) && is_same(&again, source);
+}
+
 void twin_reconcile(struct twin *twin)
 {
 	const struct text agreed = {.data = twin->agreed, .length = twin->agreed_length};
@@ -105,6 +113,8 @@ void twin_reconcile(struct twin *twin)
 
 	if (!read_text(twin->source, !twin->is_report, &source) ||
 	    !read_text(twin->copy, !twin->is_report, &copy))
+		return;
+	if (!is_same(&source, &copy) && !is_steady(twin, &source))
 		return;
 	merged = twin->is_report ? copy : twin_merge(&arena, &agreed, &source, &copy);
 	if (merged.length <= TWIN_MOST_BYTES &&

@@ -2,7 +2,9 @@
 #include "policy/facts.h"
 
 #include <fnmatch.h>
+#include <linux/capability.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -66,7 +68,7 @@ static int gather_crash_handler(const struct policy *policy, struct host_facts *
 		return 0;
 	if (fd < 0 || read(fd, &first, 1) != 1)
 		return fail_errno(err, "read %s", path);
-	facts->has_crash_handler = first == '|';
+	facts->has_crash_handler = first == '|' || first == '@'; /* a program, or a socket */
 	return 0;
 }
 
@@ -80,7 +82,9 @@ static int gather_inherited(struct arena *arena, const struct policy *policy,
 	if ((policy->kernel.no_core_dumps || facts->has_crash_handler) &&
 	    getrlimit(RLIMIT_CORE, &core) < 0)
 		return fail_errno(err, "get RLIMIT_CORE");
-	facts->may_dump_core = core.rlim_max > 0;
+	facts->may_dump_core =
+		core.rlim_max > 0 || (facts->has_crash_handler && facts->privileged &&
+				      prctl(PR_CAPBSET_READ, CAP_SYS_RESOURCE) > 0);
 	if (!(policy->kernel.no_priority || policy->kernel.restricted) || !spec->process ||
 	    spec->process->oom_score_adj.set)
 		return 0;

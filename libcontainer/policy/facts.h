@@ -27,9 +27,9 @@ struct namespace_facts {
 struct host_facts {
 	bool privileged;
 	bool initial_user_namespace;
-	bool apparmor;			/* it is on, and we can load a profile */
-	bool may_dump_core;		/* the caller's hard limit is above 0 */
-	bool has_crash_handler;		/* that the policy would keep core dumps from */
+	bool apparmor;		/* it is on, and we can load a profile */
+	bool may_dump_core;	/* the caller's hard limit is above 0, or must and can be raised */
+	bool has_crash_handler; /* that the policy would keep core dumps from */
 	struct strings huge_page_sizes; /* as "2MB"; none unless the host has reserved such pages */
 	bool limits_huge_pages;		/* then: whether the container's cgroup can */
 	int64_t oom_score_adj;		/* the caller's */

@@ -11,7 +11,7 @@ with_volume() {
 	use_policy hardened
 	mkdir disk
 	if have vm; then
-		mkfs.ext4 -q -m 0 -b 4096 -N 20000 -O ^has_journal disk.image 200M
+		mkfs.ext4 -q -m "${ROOTS_PERCENT:-0}" -b 4096 -N 20000 -O ^has_journal disk.image 200M
 		host_mount -o loop disk.image "$WORK/disk"
 	else
 		host_mount -t tmpfs -o size=200m,nr_inodes=20000 disk "$WORK/disk"
@@ -72,4 +72,14 @@ SLOW_WRITER='mkdir -p a/b; while dd if=/dev/zero bs=256k count=1 >>a/b/data; do 
 	leave 6
 	go
 	wait_until has_text "$LOG" full
+}
+
+# bats test_tags=kernel
+@test "no call takes the blocks that ext4 keeps for root" {
+	require vm
+	ROOTS_PERCENT=5 with_volume named 'fallocate -l 199M all || echo full'
+	go
+	wait_until has_text "$LOG" full
+	(($(stat -f -c %a disk) < 256))
+	dd if=/dev/zero of=disk/hosts bs=1M count=8
 }

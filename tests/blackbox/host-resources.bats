@@ -34,6 +34,7 @@ set_for_test() {
 @test "a crash does not start the host's handler" {
 	require vm
 	set_for_test $PATTERN "|/usr/bin/touch $BATS_TEST_TMPDIR/crash-of-%h"
+	ulimit -c 0
 	while next_policy hardened compat; do
 		config --arg name "$POLICY" '.hostname = $name'
 		run_script 'ulimit -c 0; sh -c "kill -SEGV \$\$" || true'

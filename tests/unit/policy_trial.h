@@ -70,7 +70,7 @@ static inline struct trial *trial_new(struct arena *arena, struct error *err, co
 	return trial;
 }
 
-/* The facts are the real host's, but for its memory and AppArmor. A test may change them. */
+/* The facts are the real host's, but for its memory, crash handler and AppArmor. */
 static inline struct host_facts *trial_gather(struct trial *trial)
 {
 	struct memory_amount *fallback = &trial->policy.memory.fallback;
@@ -84,7 +84,8 @@ static inline struct host_facts *trial_gather(struct trial *trial)
 	trial->facts = facts_gather(trial->arena, &trial->host, &trial->paths, &trial->policy,
 				    &trial->spec, err);
 	assert_succeeds(trial->facts ? 0 : -1);
-	trial->facts->apparmor = false;
+	trial->facts->apparmor = trial->facts->has_crash_handler = false;
+	trial->facts->huge_page_sizes = (struct strings){0};
 	return trial->facts;
 }
 
