@@ -124,6 +124,26 @@ static int run_command(struct invocation *call, const struct command *command,
 		       : status;
 }
 
+/* A verb goes by its whole name, as in "workspace exec". */
+static int run_verb(struct invocation *call, const struct command *command,
+		    const struct global_options *options, const char *const *words,
+		    struct error *err)
+{
+	const struct command *found = *words ? command_find(command->verbs, *words) : NULL;
+	struct command verb;
+
+	if (!found) {
+		help_print_command(call->program, command);
+		if (!*words || text_equal(*words, "--help") || text_equal(*words, "-h") ||
+		    text_equal(*words, "help"))
+			return 0;
+		return fail(err, "unknown command \"%s %s\"", command->name, *words);
+	}
+	verb = *found;
+	verb.name = arena_printf(call->arena, "%s %s", command->name, found->name);
+	return run_command(call, &verb, options, words + 1, err);
+}
+
 static int run_program(struct invocation *call, struct error *err)
 {
 	static const char *const ask_for_help[] = {"--help", NULL};
@@ -146,13 +166,13 @@ static int run_program(struct invocation *call, struct error *err)
 		help_print_program(call->program, global_flags);
 		return 0;
 	}
-	command = command_find(line.args.items[is_help]);
+	command = command_find(commands, line.args.items[is_help]);
 	if (!command) {
 		failure_status = EXIT_UNKNOWN_COMMAND;
 		return fail(err, "No help topic for '%s'", line.args.items[is_help]);
 	}
-	return run_command(call, command, &options, is_help ? ask_for_help : line.args.items + 1,
-			   err);
+	return (command->verbs ? run_verb : run_command)(
+		call, command, &options, is_help ? ask_for_help : line.args.items + 1, err);
 }
 
 int main(int argc, char **argv)

@@ -38,6 +38,6 @@ libcontainer_workspace_init_redoubt_init_LDFLAGS = -static -nostartfiles -s -Wl,
 libcontainer_workspace_init_redoubt_init_LDADD =
 libcontainer/workspace/waking.$(OBJEXT): libcontainer/workspace/init/redoubt-init$(EXEEXT)
 
-redoubt_SOURCES += src/commands/workspace.h src/commands/workspace_cp.c \
+redoubt_SOURCES += src/commands/workspace.c src/commands/workspace.h src/commands/workspace_cp.c \
 	src/commands/workspace_create.c src/commands/workspace_exec.c src/commands/workspace_home.c \
 	src/commands/workspace_list.c

@@ -30,6 +30,9 @@ struct command {
 	bool usage_is_plain_failure; /* a wrong flag gives 1 all the same */
 	const char *failure_prefix;  /* or NULL */
 
+	/* In place of all that: the commands that the next word chooses from. Ends with NULL. */
+	const struct command *const *verbs;
+
 	/* Returns the exit status, or -1 with the error. NULL where runc has it and we do not. */
 	int (*run)(struct invocation *call, struct error *err);
 };
@@ -37,8 +40,8 @@ struct command {
 /* Ends with NULL. */
 extern const struct command *const commands[];
 
-/* The command of that name, or NULL. */
-const struct command *command_find(const char *name);
+/* The command of that name in such a list, or NULL. */
+const struct command *command_find(const struct command *const *list, const char *name);
 
 /*
  * The policy for this call: by --policy, the program's name or the settings. Also gives the

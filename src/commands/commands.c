@@ -3,7 +3,8 @@
 extern const struct command create_command, start_command, run_command, exec_command, state_command,
 	list_command, ps_command, kill_command, pause_command, resume_command, update_command,
 	events_command, delete_command, spec_command, features_command, setup_command,
-	sandbox_command, image_command, explain_command, check_command;
+	sandbox_command, workspace_command, snapshot_command, image_command, explain_command,
+	check_command;
 
 /* Without `run`: they have help, as under runc, and any other call is refused. */
 static const struct command checkpoint_command = {.name = "checkpoint", .summary = "not supported"};
@@ -11,7 +12,8 @@ static const struct command restore_command = {.name = "restore", .summary = "no
 
 /* clang-format off */
 const struct command *const commands[] = {
-	&sandbox_command, &image_command, &explain_command, &check_command, &setup_command,
+	&sandbox_command, &workspace_command, &snapshot_command, &image_command,
+	&explain_command, &check_command, &setup_command,
 
 	&create_command, &start_command, &run_command, &exec_command, &state_command, &list_command,
 	&ps_command, &kill_command, &pause_command, &resume_command, &update_command,
@@ -21,9 +23,9 @@ const struct command *const commands[] = {
 };
 /* clang-format on */
 
-const struct command *command_find(const char *name)
+const struct command *command_find(const struct command *const *list, const char *name)
 {
-	for (const struct command *const *command = commands; *command; command++)
+	for (const struct command *const *command = list; *command; command++)
 		if (text_equal((*command)->name, name))
 			return *command;
 	return NULL;
