@@ -9,6 +9,7 @@
 #include "container/building.h"
 #include "container/engine_layer.h"
 #include "container/keeping.h"
+#include "container/outcome.h"
 #include "container/plan.h"
 #include "launch/gate.h"
 #include "launch/launch.h"
@@ -99,7 +100,7 @@ static int launch_init(struct container *container, struct plan *plan, const str
 		return -1;
 	if (detour)
 		detour->enclosure = enclosure;
-	options.report_root |= confine_judges_set_id(plan->confinement);
+	options.report_root |= keeping_wants_root(container, plan->confinement);
 	launch = (struct launch){
 		.arena = runtime->arena,
 		.host = &runtime->host,
@@ -138,7 +139,8 @@ static int build(struct container *container, struct plan *plan, struct detour *
 	    engine_layer_hold(container, plan->proc, remap, &plan->rootfs, err) < 0 ||
 	    cgroup_create(arena, &container->summary.cgroup, &plan->cgroup, err) < 0 ||
 	    launch_init(container, plan, remap, detour, err) < 0 ||
-	    engine_layer_show(container, plan->proc, remap, &plan->rootfs, err) < 0)
+	    engine_layer_show(container, plan->proc, remap, &plan->rootfs, err) < 0 ||
+	    outcome_prepare(container, &plan->rootfs, err) < 0)
 		return -1;
 	return detour ? detour->populate(detour->context, container, plan, err)
 		      : building_commit(container, plan, err);
@@ -181,13 +183,15 @@ void container_abandon(void)
 }
 
 /* A `create` of the same id may have got ahead meanwhile, and its cgroup be what the plan met. */
-static int fail_for_plan(const struct runtime *runtime, const char *id, struct error *err)
+static int fail_for_plan(struct container *container, const struct container_request *request,
+			 struct error *err)
 {
 	struct error in_use;
 
-	if (store_check_unused(runtime->root, id, &in_use) < 0 && in_use.code == EEXIST)
+	if (store_check_unused(container->runtime->root, request->id, &in_use) < 0 &&
+	    in_use.code == EEXIST)
 		*err = in_use;
-	return -1;
+	return outcome_keep_failure(container, request, err);
 }
 
 int building_run(struct runtime *runtime, const struct container_request *request,
@@ -203,7 +207,7 @@ int building_run(struct runtime *runtime, const struct container_request *reques
 	if (store_check_unused(runtime->root, request->id, err) < 0)
 		return -1;
 	if (plan_make(&made, &plan, err) < 0)
-		return fail_for_plan(runtime, request->id, err);
+		return fail_for_plan(&made, request, err);
 	if (detour && detour->planned(detour->context, &made, &plan, err) < 0)
 		return -1;
 
@@ -214,7 +218,7 @@ int building_run(struct runtime *runtime, const struct container_request *reques
 	under_construction = &made;
 	if (build(&made, &plan, detour, err) < 0) {
 		container_abandon();
-		return -1;
+		return outcome_keep_failure(&made, request, err);
 	}
 	under_construction = NULL;
 	*container = made;
