@@ -262,7 +262,9 @@ int remap_user_namespace(struct runtime *runtime, int proc, const struct spec *s
 			 const struct id_maps *maps, struct error *err)
 {
 	const struct namespace_entry *pids = spec_namespace(spec, CLONE_NEWPID);
-	pid_t pid = pids && pids->path ? process_of(runtime->arena, pids->path) : 0;
+	pid_t pid = pids && pids->path && !spec->platform.hides_files
+			    ? process_of(runtime->arena, pids->path)
+			    : 0;
 	AUTO_CLOSE int pidfd = pid ? pidfd_open(pid, 0) : -1;
 	AUTO_CLOSE int shared = -1;
 	struct id_maps theirs;

@@ -18,3 +18,15 @@ join_with() {
 	expect "$(find shared -type f -perm /6000)" ""
 	expect_lines refused 4755
 }
+
+# bats test_tags=kernel
+@test "nor through the bind of a neighbour that came later" {
+	next_policy hardened
+	launch
+	join_with 'share | args(["sh", "-c", "echo $$ >/shared/pid; exec probe idle"])'
+	launch "$ID-second"
+	exec_script "pid=$(<shared/pid)"'; kill -0 $pid
+		cd /proc/$pid/root/shared && : >f && chmod 4755 f || echo refused'
+	expect "$(find shared -type f -perm /6000)" ""
+	expect_lines refused
+}
