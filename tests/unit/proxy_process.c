@@ -87,6 +87,7 @@ TEST(new_lists_end_the_connections_that_they_no_longer_allow)
 	AUTO_CLOSE int far = accept(kept_server, NULL, NULL);
 	struct text bytes = {.arena = arena};
 
+	assert_true(fd_has_input(lost_server));
 	request.access.allowed.items[0].port = SERVER_PORT;
 	assert_succeeds(proxy_set_access(request.path, &request.access, err));
 	assert_int_equal(await_bytes(lost, &bytes), -1);
@@ -116,6 +117,8 @@ TEST(the_ledger_tells_use_and_outlasts_a_killed_proxy)
 	assert_false(report_since(arena, request.dir, 0).in_use);
 	assert_fails_with(proxy_start(&request, err), "running already");
 	client = tunnel(arena, "127.0.0.1:8000", " 200 ");
+	assert_true(fd_has_input(server));
+	assert_false(fd_has_input(client));
 	assert_true(report_since(arena, request.dir, 0).in_use);
 	close(tunnel(arena, "early.test:1", " 403 "));
 	assert_succeeds(proxy_end(request.path, err));
