@@ -149,6 +149,9 @@ int job_copy_in(struct job *job, const char *source, const char *path, struct er
 int job_copy_out(struct job *job, const char *path, const struct job_target *target,
 		 struct error *err);
 
+/* Before job_run(), copies the /work of another job, which has ended. Errors include ENOSPC. */
+int job_inherit_work(struct job *job, struct job *earlier, struct error *err);
+
 /* Whether the copies take the path. */
 bool job_path_is_valid(const char *path);
 

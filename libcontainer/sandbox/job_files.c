@@ -249,6 +249,17 @@ int job_copy_in(struct job *job, const char *source, const char *path, struct er
 	return 0;
 }
 
+int job_inherit_work(struct job *job, struct job *earlier, struct error *err)
+{
+	struct copy copy = {COPY_PLAIN, job->owner, job->execution.limits.scratch_bytes,
+			    JOB_DEEPEST_COPY, .skips_mounts = true};
+	const char *rest;
+	int from = scratch_holding(earlier, JOB_WORK_DIRECTORY, &rest, err);
+	int to = from < 0 ? -1 : scratch_holding(job, JOB_WORK_DIRECTORY, &rest, err);
+
+	return to < 0 || copy_contents(&copy, from, to, err) < 0 ? fail_to_stock(job, err) : 0;
+}
+
 /* A warning that is written at once could wait for a reader who has stalled. */
 static void hold_omission(void *context, const char *path, const char *what)
 {

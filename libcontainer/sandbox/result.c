@@ -9,9 +9,13 @@ enum { STATUS_TIMEOUT = 124 /* as timeout(1) has it */ };
 const char *verdict_name(enum verdict verdict)
 {
 	static const char *const names[VERDICT_COUNT] = {
-		[VERDICT_EXITED] = "exited",   [VERDICT_SIGNALED] = "signaled",
-		[VERDICT_TIMEOUT] = "timeout", [VERDICT_CPU] = "cpu",
-		[VERDICT_MEMORY] = "memory",   [VERDICT_OUTPUT] = "output",
+		[VERDICT_EXITED] = "exited",
+		[VERDICT_SIGNALED] = "signaled",
+		[VERDICT_TIMEOUT] = "timeout",
+		[VERDICT_CPU] = "cpu",
+		[VERDICT_MEMORY] = "memory",
+		[VERDICT_OUTPUT] = "output",
+		[VERDICT_COMPILE_ERROR] = "compile_error",
 	};
 
 	return names[verdict];

@@ -12,6 +12,7 @@ enum verdict {
 	VERDICT_CPU,
 	VERDICT_MEMORY,
 	VERDICT_OUTPUT,
+	VERDICT_COMPILE_ERROR, /* only the service gives it, to a program that never ran */
 	VERDICT_COUNT,
 };
 
