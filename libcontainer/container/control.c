@@ -3,6 +3,7 @@
 
 #include "base/process.h"
 #include "container/audit.h"
+#include "container/kernel.h"
 #include "layer/hold.h"
 
 static int fail_not_running(struct error *err)
@@ -18,6 +19,14 @@ int container_signal(struct container *container, int signal, bool all, struct e
 
 	if (status < 0)
 		return -1;
+
+	/* On the host, the signal would reach the other kernel's processes and not the workload's.
+	 */
+	if (kernel_backend(container) && signal && signal != SIGKILL && lives &&
+	    status != CONTAINER_CREATED)
+		return kernel_backend(container)->signal(container->init.pidfd, signal, all, err);
+	if (kernel_backend(container) && signal != SIGKILL && lives)
+		all = false;
 
 	/* Outside a pid namespace of its own, the other processes would outlive init. */
 	if (signal == SIGKILL && summary->pid && !summary->own_pid_namespace)
@@ -78,6 +87,17 @@ static bool policy_limits_cpu(const struct policy *policy)
 	return policy->millicpus.max || policy->millicpus.fallback;
 }
 
+static int set_limits(struct container *container, const struct resources *limits,
+		      struct error *err)
+{
+	const struct backend *backend = kernel_backend(container);
+	const struct resources widened = kernel_cgroup_limits(container, limits);
+
+	if (cgroup_update(container->runtime->arena, &container->summary.cgroup, &widened, err) < 0)
+		return -1;
+	return backend ? backend->set_limits(container->init.pidfd, limits, err) : 0;
+}
+
 int container_update(struct container *container, struct resources *update, struct error *err)
 {
 	struct arena *arena = container->runtime->arena;
@@ -95,8 +115,7 @@ int container_update(struct container *container, struct resources *update, stru
 	    harden_resources(arena, &blueprint->policy, &blueprint->hardening, &cpu, update, err) <
 		    0)
 		return -1;
-	if (container_audit_check(container, err) < 0 ||
-	    cgroup_update(arena, cgroup, update, err) < 0)
+	if (container_audit_check(container, err) < 0 || set_limits(container, update, err) < 0)
 		return -1;
 	return container_audit_update(container, update, err);
 }

@@ -5,6 +5,7 @@
 #include "base/procfs.h"
 #include "container/audit.h"
 #include "container/keeping.h"
+#include "container/kernel.h"
 #include "launch/gate.h"
 #include "launch/launch.h"
 #include "layer/hold.h"
@@ -62,11 +63,11 @@ static void inherit(struct process *process, const struct process *first)
 		process->user.umask = first->user.umask;
 }
 
-static struct confinement *confine(struct container *container, const struct blueprint *blueprint,
-				   const struct exec_request *request, struct error *err)
+static int plan_process(struct container *container, const struct exec_request *request,
+			struct host_side *side, struct error *err)
 {
-	struct runtime *runtime = container->runtime;
-	const struct confine_request wanted = {
+	const struct blueprint *blueprint = container->blueprint;
+	const struct confine_request confine = {
 		.id = container->id,
 		.spec = &blueprint->spec,
 		.process = request->process,
@@ -77,15 +78,18 @@ static struct confinement *confine(struct container *container, const struct blu
 		.new_keyring = !blueprint->no_new_keyring,
 		.report_denials = request->workload.report_denials,
 	};
-	struct confinement *confinement;
+	const struct guest_request wanted = {.confine = confine,
+					     .options = &request->workload,
+					     .for_building = true,
+					     .has_subgroup = request->subgroups.count};
 
 	if (blueprint->spec.process)
 		inherit(request->process, blueprint->spec.process);
-	if (harden_exec(runtime->arena, &blueprint->policy, &blueprint->hardening, &blueprint->spec,
-			request->process, err) < 0)
-		return NULL;
-	confinement = confine_plan(runtime->arena, &runtime->host, &wanted, err);
-	return confinement && confine_provide(confinement, err) == 0 ? confinement : NULL;
+	if (harden_exec(container->runtime->arena, &blueprint->policy, &blueprint->hardening,
+			&blueprint->spec, request->process, err) < 0 ||
+	    kernel_plan_process(container, wanted, side, err) < 0)
+		return -1;
+	return confine_provide(side->confinement, err);
 }
 
 static int admit(struct container *container, const struct exec_request *request,
@@ -112,7 +116,7 @@ int container_exec_pattern(struct container *container, struct process *process,
 }
 
 static int launch_into(struct container *container, const struct exec_request *request,
-		       const struct confinement *confinement, enum container_status status,
+		       const struct host_side *side, enum container_status status,
 		       struct workload *workload, struct error *err)
 {
 	__attribute__((cleanup(namespaces_close))) struct namespaces namespaces = NAMESPACES_NONE;
@@ -122,9 +126,10 @@ static int launch_into(struct container *container, const struct exec_request *r
 		.arena = container->runtime->arena,
 		.host = &container->runtime->host,
 		.spec = &blueprint->spec,
-		.process = request->process,
+		.process = side->process,
 		.options = &request->workload,
-		.confinement = confinement,
+		.confinement = side->confinement,
+		.stand_in = side->stand_in,
 		.namespaces = &namespaces,
 		.cgroup = &container->summary.cgroup,
 		.subgroups = &request->subgroups,
@@ -150,18 +155,18 @@ int container_exec(struct container *container, const struct exec_request *reque
 		   struct workload *workload, struct error *err)
 {
 	int status = check_state(container, request, err);
-	const struct confinement *confinement =
-		status < 0 ? NULL : confine(container, container->blueprint, request, err);
 	AUTO_COURIER struct courier courier = COURIER_NONE;
 	struct exec_request connected = *request;
+	struct host_side side;
 
 	/* With the lock, since a courier adds to the directory that `delete` removes. */
-	if (confinement && keeping_connect_stdio(container, request->process, &courier,
-						 &connected.workload, err) < 0)
-		confinement = NULL;
+	if (status >= 0 && (plan_process(container, request, &side, err) < 0 ||
+			    keeping_connect_stdio(container, side.process, &courier,
+						  &connected.workload, err) < 0))
+		status = -1;
 	container_unlock(container);
-	if (!confinement || hold_adopt(container->dir, err) < 0 ||
-	    launch_into(container, &connected, confinement, (enum container_status)status, workload,
+	if (status < 0 || hold_adopt(container->dir, err) < 0 ||
+	    launch_into(container, &connected, &side, (enum container_status)status, workload,
 			err) < 0)
 		return -1;
 	return admit(container, request, workload, err);

@@ -9,6 +9,7 @@ libcontainer_a_SOURCES += \
 	libcontainer/container/keeping.c libcontainer/container/keeping.h \
 	libcontainer/container/learning.c libcontainer/container/learning.h \
 	libcontainer/container/outcome.c libcontainer/container/outcome.h \
+	libcontainer/container/kernel.c libcontainer/container/kernel.h \
 	libcontainer/container/plan.c libcontainer/container/plan.h \
 	libcontainer/container/record.c libcontainer/container/record.h \
 	libcontainer/container/remap.c libcontainer/container/remap.h \

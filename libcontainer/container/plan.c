@@ -12,16 +12,20 @@
 #include "confine/selinux.h"
 #include "container/audit.h"
 #include "container/keeping.h"
+#include "container/kernel.h"
 
 void plan_close(struct plan *plan)
 {
 	namespaces_close(&plan->namespaces);
 	fd_close(&plan->proc);
+	if (plan->stand_in)
+		fd_close(&plan->stand_in->kept);
 	fd_close(&plan->rootfs.adopting_namespace);
 }
 
 static int apply_policy(struct container *container, struct plan *plan, struct error *err)
 {
+	static const struct process runs_nothing = {.cwd = "/", .no_new_privileges = true};
 	struct runtime *runtime = container->runtime;
 	const struct container_request *request = plan->request;
 	struct blueprint *blueprint = container->blueprint;
@@ -34,11 +38,10 @@ static int apply_policy(struct container *container, struct plan *plan, struct e
 	    rootfs_spell_out_submounts(runtime->arena, &runtime->host, spec, err) < 0)
 		return -1;
 	if (harden_config(runtime->arena, &runtime->host, &paths, request->policy, spec,
-			  &blueprint->hardening, &blueprint->changes, err) < 0)
+			  &blueprint->hardening, &blueprint->changes, err) < 0 ||
+	    kernel_adapt(container, request, err) < 0)
 		return -1;
-	plan->process = spec->process ? spec->process : arena_new(runtime->arena, struct process);
-	if (!spec->process)
-		*plan->process = (struct process){.cwd = "/", .no_new_privileges = true};
+	plan->process = spec->process ? spec->process : &runs_nothing;
 	return 0;
 }
 
@@ -86,8 +89,7 @@ static int check_config(struct container *container, struct plan *plan, struct e
 	const struct platform *platform = &spec->platform;
 	const struct user *user = &plan->process->user;
 
-	if (container->blueprint->hardening.isolation != ISOLATION_HOST)
-		return fail_code(err, ENOTSUP, "kernel.isolation: no back end runs that kernel");
+	(void)container;
 	if (!spec->process && (plan->request->started_by_caller || !plan->for_building))
 		return fail(err, "process property must not be empty");
 	if (check_name("hostname", spec->hostname, err) < 0 ||
@@ -176,10 +178,12 @@ static struct optional_u32 cgroup_owner(struct arena *arena, const struct plan *
 static int plan_cgroup(struct container *container, struct plan *plan, struct error *err)
 {
 	struct runtime *runtime = container->runtime;
+	struct spec *spec = arena_copy(runtime->arena, plan->request->spec, sizeof(*spec));
 
+	spec->platform.resources = kernel_cgroup_limits(container, &spec->platform.resources);
 	plan->cgroup = (struct cgroup_request){
 		.id = container->id,
-		.spec = plan->request->spec,
+		.spec = spec,
 		.traffic = &container->blueprint->hardening.traffic,
 		.bans_swap = plan->request->policy->memory.no_swap,
 		.systemd = runtime->systemd_cgroup,
@@ -217,10 +221,20 @@ static int plan_confinement(struct container *container, struct plan *plan, stru
 		.new_keyring = !request->no_new_keyring,
 		.report_denials = request->workload.report_denials,
 	};
+	const struct guest_request wanted = {
+		.confine = confine,
+		.options = &request->workload,
+		.root_changes = request->spec->root.is_jobs ||
+				(plan->rootfs.layer.path && !plan->rootfs.layer.is_in_pod),
+		.for_building = plan->for_building};
+	struct host_side side;
 
-	plan->confinement =
-		confine_plan(container->runtime->arena, &container->runtime->host, &confine, err);
-	return plan->confinement ? 0 : -1;
+	if (kernel_plan_process(container, wanted, &side, err) < 0)
+		return -1;
+	plan->process = side.process;
+	plan->confinement = side.confinement;
+	plan->stand_in = side.stand_in;
+	return 0;
 }
 
 static void fill_record(struct container *container, const struct plan *plan)

@@ -14,13 +14,13 @@ struct plan {
 	const struct container_request *request;
 	bool for_building; /* else it is only explained */
 
-	struct process *process; /* the config's, or one that runs nothing */
+	const struct process *process; /* the config's, or one that runs nothing */
 	struct rootfs_plan rootfs;
 	struct cgroup_request cgroup;
 	struct remap_plan remap;
 	struct namespaces namespaces;
 	struct confinement *confinement;
-	const struct stand_in *stand_in; /* for another kernel; see container/backend.h */
+	struct stand_in *stand_in; /* for another kernel; `process` is then the stand-in's */
 	int proc;
 };
 

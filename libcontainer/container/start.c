@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "container/audit.h"
 #include "container/keeping.h"
+#include "container/kernel.h"
 #include "launch/gate.h"
 #include "policy/empty_network.h"
 
@@ -80,7 +81,8 @@ int container_start(struct container *container, struct error *err)
 	if (!by_creator &&
 	    (container_lock(container, err) < 0 || check_startable(container, err) < 0))
 		return -1;
-	if ((container->summary.needs_blueprint && prepare(container, err) < 0) ||
+	if (kernel_settle_network(container, err) < 0 ||
+	    (container->summary.needs_blueprint && prepare(container, err) < 0) ||
 	    let_go(container, err) < 0)
 		return fail_and_stop(container);
 	if (!container->transient)

@@ -23,7 +23,7 @@ static int boot_kernel(struct attendant *self, const struct guest_start *guest, 
 					.limits = self->limits,
 					.rlimits = &self->request.confine.process->rlimits,
 					.host_network = self->host_network.value,
-					.root_changes = self->request.confine.spec->root.is_jobs};
+					.root_changes = self->request.root_changes};
 	pid_t sentry = runsc_boot(self->request.arena, &boot, err);
 
 	if (sentry < 0)

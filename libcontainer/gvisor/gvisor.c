@@ -16,7 +16,7 @@
 
 /* In the remap's user namespace. docs/seccomp.md says what each is for. */
 #define RUNSC_CAPABILITIES                                                                         \
-	"CAP_CHOWN CAP_DAC_OVERRIDE CAP_FOWNER CAP_FSETID CAP_SETFCAP CAP_SETGID CAP_SETPCAP "     \
+	"CAP_CHOWN CAP_DAC_OVERRIDE CAP_FOWNER CAP_FSETID CAP_SETFCAP CAP_SETGID "                 \
 	"CAP_SETUID CAP_SYS_ADMIN CAP_SYS_CHROOT"
 
 /* To find a program and a working directory that only their owner may use. */

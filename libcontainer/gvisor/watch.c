@@ -24,6 +24,8 @@ static void count(struct guest_count *count, const struct guest_report *report)
 
 	if (report->kind == REPORT_DENIED)
 		denials_record(&count->denials, &denial);
+	if (report->kind == REPORT_STARTED)
+		count->pid = report->value;
 	if (report->kind == REPORT_ENDED)
 		count->peak_rss_bytes = report->detail * KIB;
 	if (report->kind == REPORT_TASKS) {

@@ -18,6 +18,7 @@
 
 /* What only the other kernel can see of a process and its descendants. */
 struct guest_count {
+	pid_t pid;	/* the process's own, there */
 	bool is_traced; /* else the denials and the peak of tasks were not counted */
 	struct denials denials;
 	uint64_t peak_tasks;
@@ -33,8 +34,9 @@ struct guest_request {
 	const struct workload_options *options;
 	bool for_building;	   /* else it is only explained */
 	bool has_subgroup;	   /* whose end must be that of all the process's descendants */
+	bool root_changes;	   /* from outside, as by `docker cp`, even where it is read-only */
 	const char *network_stack; /* for the first process; NULL until `start` */
-	struct guest_count *count; /* shared memory that outlasts a fork; or NULL */
+	struct guest_count *count;
 };
 
 /* What is launched on the host in its place. The process has no program. */

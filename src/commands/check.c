@@ -35,6 +35,7 @@ enum layer_id {
 	LAYER_APPARMOR,
 	LAYER_NETWORK,
 	LAYER_DEADLINE,
+	LAYER_GVISOR,
 	LAYERS,
 };
 
@@ -73,6 +74,11 @@ static const struct layer {
 			   "run as root, with cgroup v2 mounted and CONFIG_CGROUP_BPF"},
 	[LAYER_DEADLINE] = {"deadline", "{\"deadline\": \"20ms\"}",
 			    "let the runtime start a keeper in a pid namespace of its own"},
+	[LAYER_GVISOR] =
+		{"gvisor",
+		 "{\"remap\": true, \"rootfs\": \"read-only\", \"apparmor\": \"if-available\", "
+		 "\"kernel\": {\"isolation\": \"gvisor\"}}",
+		 "run as root, with a statically linked runsc on the PATH"},
 };
 
 struct finding {
@@ -130,6 +136,7 @@ static bool requires(const struct policy *policy, enum layer_id id)
 		[LAYER_APPARMOR] = policy->apparmor == APPARMOR_REQUIRED,
 		[LAYER_NETWORK] = policy->traffic.filtered,
 		[LAYER_DEADLINE] = policy->deadline_ms != 0,
+		[LAYER_GVISOR] = policy->kernel.isolation == ISOLATION_GVISOR,
 	};
 
 	return required[id];
