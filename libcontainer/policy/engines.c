@@ -5,6 +5,8 @@
 #include "spec/mount_options.h"
 
 #define ID_LENGTH 64
+#define HEX4 "[0-9a-f][0-9a-f][0-9a-f][0-9a-f]"
+#define HEX8 HEX4 HEX4
 
 static bool is_id(const char *name)
 {
@@ -28,7 +30,7 @@ enum engine_mount engine_mount_kind(struct arena *arena, const struct mount *mou
 	static const char *const files[] = {"/etc/hostname", "/etc/hosts", "/etc/resolv.conf",
 					    "/run/.containerenv", NULL};
 	static const char *const files_sources[] = {"*/ID/*", "*/pods/*/etc-hosts", NULL};
-	static const char *const reports[] = {"*/pods/*-*-*-*-*/containers/*/????????", NULL};
+	static const char *const reports[] = {"*/pods/" HEX8 "*/containers/*/" HEX8, NULL};
 	static const char *const volumes[] = {
 		"*/volumes/ID/_data",	      /* Docker and Podman */
 		"*/volumes/*/ID/_data",	      /* nerdctl */

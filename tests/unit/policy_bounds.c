@@ -30,6 +30,10 @@ TEST(what_an_engine_binds_unasked_is_capped)
 		{"/bundle/run/.containerenv", "/run/.containerenv", "wwccr"},
 		{"/srv/mine/hosts", "/etc/hosts", "wwwww"},
 		{POD "/containers/app/1697d88f", "/dev/termination-log", "wwccc"},
+		{"/var/lib/kubelet/pods/5c6d3b7e1f9a4c2d8e0b6a7f3d1c9e42/containers/static/"
+		 "1697d88f",
+		 "/log", "wwccc"},
+		{POD "/containers/app/settings", "/settings", "wwwww"},
 		{"/var/lib/docker/volumes/" ID "/_data", "/tmp", "wwkkc"},
 		{"/var/lib/containerd/io.containerd.grpc.v1.cri/containers/" ID "/volumes/" ID,
 		 "/data", "wwkkc"},

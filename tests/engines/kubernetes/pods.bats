@@ -101,3 +101,7 @@ setup_file() {
 	kubectl delete pod demo --grace-period 1 --timeout "${PATIENCE}s"
 	eventually prints "" find /sys/fs/cgroup -name "pod$uid"
 }
+
+@test "a termination message reaches the pod's status" {
+	eventually prints "out of luck" field pod/last-words '.status.containerStatuses[0].state.terminated.message'
+}

@@ -71,3 +71,15 @@ spec:
         image: localhost/busybox:test
         imagePullPolicy: Never
         command: [sh, -c, 'trap "" TERM; id -u; sleep 9999; true']
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: last-words}
+spec:
+  runtimeClassName: redoubt
+  restartPolicy: Never
+  containers:
+  - name: main
+    image: localhost/busybox:test
+    imagePullPolicy: Never
+    command: [sh, -c, 'printf "out of luck" >/dev/termination-log; exit 3']
