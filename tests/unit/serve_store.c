@@ -181,12 +181,13 @@ static void churn(struct arena *arena, struct job_store *store, struct retention
 	unsigned short seed[3] = {1, 2, 3};
 
 	for (size_t i = 0; i < jobs; i++) {
-		struct stored_job job = add(store, arena_printf(arena, "a%zu", i));
+		struct stored_job job = add(store, arena_printf(arena, "a<S%05zu>", i));
 		struct text output = {.arena = arena};
 
 		for (size_t count = repeats[nrand48(seed) % 4]; count; count--)
 			text_printf(&output, "<S%05zu>", i);
 		job_store_add_chunk(store, job.number, PART_STDOUT, output.data, output.length);
+		job_store_add_file(store, job.number, 2, output.data, NULL);
 	}
 	for (size_t i = 0; i < jobs * 3 / 2; i++) {
 		size_t doomed = (size_t)nrand48(seed) % jobs;
@@ -218,6 +219,10 @@ TEST(no_piece_of_a_deleted_job_stays_in_the_file)
 			found[strtoul(file.data + at + 2, NULL, 10) % JOBS] = true;
 	for (size_t i = 0; i < JOBS; i++)
 		assert_int_equal(found[i], !removed[i]);
+	job_store_close(store);
+	store = open_store(arena, &scratch, err);
+	assert_true(database_number(
+		store->db, "SELECT integrity_check = 'ok' FROM pragma_integrity_check", NO_VALUES));
 	job_store_close(store);
 }
 

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/fd.h"
+#include "serve/store/page_gaps.h"
 
-#define PAGE_BYTES 4096
 #define RESERVE_BYTES DATABASE_STEP_BYTES
 
 /* NORMAL leaves the flushing of the log to database_commit(), which knows who depends on it. */
@@ -357,6 +357,8 @@ static int set_up(struct database *db, int newest, struct error *err)
 	db->has_reserve = access(db->reserve, F_OK) == 0;
 	if ((!version && run_script(db, new_file_settings)) || run_script(db, settings))
 		return fail_code(err, EIO, "%s", sqlite.sqlite3_errmsg(db->handle));
+	if (database_number(db, "PRAGMA page_size", NO_VALUES) == PAGE_BYTES)
+		page_gaps_keep_clear(open_file(db, SQLITE_FCNTL_FILE_POINTER));
 	database_scrub(db);
 	return 0;
 }
