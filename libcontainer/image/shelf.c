@@ -1,6 +1,5 @@
 #include "image/shelf.h"
 
-#include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -36,30 +35,17 @@ static const struct json_field name_fields[] = {
 };
 static const struct json_type name_type = JSON_STRUCT(struct image_name, name_fields);
 
-static const char *data_directory(const struct host *host)
-{
-	const char *data = getenv("XDG_DATA_HOME");
-	const char *home = getenv("HOME");
-
-	if (host->privileged)
-		return "/var/lib";
-	if (data && data[0] == '/')
-		return data;
-	return home && home[0] == '/' ? arena_printf(host->arena, "%s/.local/share", home) : NULL;
-}
-
 /* Images have set-uid programs, which must be out of the reach of the host's other users. */
 int shelf_open(struct host *host, struct shelf *shelf, struct error *err)
 {
 	static const char *const parts[] = {"trees", "names", "drafts"};
-	const char *data = data_directory(host);
+	const char *data = host_lasting_directory(host, err);
 	struct stat status;
 
 	if (!data)
-		return fail(err,
-			    "images are kept below $XDG_DATA_HOME or $HOME, and neither is set");
+		return -1;
 	*shelf = (struct shelf){host, host->arena,
-				arena_printf(host->arena, "%s/redoubt/images.v1", data)};
+				arena_printf(host->arena, "%s/images.v1", data)};
 	shelf->dir = directory_open_or_make(shelf->path, 0700, err);
 	if (shelf->dir < 0)
 		return -1;

@@ -14,13 +14,18 @@ struct image_options {
 
 #define AT(member) offsetof(struct image_options, member)
 
-static const struct flag flags[] = {
-	{"format", 'f', FLAG_TEXT, AT(format), "table|json", "the format of the list"},
-	{"quiet", 'q', FLAG_SWITCH, AT(quiet), NULL, "show no progress, and list only digests"},
+static const struct flag pull_flags[] = {
+	{"quiet", 'q', FLAG_SWITCH, AT(quiet), NULL, "show no progress"},
 	{0},
 };
 
-static int pull(struct invocation *call, const char *reference, struct error *err)
+static const struct flag list_flags[] = {
+	{"format", 'f', FLAG_TEXT, AT(format), "table|json", "the output's format"},
+	{"quiet", 'q', FLAG_SWITCH, AT(quiet), NULL, "print only the digests"},
+	{0},
+};
+
+static int pull_one(struct invocation *call, const char *reference, struct error *err)
 {
 	const struct image_options *options = call->options;
 	const struct image_request request = {reference, IMAGE_FETCH_NEWER, !options->quiet};
@@ -45,10 +50,8 @@ static int for_each_reference(struct invocation *call,
 	struct error failure;
 	int result = 0;
 
-	if (call->args.count < 2)
-		return fail(err, "image %s needs an image", call->args.items[0]);
-	for (size_t i = 1; i < call->args.count; i++) {
-		if (act(call, call->args.items[i], &failure) == 0)
+	FOR_EACH(reference, &call->args) {
+		if (act(call, *reference, &failure) == 0)
 			continue;
 		if (result < 0)
 			log_message(LOG_LEVEL_ERROR, "%s", err->text);
@@ -109,8 +112,6 @@ static int list(struct invocation *call, struct error *err)
 	int json = format_is_json(options->format, "table", err);
 	struct image_summaries images;
 
-	if (call->args.count > 1)
-		return fail(err, "image list takes no argument");
 	if (json < 0 || image_list(&call->runtime.host, &images, err) < 0)
 		return -1;
 	if (options->quiet) {
@@ -122,26 +123,47 @@ static int list(struct invocation *call, struct error *err)
 	return 0;
 }
 
-static int run(struct invocation *call, struct error *err)
+static int pull_each(struct invocation *call, struct error *err)
 {
-	const char *verb = call->args.items[0];
-
-	if (text_equal(verb, "pull"))
-		return for_each_reference(call, pull, err);
-	if (text_equal(verb, "list") || text_equal(verb, "ls"))
-		return list(call, err);
-	if (text_equal(verb, "remove") || text_equal(verb, "rm") || text_equal(verb, "delete"))
-		return for_each_reference(call, remove_one, err);
-	return fail(err, "unknown command \"image %s\": expected pull, list or remove", verb);
+	return for_each_reference(call, pull_one, err);
 }
 
-const struct command image_command = {
-	.name = "image",
-	.arguments = "pull IMAGE... | list | remove IMAGE...",
-	.summary = "fetch, list and remove the images of sandboxes and workspaces",
-	.flags = flags,
+static int remove_each(struct invocation *call, struct error *err)
+{
+	return for_each_reference(call, remove_one, err);
+}
+
+static const struct command pull_verb = {
+	.name = "pull",
+	.arguments = "IMAGE...",
+	.summary = "store images, or follow their tags, and print their digests",
+	.flags = pull_flags,
 	.options_size = sizeof(struct image_options),
 	.least_args = 1,
 	.most_args = ANY_NUMBER,
-	.run = run,
+	.run = pull_each,
+};
+
+static const struct command list_verb = {
+	.name = "list",
+	.summary = "list the stored images",
+	.flags = list_flags,
+	.options_size = sizeof(struct image_options),
+	.run = list,
+};
+
+static const struct command remove_verb = {
+	.name = "remove",
+	.arguments = "IMAGE...",
+	.summary = "remove images that nothing uses",
+	.least_args = 1,
+	.most_args = ANY_NUMBER,
+	.run = remove_each,
+};
+
+const struct command image_command = {
+	.name = "image",
+	.arguments = "COMMAND",
+	.summary = "fetch, list and remove the images of sandboxes and workspaces",
+	.verbs = (const struct command *const[]){&pull_verb, &list_verb, &remove_verb, NULL},
 };

@@ -13,7 +13,7 @@ STORE=/var/lib/redoubt/images.v1
 REGISTRY=127.0.0.1:5000
 
 use_store() {
-	mkdir -p /var/lib/redoubt store
+	mkdir store
 	[ $# -gt 0 ] || set -- --bind store
 	host_mount "$@" /var/lib/redoubt
 }
