@@ -1,0 +1,14 @@
+/*
+ * Where CRIU finds the mounts of a container that was built for a restore: each one alone, since it
+ * fails on one that has others below it. They lie on a tmpfs that only CRIU sees.
+ */
+#pragma once
+
+#include "checkpoint/mount_roles.h"
+
+/* The path at which staging_lay_out() puts that mount. The one past the last is the null device. */
+const char *staging_path(const struct subject *subject, size_t index);
+
+/* Moves the caller into a mount namespace of its own, and into that tmpfs. */
+int staging_lay_out(const struct subject *subject, const struct mount_roles *mounts,
+		    struct error *err);
