@@ -71,6 +71,8 @@ static void put_layers(struct json_writer *out, const struct container *containe
 	const char *lasting = hardening->rootfs == ROOTFS_EPHEMERAL ? "ephemeral" : "writable";
 
 	json_open_object(out, "layers");
+	json_put_string(out, "kernel", named_value_name(isolation_names, hardening->isolation));
+	json_put_string(out, "network_stack", container->summary.network_stack ?: "host");
 	json_put_string(out, "rootfs", read_only ? "read-only" : lasting);
 	json_put_bool(out, "user_namespace", maps_root_away(container));
 	json_put_string(out, "seccomp", hardening->syscalls.profile);

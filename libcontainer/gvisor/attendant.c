@@ -121,8 +121,8 @@ static int start_program(struct attendant *self, struct error *err)
 
 	if (socket_send(self->guest, order.data, order.length, -1) < 0)
 		return fail_errno(err, "give gVisor the process");
-	if (self->request.count)
-		self->request.count->is_traced = self->order.head.flags & ORDER_TRACE;
+	if (self->options.count)
+		self->options.count->is_traced = self->order.head.flags & ORDER_TRACE;
 	while (watch_read_report(self, &report)) {
 		if (report.kind == REPORT_FAILED)
 			return fail_in_guest(self, &report, err);

@@ -62,7 +62,7 @@ static uint32_t choose_flags(const struct guest_request *request, const struct b
 	if (!request->confine.is_exec && !request->options->under_reaper)
 		return 0;
 	return ORDER_SUPERVISE | (request->has_subgroup ? ORDER_OWN_DESCENDANTS : 0) |
-	       (request->count && can_be_traced(filter) ? ORDER_TRACE : 0) |
+	       (request->options->count && can_be_traced(filter) ? ORDER_TRACE : 0) |
 	       (request->confine.process->terminal ? 0 : ORDER_OWN_GROUP);
 }
 

@@ -39,8 +39,8 @@ bool watch_read_report(struct attendant *self, struct guest_report *report)
 	if (TEMP_FAILURE_RETRY(recv(self->guest, report, sizeof(*report), MSG_WAITALL)) !=
 	    sizeof(*report))
 		return false;
-	if (self->request.count)
-		count(self->request.count, report);
+	if (self->options.count)
+		count(self->options.count, report);
 	return true;
 }
 

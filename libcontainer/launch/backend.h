@@ -36,7 +36,6 @@ struct guest_request {
 	bool has_subgroup;	   /* whose end must be that of all the process's descendants */
 	bool root_changes;	   /* from outside, as by `docker cp`, even where it is read-only */
 	const char *network_stack; /* for the first process; NULL until `start` */
-	struct guest_count *count;
 };
 
 /* What is launched on the host in its place. The process has no program. */

@@ -18,7 +18,8 @@ struct workload_options {
 	bool has_proxy;	     /* one is going to listen on its loopback: see `network` below */
 	bool report_denials; /* the keeper counts the calls that the filter refuses */
 
-	const int *denials_file; /* a memfd in which it counts this process's too; or NULL */
+	struct guest_count *count; /* shared memory, for another kernel: see backend.h; or NULL */
+	const int *denials_file;   /* a memfd in which it counts this process's too; or NULL */
 
 	/* A program that cannot be executed is no error of the launch, but exits with 126 or 127.
 	 */

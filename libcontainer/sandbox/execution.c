@@ -12,6 +12,7 @@
 #include "base/number.h"
 #include "base/process.h"
 #include "cgroup/usage.h"
+#include "launch/backend.h"
 #include "sandbox/execution_state.h"
 
 #define LEAST_CPU_CHECK_GAP (2 * NS_PER_MS)
@@ -63,7 +64,7 @@ static int check_cpu_time(struct execution *execution, struct error *err)
 	uint64_t limit = nanoseconds(execution->limits.cpu_ms);
 	uint64_t used;
 
-	if (cgroup_read_cpu_time(execution->cgroup, &used, err) < 0)
+	if (cgroup_read_cpu_time(execution_meter(execution), &used, err) < 0)
 		return -1;
 	used -= execution->cpu_before;
 	if (used >= limit)
@@ -96,12 +97,14 @@ static int keep_limits(struct execution *execution, struct error *err)
 int execution_begin(struct execution *execution, struct error *err)
 {
 	execution->cpu_check = NO_DEADLINE;
+	if (execution->count)
+		cgroup_read_usage(execution_meter(execution), &execution->usage_before);
 	if (streams_begin(&execution->streams, execution->limits.output_bytes ?: UINT64_MAX, err) <
 	    0)
 		return -1;
 	if (!execution->limits.cpu_ms)
 		return 0;
-	if (cgroup_read_cpu_time(execution->cgroup, &execution->cpu_before, err) < 0)
+	if (cgroup_read_cpu_time(execution_meter(execution), &execution->cpu_before, err) < 0)
 		return fail_context(err, "a limit on CPU time needs a cgroup that counts it");
 	return check_cpu_time(execution, err);
 }
@@ -197,6 +200,8 @@ pid_t execution_inner_pid(const struct execution *execution)
 	struct error gone;
 	uint32_t pid = 0;
 
+	if (execution->count)
+		return execution->count->pid;
 	file_read(AT_FDCWD, path, MIB, &status, &gone);
 	lines = text_split(&arena, text_string(&status), "\n");
 	FOR_EACH(line, &lines)

@@ -1,6 +1,7 @@
 /* What an execution is made of: for the two places that start one, a job and a workspace. */
 #pragma once
 
+#include "cgroup/usage.h"
 #include "container/container.h"
 #include "sandbox/execution.h"
 #include "sandbox/execution_streams.h"
@@ -35,6 +36,7 @@ struct execution {
 	int ledger_dir;		   /* the proxy's; or -1 */
 	bool ran_into_pids;	   /* as far as its own cgroup cannot tell */
 	const struct tally *tally; /* or NULL */
+	struct guest_count *count; /* NULL on the host's kernel */
 	struct job_result result;
 
 	/* Moments. */
@@ -43,7 +45,8 @@ struct execution {
 	uint64_t cpu_check;   /* the earliest at which the CPU time can be used up */
 	uint64_t memory_check;
 
-	uint64_t cpu_before; /* what building it took */
+	uint64_t cpu_before;		  /* what building it took */
+	struct cgroup_usage usage_before; /* of the meter, where there is a count */
 	uint64_t peak_rss_bytes;
 	bool scratch_was_full, scratch_had_too_many_files;
 	unsigned interrupts;
@@ -61,3 +64,14 @@ void execution_check_scratch(struct execution *execution);
 
 /* execution_verdict.c: fills in the result, once the program has been reaped. */
 void execution_judge(struct execution *execution);
+
+/* execution_guest.c. Before the launch: makes `count` for workload_options, if that kernel needs
+ * it. */
+int execution_share_count(struct execution *execution, int isolation, struct error *err);
+void execution_drop_count(struct execution *execution);
+
+/* The cgroup that is charged for its work. */
+const struct cgroup *execution_meter(const struct execution *execution);
+
+/* Corrects the result's usage by the count. */
+void execution_take_count(struct execution *execution);

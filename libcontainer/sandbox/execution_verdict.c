@@ -46,6 +46,8 @@ static void read_usage(struct execution *execution)
 	usage->denied_hosts = denied_hosts(execution);
 	if (execution->tally)
 		usage_add_denials(execution->arena, &execution->tally->denials, usage);
+	if (execution->count)
+		execution_take_count(execution);
 	note_limit(execution, execution->ran_into_pids, "pids");
 	note_limit(execution, stop == VERDICT_TIMEOUT, "timeout");
 	note_limit(execution, execution->scratch_had_too_many_files, "inodes");

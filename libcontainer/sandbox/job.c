@@ -69,8 +69,10 @@ static int create_container(struct runtime *runtime, const struct job_descriptio
 	if (getrandom(&number, sizeof(number), GRND_INSECURE) != sizeof(number))
 		return fail_errno(err, "choose the job's id");
 	request.id = arena_printf(job->arena, "sandbox-%016" PRIx64, number);
-	if (job_configure(runtime, description, request.spec, request.policy, err) < 0)
+	if (job_configure(runtime, description, request.spec, request.policy, err) < 0 ||
+	    execution_share_count(&job->execution, request.policy->kernel.isolation, err) < 0)
 		return -1;
+	request.workload.count = job->execution.count;
 	return container_create(runtime, &request, &job->container, err);
 }
 
@@ -113,6 +115,7 @@ struct job *job_prepare(struct runtime *runtime, const struct job_description *d
 	    create_container(runtime, description, proxy_is_needed(&access, &job->ports), job,
 			     err) < 0) {
 		streams_close(streams);
+		execution_drop_count(&job->execution);
 		return NULL;
 	}
 	streams_release_ends(streams);
@@ -193,6 +196,7 @@ int job_destroy(struct job *job, struct error *err)
 	int result;
 
 	streams_close(&job->execution.streams);
+	execution_drop_count(&job->execution);
 	proxy_stop(&job->proxy);
 	ports_close(&job->ports);
 	for (int i = 0; i < SCRATCH_PLACES; i++)
