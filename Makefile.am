@@ -47,6 +47,7 @@ include libcontainer/gvisor/local.mk
 include libcontainer/keeper/local.mk
 include libcontainer/proxy/local.mk
 include libcontainer/view/local.mk
+include libcontainer/checkpoint/local.mk
 include libcontainer/container/local.mk
 include libcontainer/image/local.mk
 include libcontainer/sandbox/local.mk
