@@ -114,6 +114,7 @@ static void close_guest(struct execution *execution)
 	leave_roster(guest);
 	streams_close(&execution->streams);
 	fd_close(&execution->scratch);
+	execution_drop_count(execution);
 	fd_close(&guest->denials);
 	opened_close(&workspace);
 }
@@ -211,7 +212,8 @@ static int take_place(struct guest *guest, struct error *err)
 	guest->denials = memfd_create("denials", MFD_CLOEXEC);
 	if (guest->denials < 0 || ftruncate(guest->denials, sizeof(struct denials)) < 0)
 		return fail_errno(err, "make a file for the denied calls");
-	if (!container_blueprint(container, err))
+	if (!container_blueprint(container, err) ||
+	    execution_share_count(execution, container->summary.isolation, err) < 0)
 		return -1;
 	return subgroup_make(execution->arena, &guest->subgroup,
 			     &container->blueprint->spec.platform.resources, err);
@@ -243,6 +245,7 @@ static int launch(struct guest *guest, const struct workspace_command *command, 
 			     .dies_with_caller = true,
 			     .report_denials = true,
 			     .denials_file = &guest->denials,
+			     .count = execution->count,
 			     .fails_as_program = true},
 		.subgroups = subgroup_entry_names(execution->arena, &guest->subgroup),
 		.ignore_paused = true, /* as it is for a moment, during a snapshot */
