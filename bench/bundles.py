@@ -37,7 +37,7 @@ class Bundles:
         compile_filter(json.loads(RECORDING.read_text())["linux"]["seccomp"], work / "filter.bpf")
 
     def make(self, *args: str, mounts: Sequence[Mount] = (), memory: int = MEMORY,
-             rootfs: str = "rootfs", cwd: str = "/") -> Path:
+             rootfs: str | Path = "rootfs", cwd: str = "/") -> Path:
         config = json.loads(RECORDING.read_text())
         # The hook calls Docker. Without a cgroup path, each container gets its own.
         del config["hooks"], config["linux"]["cgroupsPath"]

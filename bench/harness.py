@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from bundles import Bundles
-from runtimes import Runtime
+from runtimes import REDOUBTS, Runtime
 from timing import Failed, Job, Samples, call, take_turns, timed
 
-OPTIONAL_PEERS = "gVisor", "bubblewrap"
+OPTIONAL_PEERS = "crun (Debian)", "gVisor", "bubblewrap"
 
 
 class Bench:
@@ -55,6 +55,10 @@ class Bench:
 
     def among(self, names: Iterable[str]) -> list[Runtime]:
         return [self.runtimes[name] for name in names if name in self.runtimes]
+
+    def redoubts(self, policy: str = "hardened") -> list[Runtime]:
+        return [Runtime(name, self.programs[name], policy)
+                for name in REDOUBTS if name in self.programs]
 
     def compare(self, job: Callable[[Runtime], float], share: float, names: Iterable[str],
                 warm_up: bool = True) -> Samples:

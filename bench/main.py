@@ -14,6 +14,9 @@ from harness import Bench
 from rows import ROWS
 from timing import Failed
 
+# The programs of tests/tools that fill the cache for a row.
+FETCHERS = {"image": [["debian-image"]], "docker": [["programs", "engines"], ["small-images"]]}
+
 
 def parse_options() -> argparse.Namespace:
     rows = {name: row.__doc__ for name, row in ROWS.items()}
@@ -21,7 +24,7 @@ def parse_options() -> argparse.Namespace:
         rows["serve"] = "the job service, which bench/serve measures and reports"
     parser = argparse.ArgumentParser(
         prog="bench/run", formatter_class=argparse.RawDescriptionHelpFormatter,
-        epilog="rows:\n" + "\n".join(f"  {name:12} {text}" for name, text in rows.items()))
+        epilog="rows:\n" + "\n".join(f"  {name:16} {text}" for name, text in rows.items()))
     parser.add_argument("rows", nargs="*", metavar="ROW", help="the default is all of them")
     parser.add_argument("--seconds", type=float, default=10,
                         help="time for the row 'run' (10); the others are in proportion")
@@ -29,6 +32,9 @@ def parse_options() -> argparse.Namespace:
                         help="multiplies the counts of containers and mounts")
     parser.add_argument("--write", action="store_true",
                         help="rewrite the figures in docs/performance.md, and docs/startup.svg")
+    parser.add_argument("--against", type=os.path.abspath, metavar="BINARY",
+                        help="another build of redoubt, to take turns with this one")
+    parser.add_argument("--fetch", action="store_true", help=argparse.SUPPRESS)
     parser.add_argument("--redoubt", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--peer", type=lambda text: text.split("=", 1), action="append",
                         default=[], help=argparse.SUPPRESS)
@@ -37,6 +43,13 @@ def parse_options() -> argparse.Namespace:
     for name in set(options.rows) - set(rows):
         parser.error(f"there is no row '{name}'")
     return options
+
+
+def fetch(names: Iterable[str]) -> None:
+    for name in names:
+        for tool, *args in FETCHERS.get(name, ()):
+            if subprocess.call([CHECKOUT / "tests/tools" / tool, *args], stdout=subprocess.DEVNULL):
+                sys.exit(f"bench: what the row '{name}' needs could not be fetched")
 
 
 def measure(bench: Bench, names: Iterable[str]) -> tuple[list[report.Line], bool]:
@@ -62,13 +75,15 @@ def write_docs(text: str, lines: Iterable[report.Line]) -> None:
 
 def main() -> None:
     options = parse_options()
+    if options.fetch:
+        return fetch(options.rows)
     if os.environ.get("REDOUBT_BOX") != "1":
         sys.exit("bench: this runs container runtimes as root, so start it with bench/run")
     os.umask(0o022)
     with tempfile.TemporaryDirectory(prefix="bench.") as work:
         os.chmod(work, 0o755)
-        bench = Bench(Path(work), options.redoubt, dict(options.peer), options.seconds,
-                      options.scale)
+        peers = dict(options.peer) | ({"other redoubt": options.against} if options.against else {})
+        bench = Bench(Path(work), options.redoubt, peers, options.seconds, options.scale)
         lines, complete = measure(bench, [name for name in options.rows if name in ROWS])
         text = f"{bench.machine()}\n{report.figures_table(lines)}" if lines else ""
     print(f"{text}\n{report.targets_table(lines)}" if lines else "", flush=True)

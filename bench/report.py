@@ -7,9 +7,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from runtimes import CRUNS, REDOUBTS
 from timing import Samples
 
-COLUMNS = "redoubt", "floor", "crun", "runc", "gVisor", "bubblewrap"
+COLUMNS = *REDOUBTS, "floor", *CRUNS, "runc", "gVisor", "bubblewrap"
 BEGIN, END = "<!-- begin figures -->\n", "<!-- end figures -->\n"
 # Fewer samples than this say nothing of a tail.
 TAIL_SAMPLES = 20
@@ -45,6 +46,13 @@ class Line:
     def at_most(self, peer: str, factor: float, words: str) -> Self:
         ratio = self.median("redoubt") / self.median(peer)
         return self.judged(Target(f"at most {words}", f"{ratio:.2f}", ratio <= factor))
+
+    def cruns(self) -> list[str]:
+        """From the least median to the greatest."""
+        return sorted((name for name in CRUNS if name in self.samples), key=self.median)
+
+    def against_crun(self, factor: float = 1, share: str = "") -> Self:
+        return self.at_most(self.cruns()[0], factor, f"{share} the better crun".strip())
 
     def at_least(self, peer: str, factor: float, words: str) -> Self:
         ratio = self.median("redoubt") / self.median(peer)

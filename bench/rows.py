@@ -1,32 +1,30 @@
 """What is measured. Each row is a function that yields lines of the report."""
 
-import concurrent.futures
 import contextlib
 import ctypes
 import functools
 import os
 import subprocess
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TypeVar
 
 from bundles import bind
 from harness import Bench
+from layers import image, layers
 from report import Line, Target
-from runtimes import Runtime
-from timing import Failed, Job, Samples, printed, take_turns, timed
+from runtimes import CRUNS, REDOUBTS, Runtime
+from timing import Failed, Job, Samples, in_parallel, printed, take_turns, timed
+from under_docker import docker
+from workspaces import fork, idle_workspaces, workspace_exec
 
 IDLE_SECONDS = 0.05
-PAIR = "redoubt", "crun"
-NATIVE = *PAIR, "runc"
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+RIVALS = *REDOUBTS, *CRUNS
+NATIVE = *RIVALS, "runc"
 
 
 def start_targets(line: Line) -> Line:
-    return line.at_most("crun", 1 / 3, "1/3 of crun").at_most("floor", 2, "2 times the floor")
+    return line.against_crun(1 / 3, "1/3 of").at_most("floor", 2, "2 times the floor")
 
 
 def after_idling(job: Job) -> float:
@@ -49,27 +47,25 @@ def idle(bench: Bench) -> Iterator[Line]:
 
 def cold(bench: Bench) -> Iterator[Line]:
     """the same with an empty filter cache"""
-    for runtime in bench.among(PAIR):
+    for runtime in bench.among(RIVALS):
         runtime.run(bench.true)
-    samples = bench.compare(lambda runtime: runtime.run_cold(bench.true), 0.5, PAIR)
-    yield Line("`run`, cold filter cache", samples).at_most("crun", 1, "crun")
+    samples = bench.compare(lambda runtime: runtime.run_cold(bench.true), 0.5, RIVALS)
+    yield Line("`run`, cold filter cache", samples).against_crun()
 
 
 def engine(bench: Bench) -> Iterator[Line]:
     """create, start and delete"""
     samples = bench.compare(lambda runtime: runtime.life_cycle(bench.true), 0.8, NATIVE)
-    yield Line("`create`, `start`, `delete`", samples).at_most("crun", 1 / 2, "1/2 of crun")
+    yield Line("`create`, `start`, `delete`", samples).against_crun(1 / 2, "1/2 of")
 
 
 def on_a_live_container(bench: Bench, share: float, verb: str, *args: str) -> Line:
     with contextlib.ExitStack() as stack:
-        names = {}
-        for runtime in bench.among(NATIVE):
-            names[runtime] = runtime.detach(bench.sleeper)
-            stack.callback(runtime.delete, names[runtime])
+        names = {runtime: stack.enter_context(runtime.running(bench.sleeper))
+                 for runtime in bench.among(NATIVE)}
         samples = bench.compare(lambda runtime: runtime.timed(verb, names[runtime], *args),
                                 share, NATIVE)
-    return Line(f"`{verb}`", samples).at_most("crun", 1 / 2, "1/2 of crun")
+    return Line(f"`{verb}`", samples).against_crun(1 / 2, "1/2 of")
 
 
 def exec_(bench: Bench) -> Iterator[Line]:
@@ -85,8 +81,10 @@ def state(bench: Bench) -> Iterator[Line]:
 
 def sandbox(bench: Bench) -> Iterator[Line]:
     """sandbox -- /bin/true"""
-    jobs = {"redoubt": lambda: timed(bench.redoubt, "sandbox", "--", "/bin/true"),
-            "floor": bench.floor}
+    jobs: dict[str, Job] = {"floor": bench.floor}
+    for runtime in bench.redoubts():
+        jobs[runtime.name] = functools.partial(timed, runtime.command[0], "sandbox", "--",
+                                               "/bin/true")
     line = Line("`sandbox -- /bin/true`", take_turns(jobs, bench.seconds * 0.4))
     yield line.at_most("floor", 2, "2 times the floor")
 
@@ -103,11 +101,6 @@ def timeout(bench: Bench) -> Iterator[Line]:
     yield Line(f"`sandbox --timeout {limit}ms` of a busy loop, less {limit} ms", samples)
 
 
-def in_parallel(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    with concurrent.futures.ThreadPoolExecutor(16) as pool:
-        return list(pool.map(function, items))
-
-
 def rate(bench: Bench) -> Iterator[Line]:
     """300 containers, 16 at a time"""
     count = bench.scaled(300)
@@ -118,8 +111,8 @@ def rate(bench: Bench) -> Iterator[Line]:
         return count / (time.perf_counter() - start)
 
     line = Line(f"{count} containers, 16 at a time",
-                bench.compare(containers_a_second, 1.2, NATIVE, warm_up=False), unit="a second")
-    yield line.at_least("crun", 2, "2 times crun")
+                bench.compare(containers_a_second, 2.5, NATIVE, warm_up=False), unit="a second")
+    yield line.at_least(line.cruns()[-1], 2, "2 times the better crun")
 
 
 def memory(bench: Bench) -> Iterator[Line]:
@@ -127,7 +120,7 @@ def memory(bench: Bench) -> Iterator[Line]:
     samples = bench.compare(
         lambda runtime: printed(bench.workload, "peak", *runtime.run_command(bench.true)),
         0.1, NATIVE)
-    yield Line("peak memory of `run`", samples, unit="MiB").at_most("crun", 1, "crun")
+    yield Line("peak memory of `run`", samples, unit="MiB").against_crun()
 
     small, tries = bench.bundles.make("/bin/true", memory=512 << 10), 20
 
@@ -139,7 +132,7 @@ def memory(bench: Bench) -> Iterator[Line]:
         return True
 
     samples = {runtime.name: [sum(starts(runtime) for _ in range(tries))]
-               for runtime in bench.among(PAIR)}
+               for runtime in bench.among(RIVALS)}
     line = Line("starts under a 512 KiB limit", samples, unit=f"of {tries}")
     count = samples["redoubt"][0]
     yield line.judged(Target("every one", f"{count} of {tries}", count == tries))
@@ -155,9 +148,7 @@ def workloads(bench: Bench) -> Iterator[Line]:
     ):
         bundle = bench.bundles.with_host_tools(bench.workload, *args)
         work = functools.partial(lambda path, runtime: printed(*runtime.run_command(path)), bundle)
-        samples = bench.compare(work, 1, ("redoubt", "runc"), warm_up=False)
-        # In turns of its own, gVisor would use up the time that a 3% margin needs.
-        samples |= bench.compare(work, 0.2, ("gVisor",), warm_up=False)
+        samples = bench.compare(work, 1, (*REDOUBTS, "runc"), warm_up=False)
         yield Line(label, samples).at_most("runc", 1.03, "1.03 times runc")
 
 
@@ -169,7 +160,7 @@ def growth(label: str, steps: Mapping[int, Samples]) -> tuple[Line, Line, Line]:
     first, second = middle - base, end - middle
     linear = Target("linear growth", f"{first:+.1f} ms, then {second:+.1f} ms",
                     second <= 1.5 * max(first, 0) + 0.1 * base)
-    return none, half, full.at_most("crun", 1, "crun").judged(linear)
+    return none, half, full.against_crun().judged(linear)
 
 
 def mounts(bench: Bench) -> Iterator[Line]:
@@ -182,7 +173,7 @@ def mounts(bench: Bench) -> Iterator[Line]:
         bundle = bench.bundles.make("/bin/true", mounts=[
             {"type": "tmpfs", "source": "tmpfs", "destination": "/home"},
             *(bind(source, f"/home/{index}") for index in range(size))])
-        steps[size] = bench.compare(lambda runtime: runtime.run(bundle), 0.3, PAIR)
+        steps[size] = bench.compare(lambda runtime: runtime.run(bundle), 0.3, RIVALS)
     yield from growth("binds", steps)
 
 
@@ -202,16 +193,22 @@ def host_mounts(bench: Bench) -> Iterator[Line]:
         for size in bench.steps(2000):
             for index in range(len(os.listdir(top)), size):
                 mount_tmpfs(top / str(index))
-            steps[size] = bench.compare(lambda runtime: runtime.run(bench.true), 0.3, PAIR)
+            jobs = {name: job for name, job in bench.starters().items()
+                    if name in (*RIVALS, "floor")}
+            steps[size] = take_turns(jobs, bench.seconds * 0.5)
     finally:
         subprocess.run(["umount", "--lazy", top], check=True)
-    yield from growth("more mounts on the host", steps)
+    none, half, full = growth("more mounts on the host", steps)
+    ours, floors = (full.median(name) - none.median(name) for name in ("redoubt", "floor"))
+    yield from (none, half)
+    yield full.judged(Target("grows no more than the floor",
+                             f"{ours:+.1f} ms against {floors:+.1f} ms", ours <= floors))
 
 
 def live(bench: Bench) -> Iterator[Line]:
     """1,000 live containers"""
     steps: dict[int, Samples] = {size: {} for size in bench.steps(1000)}
-    for runtime in bench.among(PAIR):
+    for runtime in bench.among(RIVALS):
         names: list[str] = []
         for size, samples in steps.items():
             names += in_parallel(runtime.detach, [bench.sleeper] * (size - len(names)))
@@ -226,5 +223,6 @@ def live(bench: Bench) -> Iterator[Line]:
 
 # The last leaves the kernel most to clean up.
 ROWS = {row.__name__.strip("_").replace("_", "-"): row
-        for row in (run, idle, cold, engine, exec_, state, sandbox, timeout, memory, workloads,
-                    rate, mounts, host_mounts, live)}
+        for row in (run, idle, cold, layers, engine, exec_, state, docker, sandbox, timeout,
+                    workspace_exec, fork, memory, workloads, image, rate, mounts, host_mounts,
+                    idle_workspaces, live)}

@@ -1,24 +1,31 @@
 """An OCI runtime, called as engines call it."""
 
+import contextlib
 import itertools
 import os
 import select
 import shutil
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from timing import Failed, Word, call, timed
 
-FLAGS = {"redoubt": ["--policy", "hardened"], "gVisor": ["--network", "none"]}
+REDOUBTS = "redoubt", "other redoubt"
+CRUNS = "crun", "crun (Debian)"
 
 
 class Runtime:
     ids = itertools.count()
 
-    def __init__(self, name: str, program: str | Path) -> None:
+    def __init__(self, name: str, program: str | Path, policy: str = "hardened") -> None:
         self.name = name
-        self.root = f"/run/bench-{name}"
-        self.command: list[Word] = [program, "--root", self.root, *FLAGS.get(name, ())]
+        self.root = f"/run/bench-{''.join(filter(str.isalpha, name))}"
+        self.command: list[Word] = [program, "--root", self.root]
+        if name in REDOUBTS:
+            self.command += "--policy", policy
+        if name == "gVisor":
+            self.command += "--network", "none"
 
     def new_id(self) -> str:
         return f"bench{next(self.ids)}"
@@ -34,8 +41,7 @@ class Runtime:
 
     def run_cold(self, bundle: Path) -> float:
         """Fails if the cache is not where it was, rather than time a warm start."""
-        caches = {"redoubt": "/run/redoubt.d/filters", "crun": f"{self.root}/.cache"}
-        shutil.rmtree(caches[self.name])
+        shutil.rmtree(f"{self.root}/.cache" if self.name in CRUNS else "/run/redoubt.d/filters")
         return self.run(bundle)
 
     def detach(self, bundle: Path) -> str:
@@ -45,6 +51,14 @@ class Runtime:
 
     def delete(self, name: str) -> None:
         call(*self.command, "delete", "--force", name)
+
+    @contextlib.contextmanager
+    def running(self, bundle: Path) -> Iterator[str]:
+        name = self.detach(bundle)
+        try:
+            yield name
+        finally:
+            self.delete(name)
 
     def life_cycle(self, bundle: Path) -> float:
         """From `create` to the end of `delete`, which waits for the workload's exit."""

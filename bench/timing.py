@@ -1,10 +1,12 @@
 """Starting commands and taking samples of them."""
 
+import concurrent.futures
 import os
 import random
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import TypeVar
 
 TURN_SECONDS = 0.2
 ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}
@@ -12,6 +14,8 @@ ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}
 Word = str | int | Path
 Job = Callable[[], float]
 Samples = dict[str, list[float]]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class Failed(Exception):
@@ -50,6 +54,11 @@ def timed(*argv: Word, status: int = 0, fd3: Path | None = None) -> float:
 def printed(*argv: Word) -> float:
     """The figure that a command prints last."""
     return float(call(*argv)[1].split()[-1])
+
+
+def in_parallel(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    with concurrent.futures.ThreadPoolExecutor(16) as pool:
+        return list(pool.map(function, items))
 
 
 def take_turns(jobs: Mapping[str, Job], seconds: float, warm_up: bool = True) -> Samples:
