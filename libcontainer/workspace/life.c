@@ -21,8 +21,7 @@ int life_set_frozen(struct workspace *workspace, bool frozen, struct error *err)
 	return result;
 }
 
-/* The container's record has the ids of the files in memory, so it goes only once they are saved.
- */
+/* The container's record has the ids of the files in memory, so save those first. */
 int life_end(struct workspace *workspace, struct error *err)
 {
 	struct container *container = &workspace->container;

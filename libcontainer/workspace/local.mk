@@ -19,6 +19,8 @@ libcontainer_a_SOURCES += \
 	libcontainer/workspace/roster.h \
 	libcontainer/workspace/racks.c \
 	libcontainer/workspace/racks.h \
+	libcontainer/workspace/shutdown.c \
+	libcontainer/workspace/shutdown.h \
 	libcontainer/workspace/snapshot.c \
 	libcontainer/workspace/steward.c \
 	libcontainer/workspace/steward.h \
@@ -41,3 +43,5 @@ libcontainer/workspace/waking.$(OBJEXT): libcontainer/workspace/init/redoubt-ini
 redoubt_SOURCES += src/commands/workspace.c src/commands/workspace.h src/commands/workspace_cp.c \
 	src/commands/workspace_create.c src/commands/workspace_exec.c src/commands/workspace_home.c \
 	src/commands/workspace_list.c
+
+dist_man_MANS += man/redoubt-snapshot.8 man/redoubt-workspace.8

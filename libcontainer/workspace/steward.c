@@ -19,6 +19,7 @@
 #include "workspace/attendants.h"
 #include "workspace/life.h"
 #include "workspace/roster.h"
+#include "workspace/shutdown.h"
 #include "workspace/upper.h"
 
 #define DOOR "steward.sock"
@@ -235,6 +236,7 @@ static _Noreturn void serve(struct workspace *inherited, int door, int upper, in
 
 	if (settle_in(&steward, inherited, upper, creator, &ignored) < 0)
 		_exit(1);
+	shutdown_ask_for_notice(steward.workspace);
 	review(&steward);
 	for (;;)
 		attend_once(&steward);

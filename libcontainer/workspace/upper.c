@@ -88,10 +88,14 @@ int upper_open(struct workspace *workspace, struct error *err)
 	return upper < 0 ? fail_code(err, ENOENT, "its files are not in memory") : fd_take(&upper);
 }
 
+const char *upper_mount_point(struct workspace *workspace)
+{
+	return arena_printf(&workspace->arena, "%s/" MOUNT_POINT, workspace->live_path);
+}
+
 int upper_release(struct workspace *workspace, struct error *err)
 {
-	const char *point =
-		arena_printf(&workspace->arena, "%s/" MOUNT_POINT, workspace->live_path);
+	const char *point = upper_mount_point(workspace);
 
 	attendant_end(workspace->live, ATTENDANT_HOLDER);
 	umount2(point, MNT_DETACH | UMOUNT_NOFOLLOW);

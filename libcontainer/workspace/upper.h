@@ -13,6 +13,8 @@
 /* Takes over the upper layer of the container that was just created. */
 int upper_hold(struct workspace *workspace, struct error *err);
 
+const char *upper_mount_point(struct workspace *workspace);
+
 /* The error is ENOENT where nothing holds it. */
 int upper_open(struct workspace *workspace, struct error *err);
 

@@ -152,8 +152,7 @@ int workspace_wake(struct workspace *workspace, const char *path, struct error *
 		return fail_errno(err, "open /dev/null");
 	if (opened_has_mark(workspace, MARK_AWAKE))
 		log_warning("workspace %s was never put away, as after a power cut: it has lost "
-			    "the files "
-			    "written since it last woke",
+			    "the files written since it last woke",
 			    workspace->id);
 	fd_close(&workspace->live);
 	if (configure(workspace, &layers, &request, err) < 0 ||

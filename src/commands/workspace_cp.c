@@ -32,8 +32,7 @@ static int run(struct invocation *call, struct error *err)
 
 	if (inward == (path_inside(words[0]) != NULL) || !*words[!inward])
 		return fail(err, "expected a path of the host's and one ID:PATH, as in: workspace "
-				 "cp ./project "
-				 "ID:/work; write ./a:b for a name with a colon");
+				 "cp ./project ID:/work; write ./a:b for a name with a colon");
 	outside = path_outside(call, words[!inward], err);
 	if (!outside || workspaces_to_run(call, &all, err) < 0)
 		return -1;
