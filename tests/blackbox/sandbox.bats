@@ -44,7 +44,7 @@ tempfile.TemporaryFile().write(b"x")'
 	expect "$output:$stderr" out:err
 	expect_result '.verdict == "exited"' '.exit_code == 7' '.signal == null' '.output_bytes == 8' \
 		'.limits_hit == []' '.denied_syscalls == []' '.peak_memory_bytes > 0' '.peak_pids >= 1' \
-		'.wall_ms >= 0' '.cpu_ms >= 0' '.version == 1' 'length == 11'
+		'.wall_ms >= 0' '.cpu_ms >= 0' '.version == 1' 'length == 13'
 }
 
 @test "sandbox: a job is nobody in a range of its own, and sees nothing of the host's but /usr" {
