@@ -17,14 +17,28 @@ libserve_a_SOURCES = \
 	src/serve/common/base64.c src/serve/common/base64.h \
 	src/serve/common/config.c src/serve/common/config.h \
 	src/serve/common/fair_share.h \
+	src/serve/common/fields.c src/serve/common/fields.h \
 	src/serve/common/languages.c src/serve/common/languages.h \
 	src/serve/common/job_order.c src/serve/common/job_order.h \
+	src/serve/common/parcel.c src/serve/common/parcel.h \
 	src/serve/common/protocol.c src/serve/common/protocol.h \
 	src/serve/common/request_limits.c src/serve/common/request_limits.h \
 	src/serve/common/secrets.c src/serve/common/secrets.h \
+	src/serve/common/templates.c src/serve/common/templates.h \
+	src/serve/core/commands.c src/serve/core/commands.h \
+	src/serve/core/core.c src/serve/core/core.h \
+	src/serve/core/files.c src/serve/core/files.h \
+	src/serve/core/lifecycle.c src/serve/core/lifecycle.h \
+	src/serve/core/link.c src/serve/core/link.h \
+	src/serve/core/snapshots.c src/serve/core/snapshots.h \
+	src/serve/e2b/calls.c src/serve/e2b/calls.h \
+	src/serve/e2b/control.c src/serve/e2b/control.h \
+	src/serve/fibers/fiber.c src/serve/fibers/fiber.h \
 	src/serve/front/front.c src/serve/front/front.h \
+	src/serve/front/protocols.c src/serve/front/protocols.h \
 	src/serve/http/responses.c src/serve/http/responses.h \
 	src/serve/http/bodies.c src/serve/http/bodies.h \
+	src/serve/http/dialogue.c src/serve/http/dialogue.h \
 	src/serve/http/exchange_state.h \
 	src/serve/http/http_library.c src/serve/http/http_library.h \
 	src/serve/http/http_server.c src/serve/http/http_server.h \
@@ -34,6 +48,11 @@ libserve_a_SOURCES = \
 	src/serve/queue/queue.c src/serve/queue/queue.h \
 	src/serve/queue/reports.c src/serve/queue/reports.h \
 	src/serve/queue/request.c src/serve/queue/request.h \
+	src/serve/root/attendant.c src/serve/root/attendant.h \
+	src/serve/root/clerk.c src/serve/root/clerk.h \
+	src/serve/root/doors.c src/serve/root/doors.h \
+	src/serve/root/furnishing.c src/serve/root/furnishing.h \
+	src/serve/root/usher.c src/serve/root/usher.h \
 	src/serve/root/visibility.c src/serve/root/visibility.h \
 	src/serve/root/jail.c src/serve/root/jail.h \
 	src/serve/root/listener.c src/serve/root/listener.h \
@@ -50,6 +69,22 @@ libserve_a_SOURCES = \
 AM_CPPFLAGS += $(SERVE_CFLAGS)
 SERVE_LDADD = libserve.a libcli.a $(LDADD)
 src/serve/common/languages.$(OBJEXT): deploy/serve/languages.json
+
+# What does a client's file operations is compiled into the service. It is static, and therefore
+# without sanitizers.
+noinst_PROGRAMS += src/serve/inside/redoubt-inside
+src_serve_inside_redoubt_inside_SOURCES = \
+	src/serve/inside/inside.h src/serve/inside/main.c src/serve/inside/operations.h \
+	src/serve/inside/report.c src/serve/inside/report.h src/serve/inside/users.c \
+	src/serve/inside/watching.c src/serve/inside/writing.c src/serve/common/fields.c \
+	libcontainer/base/arena.c libcontainer/base/error.c libcontainer/base/fd.c \
+	libcontainer/base/file.c libcontainer/base/list.c libcontainer/base/number.c \
+	libcontainer/base/path.c libcontainer/base/text.c
+src_serve_inside_redoubt_inside_CFLAGS = -std=gnu11 $(WARNINGS) -fstack-protector-strong \
+	-ffunction-sections
+src_serve_inside_redoubt_inside_LDFLAGS = -static -s -Wl,--gc-sections
+src_serve_inside_redoubt_inside_LDADD =
+src/serve/root/furnishing.$(OBJEXT): src/serve/inside/redoubt-inside$(EXEEXT)
 
 bin_PROGRAMS += redoubt-serve
 redoubt_serve_SOURCES = src/serve/main.c

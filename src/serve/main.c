@@ -1,20 +1,25 @@
 /*
- * redoubt-serve: a queue, a warm pool and rate limits in front of the sandbox.
+ * redoubt-serve: jobs and workspaces over HTTP.
  *
  *     common/   what both sides know: settings, languages, and the protocol between them
- *     root/     the master and its workers, and what they set up for the front
+ *     root/     the master and its workers, the usher and its clerks, and the front's jail
+ *     inside/   the program that does a client's file operations, in a workspace
  *
  * The other folders are the front, the unprivileged process. Each uses only those above it:
  *
  *     store/    the jobs and their results, in SQLite
  *     queue/    a job's way from its submission to its result; it knows no HTTP
+ *     fibers/   functions that seem to block, run by turns
+ *     core/     workspaces, with their commands, files and snapshots; it knows no HTTP
  *     http/     connections, bodies and answers; it knows no route
  *     api/      the routes, and who may call them
+ *     e2b/      E2B's protocol
  *     front/    the loop that drives them all
  *
  * docs/service-architecture.md is the longer tour.
  */
 #include <limits.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -29,6 +34,7 @@
 #include "serve/root/master.h"
 #include "serve/root/state_directory.h"
 #include "serve/root/subgroup.h"
+#include "serve/root/usher.h"
 #include "serve/root/visibility.h"
 
 static _Noreturn void on_no_memory(void)
@@ -57,14 +63,12 @@ static _Noreturn void become_front(struct arena *arena, struct front_plan *plan,
 	_exit(0);
 }
 
-/* Takes the listener. */
-static int split(struct arena *arena, struct master_plan *master, struct state_directory *state,
-		 int listener, struct error *err)
+/* Takes the front's descriptors. */
+static int split(struct arena *arena, struct master_plan *master, struct front_plan *front,
+		 struct state_directory *state, struct error *err)
 {
 	int ends[2];
 
-	if (master_block_signals(err) < 0)
-		return -1;
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
 		return fail_errno(err, "connect to the front");
 	master->front = fork();
@@ -72,15 +76,12 @@ static int split(struct arena *arena, struct master_plan *master, struct state_d
 		return fail_errno(err, "start the front");
 	if (master->front == 0) {
 		close(ends[0]);
-		become_front(arena,
-			     &(struct front_plan){.config = master->config,
-						  .languages = master->languages,
-						  .listener = listener,
-						  .channel = ends[1]},
-			     state);
+		front->channel = ends[1];
+		become_front(arena, front, state);
 	}
 	close(ends[1]);
-	close(listener);
+	close(front->listener);
+	close(front->usher);
 	master->channel = ends[0];
 	master->spool = state->directory;
 	master->lock = state->lock;
@@ -125,50 +126,90 @@ static int find_audit_log(struct arena *arena, const struct service_config *conf
 	return fd < 0 ? fail_context(err, "audit log %s", *path) : 0;
 }
 
-static int serve(struct arena *arena, const struct service_config *config, char **argv,
-		 struct error *err)
+static int plan_clerks(struct arena *arena, const struct service_config *config,
+		       struct clerk_plan *plan, struct error *err)
+{
+	struct templates *templates = arena_new(arena, struct templates);
+	char state[PATH_MAX];
+
+	if (!realpath(config->state, state))
+		return fail_errno(err, "--state %s", config->state);
+	plan->config = config;
+	plan->templates = templates;
+	plan->state = arena_strdup(arena, state);
+	return templates_load(arena, config, templates, err);
+}
+
+static int open_log(const struct service_config *config, struct error *err)
 {
 	AUTO_CLOSE int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
-	struct languages languages;
-	struct master_plan master = {.config = config, .languages = &languages};
-	struct state_directory state;
-	int listener;
-	int result;
 
 	if (null < 0 || dup2(null, STDIN_FILENO) < 0)
 		return fail_errno(err, "open /dev/null");
-	fd_close(&null);
 	if (logger_open(config->log, config->log_format, config->debug, err) < 0)
 		return -1;
 	logger_never_wait();
-	if (check_host(arena, config, &languages, argv, err) < 0 ||
+	return 0;
+}
+
+static int serve(struct arena *arena, const struct service_config *config, char **argv,
+		 struct error *err)
+{
+	struct languages languages;
+	struct master_plan master = {.config = config, .languages = &languages};
+	struct front_plan front = {.config = config, .languages = &languages};
+	struct clerk_plan clerks;
+	struct state_directory state;
+	int result;
+
+	if (open_log(config, err) < 0 || check_host(arena, config, &languages, argv, err) < 0 ||
 	    find_audit_log(arena, config, &master.audit_log, err) < 0 ||
 	    state_directory_open(arena, config->state, &state, err) < 0 ||
-	    visibility_check(config, &languages, master.audit_log, err) < 0 ||
-	    subgroup_enter(err) < 0)
+	    plan_clerks(arena, config, &clerks, err) < 0 ||
+	    visibility_check(config, &languages, clerks.templates, master.audit_log, err) < 0 ||
+	    subgroup_enter(err) < 0 || master_block_signals(err) < 0)
 		return -1;
-	listener = listener_open(arena, config, &master.address, err);
-	if (listener < 0)
+	clerks.audit_log = master.audit_log;
+	front.templates = clerks.templates;
+	front.usher = usher_start(&clerks, &state, err);
+	front.listener = front.usher < 0 ? -1 : listener_open(arena, config, &master.address, err);
+	if (front.listener < 0)
 		return -1;
-	result = split(arena, &master, &state, listener, err);
+	result = split(arena, &master, &front, &state, err);
 	if (config_socket_path(config))
 		unlink(config_socket_path(config));
 	return result;
 }
 
+static int put_away(struct arena *arena, const struct service_config *config, struct error *err)
+{
+	struct clerk_plan clerks = {config};
+	char state[PATH_MAX];
+
+	if (!realpath(config->state, state))
+		return errno == ENOENT ? 0 : fail_errno(err, "--state %s", config->state);
+	clerks.state = state;
+	if (open_log(config, err) < 0 || find_audit_log(arena, config, &clerks.audit_log, err) < 0)
+		return -1;
+	return clerk_put_all_away(&clerks, err);
+}
+
 static int run(struct arena *arena, char **argv, struct error *err)
 {
+	bool puts_away = text_equal(argv[1], "put-away");
 	struct service_config config;
 
 	/* An inherited directory would lead out of the front's root. */
 	if (fd_fill_stdio() < 0 || fd_close_others(STDERR_FILENO + 1, NULL, 0) < 0)
 		return fail_errno(err, "close inherited descriptors");
-	if (config_parse(arena, (const char *const *)argv + 1, &config, err) < 0)
+	if (config_parse(arena, (const char *const *)argv + 1 + puts_away, &config, err) < 0)
 		return -1;
 	if (config.wants_help)
 		config_print_help(stdout);
 	else if (config.wants_version)
 		puts("redoubt-serve version " PACKAGE_VERSION);
+	else if (puts_away)
+		return put_away(arena, &config, err);
 	else
 		return serve(arena, &config, argv, err);
 	return fflush(stdout) ? fail_errno(err, "write") : 0;

@@ -57,7 +57,7 @@ teardown() {
 nothing_runs() { ! pgrep --exact --runstates DRST redoubt-serve >/dev/null; }
 sandboxes() { find /run -name setup.json; }
 front() { pgrep --parent "$MASTER" --uid $((0x7fff0000)); }
-workers() { pgrep --parent "$MASTER" --uid 0; }
+workers() { pgrep --parent "$MASTER" --uid 0 --exact redoubt-serve; }
 is_up() { has_text out 'listening on' || gone "$MASTER"; }
 
 launch() {

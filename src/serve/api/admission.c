@@ -27,37 +27,62 @@ static void log_wrong_token(struct api *api, const struct sockaddr *address, boo
 }
 
 /* A right token is never slowed, or one client behind a proxy could hold up all the others. */
-static void refuse_token(struct api *api, struct http_exchange *exchange, bool missing)
+static void note_wrong_token(struct api *api, struct http_exchange *exchange, bool missing)
 {
 	const struct sockaddr *address = exchange_address(exchange);
 
 	log_wrong_token(api, address, missing);
-	reply_refusal(api, exchange, REFUSED_TOKEN, 0);
 	if (bucket_take(address_bucket(&api->wrong_tokens, address), &prompt_refusals, clock_now()))
 		exchange_delay(exchange);
 }
 
 /* The address pays first, so that its rate also bounds the guessing of tokens. */
+static bool admits(struct api *api, struct http_exchange *exchange, struct caller caller,
+		   enum refusal *why, uint64_t *wait_ns)
+{
+	const struct rate *rate = &api->queue->config->ip_rate;
+
+	*wait_ns = rate->count
+			   ? bucket_take(address_bucket(&api->addresses, exchange_address(exchange)),
+					 rate, clock_now())
+			   : 0;
+	*why = *wait_ns ? REFUSED_ADDRESS_RATE : caller.client ? REFUSED_CONNECTIONS : REFUSED_TOKEN;
+	if (*why == REFUSED_TOKEN)
+		note_wrong_token(api, exchange, !caller.has_token);
+	return *why == REFUSED_CONNECTIONS && exchange_claim(exchange, caller.client->name);
+}
+
 struct client *admission_check(struct api *api, struct http_exchange *exchange)
 {
 	const char *header = exchange_header(exchange, "Authorization");
-	const struct rate *rate = &api->queue->config->ip_rate;
-	struct client *client;
-	uint64_t wait_ns = 0;
+	const struct caller caller = {clients_authenticate(api->clients, header), header};
+	enum refusal why;
+	uint64_t wait_ns;
 
-	if (rate->count)
-		wait_ns = bucket_take(address_bucket(&api->addresses, exchange_address(exchange)),
-				      rate, clock_now());
-	if (wait_ns) {
-		reply_refusal(api, exchange, REFUSED_ADDRESS_RATE, wait_ns);
-		return NULL;
-	}
-	client = clients_authenticate(api->clients, header);
-	if (!client)
-		refuse_token(api, exchange, !header);
-	else if (!exchange_claim(exchange, client->name))
-		reply_refusal(api, exchange, REFUSED_CONNECTIONS, 0);
-	else
-		return client;
+	if (admits(api, exchange, caller, &why, &wait_ns))
+		return caller.client;
+	reply_refusal(api, exchange, why, wait_ns);
 	return NULL;
+}
+
+int admission_refuse(struct api *api, struct dialogue *dialogue, enum refusal why,
+		     uint64_t wait_ns, struct error *err)
+{
+	api->queue->metrics.refused[why]++;
+	if (why == REFUSED_TOKEN)
+		return fail_code(err, ADMISSION_TOKEN, "the token is missing or wrong");
+	dialogue_add_header(dialogue, "Retry-After", reply_retry_after(dialogue->arena, wait_ns));
+	return fail_code(err, wait_ns ? ADMISSION_RATE : ADMISSION_BUSY, "%s",
+			 reply_refusal_cause(why));
+}
+
+int admission_admit(struct api *api, struct dialogue *dialogue, struct caller caller,
+		    struct error *err)
+{
+	enum refusal why;
+	uint64_t wait_ns;
+
+	if (admits(api, dialogue->exchange, caller, &why, &wait_ns))
+		return 0;
+	return admission_refuse(api, dialogue, why, wait_ns, err);
 }

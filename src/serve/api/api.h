@@ -11,6 +11,7 @@
 
 struct api {
 	struct queue *queue;
+	struct core *core; /* see core/core.h */
 	struct clients *clients;
 	struct http *http;
 	struct address_buckets addresses; /* for --ip-rate */

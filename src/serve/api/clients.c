@@ -105,6 +105,19 @@ int clients_load(struct arena *arena, const char *path, struct clients *clients,
 	return 0;
 }
 
+struct client *clients_of_token(const struct clients *clients, const char *token)
+{
+	return clients->open ? clients->items : token ? find_token(clients, token) : NULL;
+}
+
+struct client *clients_named(const struct clients *clients, const char *name)
+{
+	FOR_EACH(client, clients)
+		if (text_equal(client->name, name))
+			return client;
+	return NULL;
+}
+
 struct client *clients_authenticate(const struct clients *clients, const char *header)
 {
 	AUTO_FREE struct arena scratch = {0};

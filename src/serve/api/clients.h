@@ -24,6 +24,12 @@ int clients_parse(struct arena *arena, const char *text, struct clients *clients
 /* A NULL path leaves the service open. No error quotes a token. */
 int clients_load(struct arena *arena, const char *path, struct clients *clients, struct error *err);
 
+/* The client of a bare token, which may be NULL, in the same time as the next function. */
+struct client *clients_of_token(const struct clients *clients, const char *token);
+
+/* One of that name, or NULL once the tokens file has none. */
+struct client *clients_named(const struct clients *clients, const char *name);
+
 /*
  * The client of an Authorization header, which may be NULL; NULL when there is none. The time
  * taken does not depend on which token it is, or on how near it comes to one.

@@ -17,3 +17,7 @@ void reply_invalid(struct api *api, struct http_exchange *exchange, unsigned sta
 		   const char *cause);
 void reply_refusal(struct api *api, struct http_exchange *exchange, enum refusal why,
 		   uint64_t wait_ns);
+
+/* The parts of a refusal, for a protocol whose errors have another form. */
+const char *reply_refusal_cause(enum refusal why);
+const char *reply_retry_after(struct arena *arena, uint64_t wait_ns);

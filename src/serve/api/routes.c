@@ -26,34 +26,39 @@ static const struct api_route {
 	{"GET", "/metrics", status_api_metrics},
 };
 
-/* Paths are compared by their words, so a slash too many does no harm. */
-static bool matches(const struct api_route *route, const struct strings *words,
-		    struct api_call *call)
+bool route_matches(struct arena *arena, const char *pattern, const char *path, const char **id)
 {
-	AUTO_FREE struct arena arena = {0};
-	struct strings wanted = text_split(&arena, route->path, "/");
+	const char *found = NULL;
 
-	if (wanted.count != words->count)
-		return false;
-	for (size_t i = 0; i < wanted.count; i++) {
-		if (text_equal(wanted.items[i], ID))
-			(void)snprintf(call->id, sizeof(call->id), "%s", words->items[i]);
-		else if (!text_equal(wanted.items[i], words->items[i]))
+	for (;;) {
+		size_t wanted = strcspn(pattern += strspn(pattern, "/"), "/");
+		size_t length = strcspn(path += strspn(path, "/"), "/");
+
+		if (!wanted || !length) {
+			*id = found;
+			return wanted == length;
+		}
+		if (text_after(pattern, ID))
+			found = arena_copy(arena, path, length);
+		else if (wanted != length || strncmp(pattern, path, length) != 0)
 			return false;
+		pattern += wanted;
+		path += length;
 	}
-	return true;
 }
 
-static const struct api_route *find_route(struct http_exchange *exchange,
-					  const struct strings *words, struct api_call *call)
+static const struct api_route *find_route(struct http_exchange *exchange, struct api_call *call)
 {
 	AUTO_FREE struct arena arena = {0};
 	const char *method = exchange_method(exchange);
 	struct strings allowed = {0};
 
 	for (const struct api_route *route = routes; route < routes + ARRAY_SIZE(routes); route++) {
-		if (!matches(route, words, call))
+		const char *id;
+
+		if (!route_matches(&arena, route->path, exchange_path(exchange), &id))
 			continue;
+		(void)snprintf(call->id, sizeof(call->id), "%s", id ?: "");
 		if (text_equal(route->method, text_equal(method, "HEAD") ? "GET" : method))
 			return route;
 		strings_add(&arena, &allowed, route->method);
@@ -86,7 +91,7 @@ static void begin(void *context, struct http_exchange *exchange, void *state)
 		if (!call->client)
 			return;
 	}
-	route = find_route(exchange, &words, call);
+	route = find_route(exchange, call);
 	if (!route)
 		return;
 	call->step = route->step;

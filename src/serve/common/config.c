@@ -1,5 +1,6 @@
 #include "serve/common/config.h"
 
+#include <regex.h>
 #include <sched.h>
 #include <sys/param.h>
 
@@ -11,6 +12,7 @@
 struct typed_flags {
 	struct service_config config;
 	const char *rate, *ip_rate, *max_body, *store_size, *keep, *drain, *request_timeout;
+	const char *quota_memory, *quota_snapshots, *max_timeout;
 };
 
 #define AT(member) offsetof(struct typed_flags, member)
@@ -40,6 +42,15 @@ static const struct flag flags[] = {
 	{"store-size", 0, FLAG_TEXT, AT(store_size), "SIZE", "the store's cap (1g)"},
 	{"keep", 0, FLAG_TEXT, AT(keep), "TIME", "how long a result is kept (1h)"},
 	{"drain", 0, FLAG_TEXT, AT(drain), "TIME", "how long SIGTERM waits for jobs (20s)"},
+	{"templates", 0, FLAG_TEXT, AT(config.templates), "FILE", "more templates of workspaces"},
+	{"quota-workspaces", 0, FLAG_COUNT, AT(config.quota.workspaces), "N", "for each client (20)"},
+	{"quota-memory", 0, FLAG_TEXT, AT(quota_memory), "SIZE", "their limits together (40g)"},
+	{"quota-snapshots", 0, FLAG_TEXT, AT(quota_snapshots), "SIZE", "for each client (10g)"},
+	{"max-timeout", 0, FLAG_TEXT, AT(max_timeout), "TIME", "the longest for a workspace (24h)"},
+	{"workspace-cgroup", 0, FLAG_TEXT, AT(config.workspace_cgroup), "PATH",
+	 "a delegated cgroup to keep workspaces in"},
+	{"domain", 0, FLAG_TEXT, AT(config.domain), "NAME[:PORT]", "for the names of their ports"},
+	{"replica", 0, FLAG_TEXT, AT(config.replica), "NAME", "begin their ids with NAME and \"x\""},
 	{"audit-log", 0, FLAG_TEXT, AT(config.audit_log), "FILE", "where each job is recorded"},
 	{"audit-code", 0, FLAG_SWITCH, AT(config.audit_code), NULL, "record its code as well"},
 	{"log", 0, FLAG_TEXT, AT(config.log), "FILE", "log there instead of on stderr"},
@@ -97,6 +108,12 @@ static int read_amounts(struct typed_flags *options, struct error *err)
 		{"request-timeout", options->request_timeout, parse_duration,
 		 &config->request_timeout_ns, NS_PER_SECOND, 3600 * NS_PER_SECOND,
 		 "a time from 1s to 1h, such as 30s"},
+		{"quota-memory", options->quota_memory, parse_size, &config->quota.memory_bytes, 0,
+		 INT64_MAX, "a size, such as 40g"},
+		{"quota-snapshots", options->quota_snapshots, parse_size,
+		 &config->quota.snapshot_bytes, 0, INT64_MAX, "a size, such as 10g"},
+		{"max-timeout", options->max_timeout, parse_duration, &config->max_timeout_ns,
+		 NS_PER_SECOND, year, "a time from 1s to a year, such as 24h"},
 	};
 
 	for (__auto_type row = amounts; row < amounts + ARRAY_SIZE(amounts); row++)
@@ -117,6 +134,7 @@ static int check_counts(const struct service_config *config, struct error *err)
 		{"pool", config->pool, 0, 256},
 		{"queue", config->queue, 1, 100000},
 		{"connections", config->connections, 1, 100000},
+		{"quota-workspaces", config->quota.workspaces, 0, 100000},
 	};
 
 	for (__auto_type row = counts; row < counts + ARRAY_SIZE(counts); row++)
@@ -140,23 +158,62 @@ static int settle_url(struct arena *arena, struct service_config *config, struct
 	return 0;
 }
 
-int config_parse(struct arena *arena, const char *const *words, struct service_config *config,
-		 struct error *err)
+static int check_names(const struct service_config *config, struct error *err)
 {
-	struct typed_flags options = {
+	const struct {
+		const char *flag, *value, *pattern, *expected;
+	} names[] = {
+		{"replica", config->replica, "^[a-z0-9]{1,19}$",
+		 "up to 19 lower-case letters and digits"},
+		{"domain", config->domain, "^[A-Za-z0-9.-]{1,200}(:[0-9]{1,5})?$",
+		 "a name such as sandboxes.example.org"},
+		{"workspace-cgroup", config->workspace_cgroup, "^(/[A-Za-z0-9_][A-Za-z0-9_.@:-]*)+$",
+		 "a path below the top of the cgroups, such as /redoubt.slice/own.service"},
+	};
+
+	for (__auto_type row = names; row < names + ARRAY_SIZE(names); row++) {
+		regex_t pattern;
+		bool valid;
+
+		if (!row->value)
+			continue;
+		if (regcomp(&pattern, row->pattern, REG_EXTENDED | REG_NOSUB) != 0)
+			out_of_memory();
+		valid = regexec(&pattern, row->value, 0, NULL, 0) == 0;
+		regfree(&pattern);
+		if (!valid)
+			return fail(err, "invalid value \"%s\" for --%s: expected %s", row->value,
+				    row->flag, row->expected);
+	}
+	return 0;
+}
+
+static struct typed_flags defaults(void)
+{
+	return (struct typed_flags){
 		.config = {.listen = "unix:/run/redoubt-serve.sock",
 			   .url = "",
 			   .state = "/var/lib/redoubt/jobs",
 			   .workers = MIN(2 * usable_cpus(), 1024),
 			   .pool = 2,
 			   .queue = 256,
-			   .connections = 512},
+			   .connections = 512,
+			   .quota.workspaces = 20},
 		.max_body = "2m",
 		.store_size = "1g",
 		.keep = "1h",
 		.drain = "20s",
 		.request_timeout = "30s",
+		.quota_memory = "40g",
+		.quota_snapshots = "10g",
+		.max_timeout = "24h",
 	};
+}
+
+int config_parse(struct arena *arena, const char *const *words, struct service_config *config,
+		 struct error *err)
+{
+	struct typed_flags options = defaults();
 	struct service_config *read = &options.config;
 	struct command_line line;
 
@@ -168,7 +225,7 @@ int config_parse(struct arena *arena, const char *const *words, struct service_c
 	if (read_rate(arena, "rate", options.rate, &read->rate, err) < 0 ||
 	    read_rate(arena, "ip-rate", options.ip_rate, &read->ip_rate, err) < 0 ||
 	    read_amounts(&options, err) < 0 || check_counts(read, err) < 0 ||
-	    settle_url(arena, read, err) < 0)
+	    settle_url(arena, read, err) < 0 || check_names(read, err) < 0)
 		return -1;
 	if (!read->tls_cert != !read->tls_key)
 		return fail(err, "--tls-cert and --tls-key go together");
@@ -183,8 +240,10 @@ int config_parse(struct arena *arena, const char *const *words, struct service_c
 
 void config_print_help(FILE *out)
 {
-	fputs("Usage: redoubt-serve [FLAG...]\n\n"
-	      "Takes jobs over HTTP, queues them, and runs each in a fresh sandbox.\n\n",
+	fputs("Usage: redoubt-serve [FLAG...]\n"
+	      "       redoubt-serve put-away [FLAG...]\n\n"
+	      "Serves sandboxes over HTTP: jobs, which each run in a fresh one, and workspaces,\n"
+	      "which last. put-away ends the workspaces' processes, and saves their files.\n\n",
 	      out);
 	flags_print_help(out, flags);
 }

@@ -12,6 +12,13 @@ struct rate {
 	uint64_t period_ns;
 };
 
+/* What one client may have at once. */
+struct quota {
+	uint32_t workspaces;
+	uint64_t memory_bytes; /* the limits of those that are not put away, together */
+	uint64_t snapshot_bytes;
+};
+
 struct service_config {
 	const char *listen;
 	const char *url; /* what a job's Location begins with */
@@ -27,6 +34,12 @@ struct service_config {
 	struct rate rate, ip_rate;
 	uint64_t max_body, store_bytes;
 	uint64_t keep_ns, drain_ns, request_timeout_ns;
+	const char *templates;
+	struct quota quota;
+	uint64_t max_timeout_ns;
+	const char *workspace_cgroup;
+	const char *domain;  /* below which workspaces' ports have their names; or NULL */
+	const char *replica; /* what ids begin with, before an "x"; or NULL */
 	const char *log, *log_format;
 	bool debug;
 	bool wants_help, wants_version;

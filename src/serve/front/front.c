@@ -8,19 +8,24 @@
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/number.h"
-#include "serve/api/routes.h"
 #include "serve/common/secrets.h"
+#include "serve/core/lifecycle.h"
+#include "serve/core/snapshots.h"
+#include "serve/front/protocols.h"
 #include "serve/http/http_library.h"
 #include "serve/queue/reports.h"
 
 /* Once the running jobs are killed, how long their clients have to read the answers. */
 #define FAREWELL (2 * NS_PER_SECOND)
 
-enum { EVENT_HTTP, EVENT_MASTER, EVENT_FIRST_SLOT };
+enum { EVENT_HTTP, EVENT_MASTER, EVENT_USHER, EVENT_FIBERS, EVENT_FIRST_SLOT };
 
 struct front {
 	struct queue queue;
+	struct core core;
 	struct api api;
+	int core_loaded; /* 1 once it is, or -1 */
+	struct error core_failure;
 	struct pollfd *events;
 	uint64_t next_tick;
 	uint64_t phase_ends; /* for a queue that is draining or stopped */
@@ -45,7 +50,9 @@ static int read_tls_files(struct arena *arena, struct front_plan *plan, struct e
 int front_equip(struct arena *arena, struct front_plan *plan, struct error *err)
 {
 	const struct service_config *config = plan->config;
-	size_t needed = config->connections + 2 * protocol_slot_count(config, plan->languages) + 32;
+	/* A request about a workspace may hold two links, and a connection to one of its ports. */
+	size_t needed = 4 * (size_t)config->connections + 2 * (size_t)config->quota.workspaces +
+			2 * protocol_slot_count(config, plan->languages) + 32;
 	struct rlimit limit;
 
 	if (getrlimit(RLIMIT_NOFILE, &limit) < 0 ||
@@ -68,6 +75,7 @@ static void next_phase(struct front *front)
 {
 	if (front->queue.phase == QUEUE_OPEN) {
 		front->queue.phase = QUEUE_DRAINING;
+		front->core.stopping = true;
 		front->phase_ends = deadline_after(front->queue.config->drain_ns);
 	} else if (front->queue.phase == QUEUE_DRAINING) {
 		queue_stop(&front->queue);
@@ -97,8 +105,10 @@ static int hear_master(struct front *front, struct error *err)
 static int finish_start(struct front *front, struct error *err)
 {
 	struct queue *queue = &front->queue;
-	bool waiting = false;
+	bool waiting = !front->core_loaded;
 
+	if (front->core_loaded < 0)
+		return fail(err, "find the workspaces: %s", front->core_failure.text);
 	for (size_t language = 1; language < queue->languages->count; language++) {
 		const struct language_pool *known = &queue->pool.of_language[language];
 
@@ -124,12 +134,17 @@ static int take_events(struct front *front, uint64_t deadline, struct error *err
 	front->events[EVENT_HTTP] = (struct pollfd){
 		.fd = front->serving ? http_descriptor(front->api.http) : -1, .events = POLLIN};
 	front->events[EVENT_MASTER] = (struct pollfd){.fd = pool->master, .events = POLLIN};
+	front->events[EVENT_USHER] = (struct pollfd){.fd = front->core.usher.socket};
+	front->events[EVENT_FIBERS] = (struct pollfd){.fd = fibers_descriptor(), .events = POLLIN};
 	for (size_t i = 0; i < pool->count; i++)
 		slot_events[i] = (struct pollfd){
 			.fd = pool->items[i].stalled_since ? -1 : pool->items[i].channel,
 			.events = POLLIN};
 	if (poll_until(front->events, EVENT_FIRST_SLOT + pool->count, deadline) < 0)
 		return fail_errno(err, "wait for events");
+	if (front->events[EVENT_USHER].revents)
+		return fail(err, "the usher has gone");
+	fibers_run();
 	for (size_t i = 0; i < pool->count; i++)
 		if (slot_events[i].revents || pool->items[i].stalled_since)
 			reports_hear(&front->queue, &pool->items[i]);
@@ -185,15 +200,38 @@ static int loop(struct front *front, struct error *err)
 		if (front->serving)
 			run_round(front);
 		pool_tend(&front->queue.pool, front->queue.phase == QUEUE_OPEN);
-		deadline = front->serving ? next_deadline(front) : NO_DEADLINE;
+		deadline = MIN(fibers_deadline(), front->serving ? next_deadline(front) : NO_DEADLINE);
 	}
+	return 0;
+}
+
+static void run_core(void *argument)
+{
+	struct front *front = argument;
+
+	front->core_loaded = core_load(&front->core, &front->core_failure) < 0 ? -1 : 1;
+	if (front->core_loaded < 0)
+		return;
+	snapshots_tidy(&front->core);
+	core_keep_time(&front->core);
+}
+
+static int start_core(struct front *front, const struct front_plan *plan, struct error *err)
+{
+	front->core = (struct core){plan->config, plan->templates, {plan->usher}};
+	front->api.core = &front->core;
+	if (fd_set_nonblocking(plan->usher) < 0)
+		return fail_errno(err, "watch the usher");
+	if (fibers_init(err) < 0)
+		return -1;
+	fiber_start(run_core, front);
 	return 0;
 }
 
 int front_run(struct arena *arena, struct front_plan *plan, struct error *err)
 {
 	struct front *front = arena_new(arena, struct front);
-	const struct http_handlers handlers = routes_handlers(&front->api);
+	const struct http_handlers handlers = protocols_handlers(&front->api);
 	struct queue *queue = &front->queue;
 	int result;
 
@@ -214,7 +252,7 @@ int front_run(struct arena *arena, struct front_plan *plan, struct error *err)
 	front->api.clients = &plan->clients;
 	front->api.http = http_start(arena, plan->config, plan->listener, plan->certificate,
 				     plan->key, &handlers, err);
-	result = front->api.http ? loop(front, err) : -1;
+	result = front->api.http && start_core(front, plan, err) == 0 ? loop(front, err) : -1;
 	job_store_close(queue->store);
 	return result;
 }

@@ -3,12 +3,15 @@
 
 #include "serve/api/clients.h"
 #include "serve/common/languages.h"
+#include "serve/common/templates.h"
 
 struct front_plan {
 	const struct service_config *config;
 	const struct languages *languages;
+	const struct templates *templates;
 	int listener;
 	int channel; /* to the master */
+	int usher;
 
 	/* What front_equip() adds. */
 	struct clients clients;

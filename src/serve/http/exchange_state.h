@@ -3,6 +3,7 @@
 
 #include <sys/queue.h>
 
+#include "base/clock.h"
 #include "serve/http/http_library.h"
 #include "serve/http/http_server.h"
 #include "serve/http/responses.h"
@@ -44,6 +45,7 @@ struct http_exchange {
 		size_t most;	/* its declared length, or else --max-body */
 		size_t granted; /* of the shared memory: 0, or `most` */
 	} body;
+	struct dialogue_state *dialogue; /* or NULL: then the server's handlers serve it */
 	unsigned status;
 	struct MHD_Response *response;
 	struct {
@@ -64,3 +66,28 @@ static inline void *allocated(void *memory)
 		out_of_memory();
 	return memory;
 }
+
+static inline enum MHD_Result exchange_suspend(struct http_exchange *exchange, enum suspension why)
+{
+	exchange->suspension = why;
+	exchange->suspended_at = clock_now();
+	exchange->connection->waiting_since = 0;
+	mhd.MHD_suspend_connection(exchange->connection->handle);
+	return MHD_YES;
+}
+
+static inline void exchange_resume(struct http_exchange *exchange)
+{
+	exchange->suspension = NOT_SUSPENDED;
+	exchange->http->must_run = true;
+	mhd.MHD_resume_connection(exchange->connection->handle);
+}
+
+/* responses.c: makes that the exchange's answer, with the headers that every answer has. */
+void exchange_respond(struct http_exchange *exchange, unsigned status, const char *type,
+		      struct MHD_Response *response);
+
+/* dialogue.c: a piece of the body has come, or its end; the exchange is over. */
+enum suspension dialogue_take_piece(struct http_exchange *exchange, const char *data, size_t size);
+enum MHD_Result dialogue_serve(struct http_exchange *exchange);
+void dialogue_end(struct http_exchange *exchange);

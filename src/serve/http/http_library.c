@@ -10,6 +10,7 @@ int http_library_load(struct error *err)
 		LIBRARY_SYMBOL_SHARED(mhd, MHD_create_response_from_callback),
 		LIBRARY_SYMBOL_SHARED(mhd, MHD_destroy_response),
 		LIBRARY_SYMBOL_SHARED(mhd, MHD_get_connection_info),
+		LIBRARY_SYMBOL_SHARED(mhd, MHD_get_connection_values_n),
 		LIBRARY_SYMBOL_SHARED(mhd, MHD_get_daemon_info),
 		LIBRARY_SYMBOL_SHARED(mhd, MHD_get_timeout),
 		LIBRARY_SYMBOL_SHARED(mhd, MHD_lookup_connection_value),

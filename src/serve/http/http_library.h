@@ -11,6 +11,7 @@ extern struct mhd_functions {
 	LIBRARY_POINTER(MHD_create_response_from_callback);
 	LIBRARY_POINTER(MHD_destroy_response);
 	LIBRARY_POINTER(MHD_get_connection_info);
+	LIBRARY_POINTER(MHD_get_connection_values_n);
 	LIBRARY_POINTER(MHD_get_daemon_info);
 	LIBRARY_POINTER(MHD_get_timeout);
 	LIBRARY_POINTER(MHD_lookup_connection_value);

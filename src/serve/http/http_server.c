@@ -20,22 +20,6 @@
 /* The least time for which an answer is delayed, and a parked client's hang-up goes unheeded. */
 #define PAUSE NS_PER_SECOND
 
-static enum MHD_Result suspend(struct http_exchange *exchange, enum suspension why)
-{
-	exchange->suspension = why;
-	exchange->suspended_at = clock_now();
-	exchange->connection->waiting_since = 0;
-	mhd.MHD_suspend_connection(exchange->connection->handle);
-	return MHD_YES;
-}
-
-static void resume(struct http_exchange *exchange)
-{
-	exchange->suspension = NOT_SUSPENDED;
-	exchange->http->must_run = true;
-	mhd.MHD_resume_connection(exchange->connection->handle);
-}
-
 static void disown(struct http_exchange *exchange)
 {
 	if (!exchange->owner)
@@ -53,12 +37,14 @@ static enum MHD_Result serve(struct http_exchange *exchange)
 	if (exchange->abandoned)
 		return MHD_NO;
 	if (exchange->delayed)
-		return suspend(exchange, SUSPENDED_DELAYED);
+		return exchange_suspend(exchange, SUSPENDED_DELAYED);
+	if (exchange->dialogue)
+		return dialogue_serve(exchange);
 	if (!exchange->response)
 		handlers->serve(handlers->context, exchange, exchange->state);
 	body_drop(exchange);
 	if (!exchange->response)
-		return suspend(exchange, SUSPENDED_PARKED);
+		return exchange_suspend(exchange, SUSPENDED_PARKED);
 	return mhd.MHD_queue_response(exchange->connection->handle, exchange->status,
 				      exchange->response);
 }
@@ -76,6 +62,22 @@ static enum MHD_Result begin(struct http_exchange *exchange)
 	if ((exchange->response || exchange->body.too_large) && !exchange->delayed &&
 	    exchange_header(exchange, "Expect"))
 		return serve(exchange);
+	return MHD_YES;
+}
+
+static enum MHD_Result take_piece(struct http_exchange *exchange, const char *data, size_t *size)
+{
+	enum suspension why = NOT_SUSPENDED;
+
+	if (exchange->abandoned)
+		return MHD_NO;
+	if (exchange->dialogue)
+		why = dialogue_take_piece(exchange, data, *size);
+	else if (!body_take(exchange, data, *size))
+		why = SUSPENDED_FOR_MEMORY;
+	if (why != NOT_SUSPENDED)
+		return exchange_suspend(exchange, why);
+	*size = 0;
 	return MHD_YES;
 }
 
@@ -100,12 +102,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *handle, 
 		http->exchange_count++;
 		return begin(exchange);
 	}
-	if (!*size)
-		return serve(exchange);
-	if (!body_take(exchange, data, *size))
-		return suspend(exchange, SUSPENDED_FOR_MEMORY);
-	*size = 0;
-	return MHD_YES;
+	return *size ? take_piece(exchange, data, size) : serve(exchange);
 }
 
 static void on_completed(void *context, struct MHD_Connection *handle, void **state,
@@ -120,7 +117,10 @@ static void on_completed(void *context, struct MHD_Connection *handle, void **st
 		return;
 	exchange->connection->exchange = NULL;
 	exchange->connection->waiting_since = clock_now();
-	http->handlers.end(http->handlers.context, exchange->state, exchange->abandoned);
+	if (exchange->dialogue)
+		dialogue_end(exchange);
+	else
+		http->handlers.end(http->handlers.context, exchange->state, exchange->abandoned);
 	disown(exchange);
 	http->exchange_count--;
 	body_drop(exchange);
@@ -224,7 +224,7 @@ void http_run(struct http *http)
 	while ((next = body_next_turn(http))) {
 		/* The time that it has waited is not the client's fault. */
 		next->connection->waiting_since = clock_now();
-		resume(next);
+		exchange_resume(next);
 	}
 }
 
@@ -265,7 +265,7 @@ static void close_abandoned(struct http *http, uint64_t before)
 			continue;
 		exchange->abandoned = true;
 		disown(exchange);
-		resume(exchange);
+		exchange_resume(exchange);
 	}
 }
 
@@ -285,7 +285,7 @@ void http_tick(struct http *http)
 		if (exchange && exchange->suspension == SUSPENDED_DELAYED &&
 		    now - exchange->suspended_at >= PAUSE) {
 			exchange->delayed = false;
-			resume(exchange);
+			exchange_resume(exchange);
 		}
 	}
 }
@@ -306,9 +306,9 @@ void http_wake(struct http *http, int64_t key)
 	{
 		struct http_exchange *exchange = connection->exchange;
 
-		if (exchange && exchange->suspension == SUSPENDED_PARKED &&
+		if (exchange && !exchange->dialogue && exchange->suspension == SUSPENDED_PARKED &&
 		    (key == exchange->key || key == HTTP_WAKE_ALL))
-			resume(exchange);
+			exchange_resume(exchange);
 	}
 }
 

@@ -8,7 +8,7 @@
 
 #define BLOCK_BYTES (4 * KIB) /* an answer within this is sent whole, with its length */
 
-static void respond(struct http_exchange *exchange, unsigned status, const char *type,
+void exchange_respond(struct http_exchange *exchange, unsigned status, const char *type,
 		    struct MHD_Response *response)
 {
 	exchange->status = status;
@@ -22,7 +22,7 @@ static void respond(struct http_exchange *exchange, unsigned status, const char 
 void exchange_answer(struct http_exchange *exchange, unsigned status, const char *type,
 		     const struct text *body)
 {
-	respond(exchange, status, type,
+	exchange_respond(exchange, status, type,
 		mhd.MHD_create_response_from_buffer(body->length, (void *)text_string(body),
 						    MHD_RESPMEM_MUST_COPY));
 }
@@ -70,7 +70,7 @@ bool exchange_stream(struct http_exchange *exchange, unsigned status, const char
 	exchange->stream.produce = produce;
 	if (!produce_block(exchange))
 		return false;
-	respond(exchange, status, type,
+	exchange_respond(exchange, status, type,
 		exchange->stream.produce
 			? mhd.MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_BYTES,
 								on_read, exchange, NULL)

@@ -9,3 +9,6 @@
 
 /* Call it before the first fork. Does nothing on v1, or in a cgroup with other processes. */
 int subgroup_enter(struct error *err);
+
+/* The same for a cgroup that is set aside for workspaces, in each hierarchy that has it. */
+int subgroup_enter_other(const char *path, struct error *err);

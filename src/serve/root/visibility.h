@@ -2,10 +2,11 @@
 #pragma once
 
 #include "serve/common/languages.h"
+#include "serve/common/templates.h"
 
 /*
  * Refuses a tokens file, a TLS key, a state directory or an audit log that is within any language's
  * view, whatever its mode: a job is root there. `audit_log` may be NULL.
  */
 int visibility_check(const struct service_config *config, const struct languages *languages,
-		     const char *audit_log, struct error *err);
+		     const struct templates *templates, const char *audit_log, struct error *err);

@@ -1,0 +1,42 @@
+#include "serve/front/protocols.h"
+
+#include "serve/api/routes.h"
+#include "serve/e2b/control.h"
+
+/* The first that claims a request serves it, in a dialogue. The rest are for api/routes.c. */
+static const struct protocol {
+	bool (*claims)(const struct http_exchange *exchange);
+	void (*serve)(struct api *api, struct dialogue *dialogue);
+} protocols[] = {
+	{control_claims, control_serve},
+};
+
+struct claim {
+	const struct protocol *protocol;
+	struct api *api;
+};
+
+static void converse(void *context, struct dialogue *dialogue)
+{
+	const struct claim claim = *(const struct claim *)context;
+
+	claim.protocol->serve(claim.api, dialogue);
+}
+
+static void begin(void *context, struct http_exchange *exchange, void *state)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(protocols); i++)
+		if (protocols[i].claims(exchange)) {
+			dialogue_start(exchange, converse, &(struct claim){&protocols[i], context});
+			return;
+		}
+	routes_handlers(context).begin(context, exchange, state);
+}
+
+struct http_handlers protocols_handlers(struct api *api)
+{
+	struct http_handlers handlers = routes_handlers(api);
+
+	handlers.begin = begin;
+	return handlers;
+}
