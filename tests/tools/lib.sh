@@ -85,6 +85,15 @@ conda_packages() {
 		--prefix "$dir" "${@:1:$#-1}"
 }
 
+# npm_packages PACKAGE... DIRECTORY: Node 22 in DIRECTORY/bin, and the packages in
+# DIRECTORY/node_modules. No script of theirs runs.
+npm_packages() {
+	local dir=${*: -1}
+	conda_packages nodejs=22 "$dir"
+	PATH=$dir/bin:$PATH npm install --silent --ignore-scripts --no-audit --no-fund \
+		--prefix "$dir" "${@:1:$#-1}"
+}
+
 # run_mmdebstrap ARG...: the machine's apt settings are copied in because they may name a proxy.
 run_mmdebstrap() {
 	# shellcheck disable=SC2016
