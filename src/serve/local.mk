@@ -31,8 +31,25 @@ libserve_a_SOURCES = \
 	src/serve/core/lifecycle.c src/serve/core/lifecycle.h \
 	src/serve/core/link.c src/serve/core/link.h \
 	src/serve/core/snapshots.c src/serve/core/snapshots.h \
+	src/serve/core/watchers.c src/serve/core/watchers.h \
 	src/serve/e2b/calls.c src/serve/e2b/calls.h \
+	src/serve/e2b/contents.c src/serve/e2b/contents.h \
 	src/serve/e2b/control.c src/serve/e2b/control.h \
+	src/serve/e2b/describing.c src/serve/e2b/describing.h \
+	src/serve/e2b/entries.c src/serve/e2b/entries.h \
+	src/serve/e2b/envd.c src/serve/e2b/envd.h \
+	src/serve/e2b/filesystem.c src/serve/e2b/filesystem.h \
+	src/serve/e2b/frames.c src/serve/e2b/frames.h \
+	src/serve/e2b/gunzip.c src/serve/e2b/gunzip.h \
+	src/serve/e2b/listing.c src/serve/e2b/listing.h \
+	src/serve/e2b/multipart.c src/serve/e2b/multipart.h \
+	src/serve/e2b/process_messages.c src/serve/e2b/process_messages.h \
+	src/serve/e2b/processes.c src/serve/e2b/processes.h \
+	src/serve/e2b/query.c src/serve/e2b/query.h \
+	src/serve/e2b/rpc.c src/serve/e2b/rpc.h \
+	src/serve/e2b/signatures.c src/serve/e2b/signatures.h \
+	src/serve/e2b/wishes.c src/serve/e2b/wishes.h \
+	src/serve/e2b/source.h \
 	src/serve/fibers/fiber.c src/serve/fibers/fiber.h \
 	src/serve/front/front.c src/serve/front/front.h \
 	src/serve/front/protocols.c src/serve/front/protocols.h \

@@ -42,11 +42,14 @@ static bool admits(struct api *api, struct http_exchange *exchange, struct calle
 {
 	const struct rate *rate = &api->queue->config->ip_rate;
 
-	*wait_ns = rate->count
-			   ? bucket_take(address_bucket(&api->addresses, exchange_address(exchange)),
-					 rate, clock_now())
-			   : 0;
-	*why = *wait_ns ? REFUSED_ADDRESS_RATE : caller.client ? REFUSED_CONNECTIONS : REFUSED_TOKEN;
+	*wait_ns =
+		rate->count
+			? bucket_take(address_bucket(&api->addresses, exchange_address(exchange)),
+				      rate, clock_now())
+			: 0;
+	*why = *wait_ns	       ? REFUSED_ADDRESS_RATE
+	       : caller.client ? REFUSED_CONNECTIONS
+			       : REFUSED_TOKEN;
 	if (*why == REFUSED_TOKEN)
 		note_wrong_token(api, exchange, !caller.has_token);
 	return *why == REFUSED_CONNECTIONS && exchange_claim(exchange, caller.client->name);
@@ -65,8 +68,8 @@ struct client *admission_check(struct api *api, struct http_exchange *exchange)
 	return NULL;
 }
 
-int admission_refuse(struct api *api, struct dialogue *dialogue, enum refusal why,
-		     uint64_t wait_ns, struct error *err)
+int admission_refuse(struct api *api, struct dialogue *dialogue, enum refusal why, uint64_t wait_ns,
+		     struct error *err)
 {
 	api->queue->metrics.refused[why]++;
 	if (why == REFUSED_TOKEN)

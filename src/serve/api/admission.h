@@ -23,5 +23,5 @@ int admission_admit(struct api *api, struct dialogue *dialogue, struct caller ca
 		    struct error *err);
 
 /* Counts a refusal for any other reason, and makes it such an error. */
-int admission_refuse(struct api *api, struct dialogue *dialogue, enum refusal why,
-		     uint64_t wait_ns, struct error *err);
+int admission_refuse(struct api *api, struct dialogue *dialogue, enum refusal why, uint64_t wait_ns,
+		     struct error *err);

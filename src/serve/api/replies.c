@@ -6,19 +6,18 @@
 #include "base/clock.h"
 #include "serve/http/responses.h"
 
-	static const struct {
-		unsigned status;
-		const char *cause;
-	} answers[REFUSAL_COUNT] = {
-		[REFUSED_TOKEN] = {401,
-				   "expected \"Authorization: Bearer TOKEN\" with a valid token"},
-		[REFUSED_RATE] = {429, "this token is over its rate"},
-		[REFUSED_ADDRESS_RATE] = {429, "this address is over its rate"},
-		[REFUSED_QUEUE_FULL] = {503, "the queue is full"},
-		[REFUSED_STORE] = {503, "the store is full, or cannot be written"},
-		[REFUSED_CONNECTIONS] = {503, "this client has too many requests under way"},
-		[REFUSED_DRAINING] = {503, "the service is shutting down"},
-	};
+static const struct {
+	unsigned status;
+	const char *cause;
+} answers[REFUSAL_COUNT] = {
+	[REFUSED_TOKEN] = {401, "expected \"Authorization: Bearer TOKEN\" with a valid token"},
+	[REFUSED_RATE] = {429, "this token is over its rate"},
+	[REFUSED_ADDRESS_RATE] = {429, "this address is over its rate"},
+	[REFUSED_QUEUE_FULL] = {503, "the queue is full"},
+	[REFUSED_STORE] = {503, "the store is full, or cannot be written"},
+	[REFUSED_CONNECTIONS] = {503, "this client has too many requests under way"},
+	[REFUSED_DRAINING] = {503, "the service is shutting down"},
+};
 
 void reply_json(struct http_exchange *exchange, unsigned status, struct json_writer *out)
 {

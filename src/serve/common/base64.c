@@ -6,18 +6,22 @@ static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuv
 
 void base64_encode(struct text *out, const char *data, size_t size)
 {
-	text_reserve(out, (size + 2) / 3 * 4);
-	for (size_t start = 0; start < size; start += 3) {
-		size_t count = MIN(size - start, 3);
-		char group[] = "====";
-		uint32_t bits = 0;
+	size_t length = (size + 2) / 3 * 4;
+	char *group = text_reserve(out, length);
 
-		for (size_t i = 0; i < count; i++)
-			bits |= (uint32_t)(unsigned char)data[start + i] << (16 - 8 * i);
-		for (size_t i = 0; i <= count; i++)
-			group[i] = alphabet[bits >> (18 - 6 * i) & 63];
-		text_add_bytes(out, group, 4);
+	for (size_t start = 0; start < size; start += 3, group += 4) {
+		const unsigned char *bytes = (const unsigned char *)data + start;
+		size_t count = size - start;
+		unsigned bits = bytes[0] << 16 | (count > 1 ? bytes[1] << 8 : 0) |
+				(count > 2 ? bytes[2] : 0);
+
+		group[0] = alphabet[bits >> 18];
+		group[1] = alphabet[bits >> 12 & 63];
+		group[2] = (char)(count > 1 ? alphabet[bits >> 6 & 63] : '=');
+		group[3] = (char)(count > 2 ? alphabet[bits & 63] : '=');
 	}
+	*group = '\0';
+	out->length += length;
 }
 
 bool base64_decode(struct text *out, const char *data, size_t size)

@@ -17,9 +17,9 @@ int parcel_send(int socket, uint32_t type, uint32_t value, const void *data, siz
 	struct text whole = {.arena = &arena};
 
 	if (fd < 0)
-		return TEMP_FAILURE_RETRY(sendmsg(socket,
-						  &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2},
-						  MSG_NOSIGNAL)) < 0
+		return TEMP_FAILURE_RETRY(
+			       sendmsg(socket, &(struct msghdr){.msg_iov = parts, .msg_iovlen = 2},
+				       MSG_NOSIGNAL)) < 0
 			       ? -1
 			       : 0;
 	text_add_bytes(&whole, head, HEAD_BYTES);

@@ -10,7 +10,8 @@
 #define TEMPLATE_USER "user"
 #define TEMPLATE_USER_HOME "/home/user"
 
-struct template {
+struct template
+{
 	const char *name;
 	const char *image, *rootfs; /* with neither, it is a view of the host's /usr */
 	struct policy policy;	    /* its allowed hosts are the most that a client may ask for */

@@ -10,7 +10,8 @@ static int check_awake(const struct tenancy *tenancy, struct error *err)
 	if (tenancy_check(tenancy, err) < 0)
 		return -1;
 	if (tenancy->terms.rest)
-		return fail_code(err, PAUSED_WORKSPACE, "the workspace \"%s\" is paused", tenancy->id);
+		return fail_code(err, PAUSED_WORKSPACE, "the workspace \"%s\" is paused",
+				 tenancy->id);
 	return 0;
 }
 
@@ -41,8 +42,8 @@ static int attach(struct remote_command *command, struct tenancy *tenancy, uint3
 	return 0;
 }
 
-int command_start(struct remote_command *command, struct tenancy *tenancy, const struct command_plan *plan,
-		  struct error *err)
+int command_start(struct remote_command *command, struct tenancy *tenancy,
+		  const struct command_plan *plan, struct error *err)
 {
 	AUTO_FREE struct arena arena = {0};
 	struct text request = tenancy_request(&arena, tenancy);
@@ -89,7 +90,8 @@ void command_close(struct remote_command *command)
 	tenancy_release(&command->tenancy);
 }
 
-static int take_ending(struct remote_command *command, struct command_event *event, struct error *err)
+static int take_ending(struct remote_command *command, struct command_event *event,
+		       struct error *err)
 {
 	const struct parcel *parcel = command->link.parcel;
 	AUTO_FREE struct arena arena = {0};
@@ -137,7 +139,8 @@ int command_signal(struct remote_command *command, int signal, struct error *err
 	return link_send(&command->link, PARCEL_SIGNAL, (uint32_t)signal, NULL, 0, err);
 }
 
-int command_resize(struct remote_command *command, uint16_t columns, uint16_t rows, struct error *err)
+int command_resize(struct remote_command *command, uint16_t columns, uint16_t rows,
+		   struct error *err)
 {
 	return link_send(&command->link, PARCEL_RESIZE, (uint32_t)rows << 16 | columns, NULL, 0,
 			 err);

@@ -21,7 +21,8 @@ struct command_plan {
 	bool terminal;
 	uint16_t columns, rows;
 
-	/* It runs on when it is closed or the service ends, and can be joined. Else it is killed. */
+	/* It runs on when it is closed or the service ends, and can be joined. Else it is killed.
+	 */
 	bool lasts;
 	const char *tag; /* to join it by, or NULL */
 	bool unlisted;	 /* it is the service's own, and not the client's */
@@ -39,8 +40,8 @@ void command_close(struct remote_command *command);
 #define AUTO_COMMAND __attribute__((cleanup(command_close)))
 
 /* A missing user or directory is the error ENOENT. A program that cannot be run ends with 127. */
-int command_start(struct remote_command *command, struct tenancy *tenancy, const struct command_plan *plan,
-		  struct error *err);
+int command_start(struct remote_command *command, struct tenancy *tenancy,
+		  const struct command_plan *plan, struct error *err);
 
 struct command_choice {
 	uint32_t pid;
@@ -75,7 +76,8 @@ int command_next(struct remote_command *command, uint64_t deadline, struct comma
 int command_write(struct remote_command *command, const void *data, size_t size, struct error *err);
 int command_close_input(struct remote_command *command, struct error *err);
 int command_signal(struct remote_command *command, int signal, struct error *err);
-int command_resize(struct remote_command *command, uint16_t columns, uint16_t rows, struct error *err);
+int command_resize(struct remote_command *command, uint16_t columns, uint16_t rows,
+		   struct error *err);
 
 /* For one that was joined without hearing: waits until those have taken effect, or have failed. */
 int command_sync(struct remote_command *command, struct error *err);
@@ -86,7 +88,8 @@ struct command_summary {
 };
 
 /* Calls `visit`, which may wait, for each that lasts. The first to fail ends the walk. */
-typedef int command_visitor(void *context, const struct command_summary *summary, struct error *err);
+typedef int command_visitor(void *context, const struct command_summary *summary,
+			    struct error *err);
 int commands_list(struct tenancy *tenancy, command_visitor *visit, void *context,
 		  struct error *err);
 

@@ -148,7 +148,7 @@ struct tenancy *core_add(struct core *core, const char *id, const char *label, s
 }
 
 struct kept_snapshot *core_add_snapshot(struct core *core, const char *id, const char *label,
-					  uint64_t bytes, struct error *err)
+					uint64_t bytes, struct error *err)
 {
 	AUTO_FREE struct arena arena = {0};
 	struct kept_snapshot *kept = arena_new(&arena, struct kept_snapshot);
@@ -203,7 +203,7 @@ static int take_item(struct core *core, const struct pairs *item, struct error *
 
 	if (!id)
 		return core_add_snapshot(core, pairs_get(item, "snapshot"), label,
-					   fields_number(item, "bytes"), err)
+					 fields_number(item, "bytes"), err)
 			       ? 0
 			       : -1;
 	tenancy = core_add(core, id, label, err);
@@ -238,7 +238,8 @@ int core_load(struct core *core, struct error *err)
 			return more;
 		if (take_item(core, &item, err) < 0)
 			log_warning("%s is left as it is, since its label cannot be read: %s",
-				    pairs_get(&item, "id") ?: pairs_get(&item, "snapshot"), err->text);
+				    pairs_get(&item, "id") ?: pairs_get(&item, "snapshot"),
+				    err->text);
 	}
 }
 
@@ -253,12 +254,11 @@ static int fail_unknown(const char *id, struct error *err)
 	return fail_code(err, UNKNOWN_WORKSPACE, "the workspace \"%.64s\" was not found", id);
 }
 
-struct tenancy *core_find(struct core *core, const char *client, const char *id,
-			    struct error *err)
+struct tenancy *core_find(struct core *core, const char *client, const char *id, struct error *err)
 {
 	FOR_EACH_TENANCY(tenancy, core)
-	if (text_equal(tenancy->id, id) && tenancy_belongs(tenancy, client))
-		return tenancy_hold(tenancy);
+		if (text_equal(tenancy->id, id) && tenancy_belongs(tenancy, client))
+			return tenancy_hold(tenancy);
 	fail_unknown(id ?: "", err);
 	return NULL;
 }
@@ -268,10 +268,10 @@ struct kept_snapshot *core_find_snapshot(struct core *core, const char *client, 
 	struct kept_snapshot *newest = NULL;
 
 	FOR_EACH_SNAPSHOT(kept, core)
-	if (text_equal(kept->terms.client, client) &&
-	    (text_equal(kept->id, name) || text_equal(kept->terms.name, name)) &&
-	    (!newest || kept->terms.made_ms >= newest->terms.made_ms))
-		newest = kept;
+		if (text_equal(kept->terms.client, client) &&
+		    (text_equal(kept->id, name) || text_equal(kept->terms.name, name)) &&
+		    (!newest || kept->terms.made_ms >= newest->terms.made_ms))
+			newest = kept;
 	return newest;
 }
 

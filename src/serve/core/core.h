@@ -5,6 +5,7 @@
  *     core.h       which workspaces and snapshots there are, and whose
  *     commands.h   programs in a workspace, and connections to its ports
  *     files.h      its files
+ *     watchers.h   changes to them, for a client that polls
  *     lifecycle.h  making, pausing and ending workspaces, within the quotas
  *     snapshots.h  snapshots and forks
  *
@@ -12,8 +13,8 @@
  * and E2BIG for a bad request, EPERM for what the policy forbids, OVER_QUOTA, ESHUTDOWN while the
  * service stops, and ECANCELED once the client has gone.
  *
- * What the front knows is a copy. Each workspace and snapshot carries its terms in a label, which the root
- * side stores without reading, so a service that starts again finds them all.
+ * What the front knows is a copy. Each workspace and snapshot carries its terms in a label, which
+ * the root side stores without reading, so a service that starts again finds them all.
  */
 #pragma once
 
@@ -27,7 +28,8 @@
 #define CORE_ID_LETTERS 20 /* the random part of an id */
 #define TENANCY_SAMPLES 32
 
-/* Also what becomes of a workspace when its time is up, where the first means that it is deleted. */
+/* Also what becomes of a workspace when its time is up, where the first means that it is deleted.
+ */
 enum rest { REST_NONE, REST_FROZEN, REST_PUT_AWAY };
 
 /* What a workspace was made with. Times are milliseconds since 1970. */
@@ -104,6 +106,7 @@ struct core {
 	struct usher_line usher;
 	TAILQ_HEAD(, tenancy) tenancies;       /* in no order */
 	TAILQ_HEAD(, kept_snapshot) snapshots; /* likewise; one may be freed during any wait */
+	LIST_HEAD(, watcher) watchers;
 	struct arena arena;
 	struct client_lock *client_locks;
 	struct fiber *timekeeper; /* to be woken when a workspace's end moves */
@@ -130,8 +133,7 @@ bool tenancy_belongs(const struct tenancy *tenancy, const char *client);
  *
  *     AUTO_RELEASE struct tenancy *tenancy = core_find(core, client, id, err);
  */
-struct tenancy *core_find(struct core *core, const char *client, const char *id,
-			    struct error *err);
+struct tenancy *core_find(struct core *core, const char *client, const char *id, struct error *err);
 struct tenancy *tenancy_hold(struct tenancy *tenancy);
 void tenancy_release(struct tenancy **held);
 #define AUTO_RELEASE __attribute__((cleanup(tenancy_release)))
@@ -155,7 +157,7 @@ const char *terms_label(struct arena *arena, const struct terms *terms, struct e
 const char *snapshot_label(struct arena *arena, const struct snapshot_terms *terms);
 struct tenancy *core_add(struct core *core, const char *id, const char *label, struct error *err);
 struct kept_snapshot *core_add_snapshot(struct core *core, const char *id, const char *label,
-					  uint64_t bytes, struct error *err);
+					uint64_t bytes, struct error *err);
 
 void core_drop(struct tenancy *tenancy);
 void core_drop_snapshot(struct core *core, struct kept_snapshot *snapshot);

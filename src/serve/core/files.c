@@ -12,7 +12,7 @@
 /* The workload can say what it likes, but must not pass for the service. */
 static int believable_code(uint64_t code)
 {
-	static const int codes[] = {EACCES, EEXIST, EINVAL, EISDIR, ELOOP,	  ENOENT,
+	static const int codes[] = {EACCES, EEXIST, EINVAL,  EISDIR,	ELOOP,	      ENOENT,
 				    ENOSPC, EROFS,  ENOTDIR, ENOTEMPTY, ENAMETOOLONG, ENOTSUP};
 
 	for (size_t i = 0; i < ARRAY_SIZE(codes); i++)
@@ -145,7 +145,9 @@ static int expect_entry(struct transfer *transfer, struct error *err)
 {
 	int more = transfer_next(transfer, NO_DEADLINE, err);
 
-	return more > 0 ? 0 : more < 0 ? -1 : fail_code(err, EIO, "the file operation said nothing");
+	return more > 0	  ? 0
+	       : more < 0 ? -1
+			  : fail_code(err, EIO, "the file operation said nothing");
 }
 
 static int begin(struct transfer *transfer, struct file_access access, const char *const *words,
@@ -215,8 +217,8 @@ int files_remove(struct file_access access, const char *path, struct error *err)
 
 int files_add_user(struct tenancy *tenancy, struct error *err)
 {
-	return run_silent((struct file_access){tenancy, "0"}, WORDS("add-user", tenancy->terms.user),
-			  err);
+	return run_silent((struct file_access){tenancy, "0"},
+			  WORDS("add-user", tenancy->terms.user), err);
 }
 
 static const char *find_home(struct arena *arena, struct file_access access, struct error *err)

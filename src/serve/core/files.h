@@ -2,8 +2,9 @@
  * A workspace's files; see core.h. Each operation is a command (commands.h) of the program in
  * inside/, so it has the rights of one of the workspace's users, and sees only what that user sees.
  *
- * A relative path, or one with "~", starts at the user's home. Errors have the codes that the system
- * calls gave, such as ENOENT, EEXIST, EISDIR, EACCES or ENOSPC. An unknown user is UNKNOWN_USER.
+ * A relative path, or one with "~", starts at the user's home. Errors have the codes that the
+ * system calls gave, such as ENOENT, EEXIST, EISDIR, EACCES or ENOSPC. An unknown user is
+ * UNKNOWN_USER.
  */
 #pragma once
 

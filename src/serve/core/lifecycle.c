@@ -33,8 +33,7 @@ static int check_quota(struct core *core, const char *client, unsigned added, ui
 	AUTO_FREE struct arena arena = {0};
 	size_t count = added;
 
-	FOR_EACH_TENANCY(tenancy, core)
-	{
+	FOR_EACH_TENANCY(tenancy, core) {
 		if (!text_equal(tenancy->terms.client, client))
 			continue;
 		count++;
@@ -45,13 +44,15 @@ static int check_quota(struct core *core, const char *client, unsigned added, ui
 	core->counts.over_quota++;
 	if (added && count > quota->workspaces)
 		return fail_code(err, OVER_QUOTA,
-				 "this token has its quota of %" PRIu32 " workspaces, counting paused "
+				 "this token has its quota of %" PRIu32
+				 " workspaces, counting paused "
 				 "ones; end one first",
 				 quota->workspaces);
-	return fail_code(err, OVER_QUOTA,
-			 "this token's workspaces would have more than its quota of %s of memory; end "
-			 "one, or pause one without its memory",
-			 format_size(&arena, quota->memory_bytes));
+	return fail_code(
+		err, OVER_QUOTA,
+		"this token's workspaces would have more than its quota of %s of memory; end "
+		"one, or pause one without its memory",
+		format_size(&arena, quota->memory_bytes));
 }
 
 static void add_hosts(struct text *request, const struct terms *terms)
@@ -148,7 +149,8 @@ static struct tenancy *open_up(struct tenancy *tenancy, int built, const struct 
 
 	if (built < 0) {
 		if (err->code == EIO)
-			log_warning("make a workspace of %s: %s", tenancy->terms.template, err->text);
+			log_warning("make a workspace of %s: %s", tenancy->terms.template,
+				    err->text);
 		core->counts.failed += err->code == EIO;
 		core_drop(tenancy);
 		return NULL;
@@ -174,6 +176,10 @@ struct tenancy *tenancy_create(struct core *core, const char *client, const stru
 	template = inherit(&arena, core, wish->source ?: TEMPLATE_DEFAULT, &terms, &snapshot, err);
 	if (!template || check_quota(core, client, 1, template->limits.memory_bytes, err) < 0)
 		return NULL;
+	if (wish->public_ports && !template->public_ports) {
+		error_set(err, EPERM, "the template \"%s\" allows no public ports", template->name);
+		return NULL;
+	}
 	terms.public_ports = template->public_ports && !wish->private_ports;
 	FOR_EACH(variable, &wish->env)
 		pairs_set(&arena, &terms.env, variable->key, variable->value);
@@ -374,7 +380,8 @@ static void expire(void *argument)
 		tenancy->spared_to_ms = UINT64_MAX;
 		tenancy->core->counts.expired++;
 		if ((how ? pause_now(tenancy, how, &err) : delete_now(tenancy, &err)) < 0)
-			log_warning("the time of the workspace %s is up: %s", tenancy->id, err.text);
+			log_warning("the time of the workspace %s is up: %s", tenancy->id,
+				    err.text);
 		tenancy->spared_to_ms = tenancy->terms.rest ? 0 : wall_clock_ms() + RETRY_MS;
 	}
 	fiber_wake(tenancy->core->timekeeper);
@@ -386,8 +393,7 @@ void core_keep_time(struct core *core)
 		uint64_t now = wall_clock_ms();
 		uint64_t next = UINT64_MAX;
 
-		FOR_EACH_TENANCY(tenancy, core)
-		{
+		FOR_EACH_TENANCY(tenancy, core) {
 			if (due_at(tenancy) <= now) {
 				tenancy->spared_to_ms = UINT64_MAX;
 				fiber_start(expire, tenancy);

@@ -16,6 +16,7 @@ struct wish {
 	bool own_hosts; /* it may reach only `hosts`, which its template's policy must allow */
 	struct strings hosts;
 	bool private_ports; /* even if its template makes them public */
+	bool public_ports;  /* it is an error if its template does not */
 };
 
 /* Returns it held; see core_find(). An unknown source is the error UNKNOWN_WORKSPACE. */

@@ -111,7 +111,8 @@ int link_ask(struct link *link, uint32_t type, const struct text *fields, struct
 	size_t size = fields->length;
 
 	if (size > PARCEL_MESSAGE_BYTES)
-		return fail_code(err, E2BIG, "the command and its environment take more than 1 MiB");
+		return fail_code(err, E2BIG,
+				 "the command and its environment take more than 1 MiB");
 	for (; size > PARCEL_BYTES; rest += PARCEL_BYTES, size -= PARCEL_BYTES)
 		if (link_send(link, PARCEL_MORE, 0, rest, PARCEL_BYTES, err) < 0)
 			return -1;

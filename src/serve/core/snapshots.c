@@ -65,13 +65,13 @@ static uint64_t room_of(struct core *core, const char *client)
 	size_t count = 0;
 
 	FOR_EACH_TENANCY(tenancy, core)
-	if (text_equal(tenancy->terms.client, client))
-		add_layers(&arena, &sizes, &tenancy->terms.layers);
+		if (text_equal(tenancy->terms.client, client))
+			add_layers(&arena, &sizes, &tenancy->terms.layers);
 	FOR_EACH_SNAPSHOT(kept, core)
-	if (text_equal(kept->terms.client, client)) {
-		add_layers(&arena, &sizes, &kept->terms.layers);
-		*list_add(&arena, &sizes) = (struct layer_size){kept->id, kept->bytes};
-	}
+		if (text_equal(kept->terms.client, client)) {
+			add_layers(&arena, &sizes, &kept->terms.layers);
+			*list_add(&arena, &sizes) = (struct layer_size){kept->id, kept->bytes};
+		}
 	if (sizes.count)
 		qsort(sizes.items, sizes.count, sizeof(*sizes.items), by_id);
 	FOR_EACH(size, &sizes)
@@ -87,10 +87,11 @@ static int fail_quota(struct core *core, struct error *err)
 	AUTO_FREE struct arena arena = {0};
 
 	core->counts.over_quota++;
-	return fail_code(err, OVER_QUOTA,
-			 "this token's snapshots would pass its quota of %s, or be more than %d; one "
-			 "that is deleted counts for as long as a workspace stands on it",
-			 format_size(&arena, core->config->quota.snapshot_bytes), SNAPSHOTS_MAX);
+	return fail_code(
+		err, OVER_QUOTA,
+		"this token's snapshots would pass its quota of %s, or be more than %d; one "
+		"that is deleted counts for as long as a workspace stands on it",
+		format_size(&arena, core->config->quota.snapshot_bytes), SNAPSHOTS_MAX);
 }
 
 static int take(struct tenancy *tenancy, const char *id, const char *name, bool transient,
@@ -104,8 +105,8 @@ static int take(struct tenancy *tenancy, const char *id, const char *name, bool 
 	struct text request = tenancy_request(&arena, tenancy);
 	uint64_t room = room_of(core, terms->client);
 	const char *label = snapshot_label(
-		&arena, &(struct snapshot_terms){0, terms->client, terms->template, terms->user, name,
-						 tenancy->id, terms->env, terms->layers,
+		&arena, &(struct snapshot_terms){0, terms->client, terms->template, terms->user,
+						 name, tenancy->id, terms->env, terms->layers,
 						 wall_clock_ms(), transient});
 	struct pairs reply;
 
@@ -141,7 +142,8 @@ int snapshot_discard(struct core *core, const char *client, const char *name, st
 	struct text request = {.arena = &arena};
 
 	if (!kept)
-		return fail_code(err, UNKNOWN_WORKSPACE, "the snapshot \"%.64s\" was not found", name);
+		return fail_code(err, UNKNOWN_WORKSPACE, "the snapshot \"%.64s\" was not found",
+				 name);
 	fields_add(&request, "snapshot", kept->id);
 	if (link_call(&core->usher, PARCEL_REMOVE_SNAPSHOT, &request, NULL, err) < 0 &&
 	    err->code != UNKNOWN_WORKSPACE)
@@ -163,8 +165,12 @@ int tenancy_fork(struct tenancy *tenancy, uint32_t count, uint64_t timeout_ms,
 {
 	AUTO_FREE struct arena arena = {0};
 	const struct terms *terms = &tenancy->terms;
-	struct wish wish = {core_new_id(tenancy->core, &arena), timeout_ms, terms->on_timeout,
-			    terms->auto_resume, terms->metadata, .own_hosts = terms->own_hosts,
+	struct wish wish = {core_new_id(tenancy->core, &arena),
+			    timeout_ms,
+			    terms->on_timeout,
+			    terms->auto_resume,
+			    terms->metadata,
+			    .own_hosts = terms->own_hosts,
 			    .private_ports = !terms->public_ports};
 
 	FOR_EACH(host, &terms->hosts)
@@ -187,9 +193,10 @@ void snapshots_tidy(struct core *core)
 	struct pairs left = {0};
 
 	FOR_EACH_SNAPSHOT(kept, core)
-	if (kept->terms.transient)
-		*list_add(&arena, &left) = (struct pair){arena_strdup(&arena, kept->terms.client),
-							 arena_strdup(&arena, kept->id)};
+		if (kept->terms.transient)
+			*list_add(&arena, &left) =
+				(struct pair){arena_strdup(&arena, kept->terms.client),
+					      arena_strdup(&arena, kept->id)};
 	FOR_EACH(one, &left)
 		discard_transient(core, one->key, one->value);
 }

@@ -42,6 +42,7 @@ static const struct outcome {
 	{EMEDIUMTYPE, 415, "invalid_argument"},
 	{ADMISSION_RATE, 429, "resource_exhausted"},
 	{OVER_QUOTA, 429, "resource_exhausted"},
+	{E2B_UNIMPLEMENTED, 501, "unimplemented"},
 	{ADMISSION_BUSY, 503, "resource_exhausted"},
 	{ESHUTDOWN, 503, "aborted"},
 	{ETIMEDOUT, 504, "deadline_exceeded"},
@@ -61,6 +62,11 @@ static const struct outcome *outcome_of(int code)
 unsigned e2b_status(int code)
 {
 	return outcome_of(code)->status;
+}
+
+unsigned e2b_guest_status(int code)
+{
+	return code == UNKNOWN_WORKSPACE || code == PAUSED_WORKSPACE ? 502 : e2b_status(code);
 }
 
 const char *e2b_connect_code(int code)
@@ -86,14 +92,19 @@ static int follow_route(const struct e2b_interface *interface, struct e2b_call *
 	struct strings allowed = {0};
 
 	for (const struct e2b_route *route = interface->routes; route->path; route++) {
-		if (!route_matches(dialogue->arena, route->path, dialogue->path, &call->id))
+		const char *id;
+
+		if (!route_matches(dialogue->arena, route->path, dialogue->path, &id))
 			continue;
-		if (text_equal(route->method, dialogue->method))
+		if (text_equal(route->method, dialogue->method)) {
+			call->id = id;
 			return route->step(call, err);
+		}
 		strings_add(dialogue->arena, &allowed, route->method);
 	}
 	if (!allowed.count)
-		return fail_code(err, NO_SUCH_ROUTE, "this service has no route %.200s", dialogue->path);
+		return fail_code(err, NO_SUCH_ROUTE, "this service has no route %.200s",
+				 dialogue->path);
 	dialogue_add_header(dialogue, "Allow", text_join(dialogue->arena, &allowed, ", "));
 	return fail_code(err, WRONG_METHOD, "this route does not take that method");
 }
@@ -132,7 +143,8 @@ bool e2b_address_of(const struct http_exchange *exchange, struct e2b_address *ad
 	const char *port = strsep(&rest, "-");
 
 	if (id)
-		return set_address(address, exchange_header(exchange, "E2b-Sandbox-Port") ?: "49983", id);
+		return set_address(address,
+				   exchange_header(exchange, "E2b-Sandbox-Port") ?: "49983", id);
 	/* An ordinary host's name may begin with digits and a dash too. */
 	return rest && strchr(host, '.') && strlen(rest) >= CORE_ID_LETTERS &&
 	       set_address(address, port, rest);
@@ -143,13 +155,14 @@ int e2b_admit_client(struct e2b_call *call, struct error *err)
 	const char *key = dialogue_header(call->dialogue, "X-API-Key");
 	const char *bearer = dialogue_header(call->dialogue, "Authorization");
 	const struct clients *clients = call->api->clients;
-	const struct caller caller = {
-		key ? clients_of_token(clients, key) : clients_authenticate(clients, bearer),
-		key || bearer};
+	const struct caller caller = {key ? clients_of_token(clients, key)
+					  : clients_authenticate(clients, bearer),
+				      key || bearer};
 
 	if (admission_admit(call->api, call->dialogue, caller, err) < 0)
 		return -1;
 	call->client = caller.client->name;
+	call->bucket = &caller.client->bucket;
 	return 0;
 }
 
@@ -178,12 +191,33 @@ int e2b_admit_guest(struct e2b_call *call, struct error *err)
 	tenancy = core_find(call->api->core, NULL, address.id, err);
 	if (!tenancy)
 		return -1;
-	entitled = secret_matches(tenancy->terms.token, dialogue_header(dialogue, "X-Access-Token"));
+	entitled =
+		secret_matches(tenancy->terms.token, dialogue_header(dialogue, "X-Access-Token"));
 	/* The SDK sends no other token when it manages the contexts of runCode. */
-	entitled |= address.port == E2B_INTERPRETER_PORT && text_after(dialogue->path, "/contexts") &&
+	entitled |= address.port == E2B_INTERPRETER_PORT &&
+		    text_after(dialogue->path, "/contexts") &&
 		    secret_matches(tenancy->terms.port_token,
 				   dialogue_header(dialogue, "E2B-Traffic-Access-Token"));
 	return e2b_admit_to(call, entitled ? tenancy : NULL, err);
+}
+
+static ssize_t read_piece(void *context, void *buffer, size_t room, struct error *err)
+{
+	return dialogue_read(context, buffer, room, err);
+}
+
+struct source e2b_body_source(struct e2b_call *call)
+{
+	return (struct source){read_piece, call->dialogue};
+}
+
+int e2b_read_body(struct e2b_call *call, struct text *body, struct error *err)
+{
+	if (dialogue_read_body(call->dialogue, body, err) < 0)
+		return -1;
+	if (!body->length)
+		text_add(body, "{}");
+	return 0;
 }
 
 int e2b_read_json(struct e2b_call *call, struct arena *arena, const struct json_type *type,
@@ -192,14 +226,9 @@ int e2b_read_json(struct e2b_call *call, struct arena *arena, const struct json_
 	AUTO_FREE struct arena scratch = {0};
 	struct text body = {.arena = &scratch};
 
-	if (dialogue_read_body(call->dialogue, &body, err) < 0)
+	if (e2b_read_body(call, &body, err) < 0)
 		return -1;
-	if (!body.length)
-		text_add(&body, "{}");
-	if (json_decode_text(arena, body.data, body.length, type, out, err) == 0)
-		return 0;
-	err->code = EINVAL;
-	return -1;
+	return json_decode_text(arena, body.data, body.length, type, out, err);
 }
 
 int e2b_answer_json(struct e2b_call *call, unsigned status, const struct json_writer *json)
@@ -247,9 +276,7 @@ void e2b_answer_client_error(struct e2b_call *call, const struct error *err)
 
 void e2b_answer_guest_error(struct e2b_call *call, const struct error *err)
 {
-	bool is_away = err->code == UNKNOWN_WORKSPACE || err->code == PAUSED_WORKSPACE;
-
-	answer_error(call, is_away ? 502 : e2b_status(err->code), err->text);
+	answer_error(call, e2b_guest_status(err->code), err->text);
 }
 
 void e2b_put_time(struct json_writer *json, const char *key, uint64_t ms)

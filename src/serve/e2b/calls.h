@@ -6,6 +6,7 @@
 
 #include "serve/api/api.h"
 #include "serve/core/core.h"
+#include "serve/e2b/source.h"
 #include "serve/http/dialogue.h"
 #include "json/schema.h"
 
@@ -13,13 +14,18 @@
 #define E2B_ENVD_PORT 49983
 #define E2B_INTERPRETER_PORT 49999
 
+/* The code of the error for a part of the protocol that this service lacks. */
+#define E2B_UNIMPLEMENTED ENOPROTOOPT
+
 struct e2b_call {
 	struct api *api;
 	struct dialogue *dialogue;
-	const char *client;	 /* its name, once it is admitted */
-	struct tenancy *tenancy; /* the workspace that it is about: held until e2b_dispatch() ends */
-	const char *id;		 /* what stood for "{id}" in the path */
-	bool framed;		 /* its answer is a stream of Connect's */
+	const char *client; /* its name, once it is admitted */
+	struct tenancy
+		*tenancy;      /* the workspace that it is about: held until e2b_dispatch() ends */
+	const char *id;	       /* what stood for "{id}" in the path */
+	struct bucket *bucket; /* its token's, for the control API */
+	bool framed;	       /* its answer is a stream of Connect's */
 };
 
 /* Returns 0 once it has answered. An error is answered for it, if nothing was sent yet. */
@@ -67,7 +73,11 @@ e2b_step e2b_admit_guest;
  */
 int e2b_admit_to(struct e2b_call *call, struct tenancy *tenancy, struct error *err);
 
+/* A body of any size; see dialogue_read(). */
+struct source e2b_body_source(struct e2b_call *call);
+
 /* An empty body is {}. What is decoded lives in `arena`; see dialogue_read_body(). */
+int e2b_read_body(struct e2b_call *call, struct text *body, struct error *err);
 int e2b_read_json(struct e2b_call *call, struct arena *arena, const struct json_type *type,
 		  void *out, struct error *err);
 
@@ -80,6 +90,7 @@ int e2b_flush_json(struct e2b_call *call, struct json_writer *json, struct error
 
 /* The status for an error's code, and the name that Connect has for it. */
 unsigned e2b_status(int code);
+unsigned e2b_guest_status(int code);
 const char *e2b_connect_code(int code);
 
 /* {"code": STATUS, "message": ...}. A workspace that is unknown or paused is 502 for a guest. */

@@ -11,6 +11,7 @@
 #include "serve/common/secrets.h"
 #include "serve/core/lifecycle.h"
 #include "serve/core/snapshots.h"
+#include "serve/e2b/gunzip.h"
 #include "serve/front/protocols.h"
 #include "serve/http/http_library.h"
 #include "serve/queue/reports.h"
@@ -47,20 +48,32 @@ static int read_tls_files(struct arena *arena, struct front_plan *plan, struct e
 	return 0;
 }
 
+/* A request about a workspace may hold two links, and a connection to one of its ports. */
+static int allow_descriptors(const struct front_plan *plan, struct error *err)
+{
+	const struct service_config *config = plan->config;
+	size_t needed = config->connections + 2 * protocol_slot_count(config, plan->languages) + 32;
+	struct rlimit limit;
+
+	if (config->quota.workspaces)
+		needed += 3 * (size_t)config->connections;
+	if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
+		return fail_errno(err, "read the limit on open files");
+	/* Watchers and expiries take some more, and fail by themselves where there are none. */
+	limit.rlim_cur = limit.rlim_max = MAX(needed, limit.rlim_max);
+	if (setrlimit(RLIMIT_NOFILE, &limit) < 0)
+		return fail_errno(err, "allow the %zu open files that --connections needs", needed);
+	return 0;
+}
+
 int front_equip(struct arena *arena, struct front_plan *plan, struct error *err)
 {
 	const struct service_config *config = plan->config;
-	/* A request about a workspace may hold two links, and a connection to one of its ports. */
-	size_t needed = 4 * (size_t)config->connections + 2 * (size_t)config->quota.workspaces +
-			2 * protocol_slot_count(config, plan->languages) + 32;
-	struct rlimit limit;
 
-	if (getrlimit(RLIMIT_NOFILE, &limit) < 0 ||
-	    setrlimit(RLIMIT_NOFILE, &(struct rlimit){needed, MAX(needed, limit.rlim_max)}) < 0)
-		return fail_errno(err, "allow the %zu open files that --connections needs", needed);
 	/* Left to itself, malloc raises this, and then keeps the memory of large bodies. */
 	mallopt(M_MMAP_THRESHOLD, 128 * KIB);
-	if (http_library_load(err) < 0 || sqlite_library_load(err) < 0 ||
+	if (allow_descriptors(plan, err) < 0 || http_library_load(err) < 0 ||
+	    sqlite_library_load(err) < 0 || gunzip_library_load(err) < 0 ||
 	    clients_load(arena, config->tokens, &plan->clients, err) < 0)
 		return -1;
 	return config->tls_cert ? read_tls_files(arena, plan, err) : 0;
@@ -200,7 +213,8 @@ static int loop(struct front *front, struct error *err)
 		if (front->serving)
 			run_round(front);
 		pool_tend(&front->queue.pool, front->queue.phase == QUEUE_OPEN);
-		deadline = MIN(fibers_deadline(), front->serving ? next_deadline(front) : NO_DEADLINE);
+		deadline =
+			MIN(fibers_deadline(), front->serving ? next_deadline(front) : NO_DEADLINE);
 	}
 	return 0;
 }

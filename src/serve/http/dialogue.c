@@ -27,7 +27,7 @@ struct dialogue_state {
 	struct fiber *fiber; /* NULL once the handler has returned */
 	bool has_nul;	     /* in a parameter */
 	enum body_use body_use;
-	bool body_ended;
+	bool body_ended, own_timeout;
 	struct buffer in, out;
 	unsigned status; /* 0 until the answer begins */
 	const char *type;
@@ -134,6 +134,15 @@ ssize_t dialogue_read(struct dialogue *dialogue, void *buffer, size_t room, stru
 	if (!dialogue->exchange)
 		return fail_gone(err);
 	return (ssize_t)buffer_take(&state->in, buffer, room);
+}
+
+void dialogue_allow_silence(struct dialogue *dialogue, unsigned seconds)
+{
+	if (!dialogue->exchange)
+		return;
+	state_of(dialogue)->own_timeout = true;
+	mhd.MHD_set_connection_option(dialogue->exchange->connection->handle,
+				      MHD_CONNECTION_OPTION_TIMEOUT, seconds);
 }
 
 void dialogue_add_header(struct dialogue *dialogue, const char *name, const char *value)
@@ -292,8 +301,8 @@ enum MHD_Result dialogue_serve(struct http_exchange *exchange)
 				 ? mhd.MHD_create_response_from_buffer(out->length,
 								       (void *)text_string(out),
 								       MHD_RESPMEM_PERSISTENT)
-				 : mhd.MHD_create_response_from_callback(
-					   MHD_SIZE_UNKNOWN, 4 * KIB, on_read, exchange, NULL));
+				 : mhd.MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, 4 * KIB,
+									 on_read, exchange, NULL));
 	/* The library refuses a header that HTTP cannot carry. */
 	FOR_EACH(header, &state->answer_headers)
 		(void)mhd.MHD_add_response_header(exchange->response, header->key, header->value);
@@ -305,6 +314,10 @@ void dialogue_end(struct http_exchange *exchange)
 {
 	struct dialogue_state *state = exchange->dialogue;
 
+	if (state->own_timeout)
+		dialogue_allow_silence(&state->dialogue,
+				       (unsigned)howmany(exchange->http->config->request_timeout_ns,
+							 NS_PER_SECOND));
 	state->dialogue.exchange = NULL;
 	if (state->fiber)
 		fiber_cancel(state->fiber);

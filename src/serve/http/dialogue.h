@@ -40,6 +40,9 @@ int dialogue_read_body(struct dialogue *dialogue, struct text *out, struct error
 /* Instead of that: waits for more of a body of any size. Returns how much, 0 at its end, or -1. */
 ssize_t dialogue_read(struct dialogue *dialogue, void *buffer, size_t room, struct error *err);
 
+/* For this request, in place of --request-timeout: how long the client may send nothing. */
+void dialogue_allow_silence(struct dialogue *dialogue, unsigned seconds);
+
 /* Before the answer begins. */
 void dialogue_add_header(struct dialogue *dialogue, const char *name, const char *value);
 

@@ -18,6 +18,7 @@ int http_library_load(struct error *err)
 		LIBRARY_SYMBOL_SHARED(mhd, MHD_queue_response),
 		LIBRARY_SYMBOL_SHARED(mhd, MHD_resume_connection),
 		LIBRARY_SYMBOL_SHARED(mhd, MHD_run),
+		LIBRARY_SYMBOL_SHARED(mhd, MHD_set_connection_option),
 		LIBRARY_SYMBOL_SHARED(mhd, MHD_start_daemon),
 		LIBRARY_SYMBOL_SHARED(mhd, MHD_suspend_connection),
 		{0},

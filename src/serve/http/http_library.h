@@ -19,6 +19,7 @@ extern struct mhd_functions {
 	LIBRARY_POINTER(MHD_queue_response);
 	LIBRARY_POINTER(MHD_resume_connection);
 	LIBRARY_POINTER(MHD_run);
+	LIBRARY_POINTER(MHD_set_connection_option);
 	LIBRARY_POINTER(MHD_start_daemon);
 	LIBRARY_POINTER(MHD_suspend_connection);
 } mhd;

@@ -9,7 +9,7 @@
 #define BLOCK_BYTES (4 * KIB) /* an answer within this is sent whole, with its length */
 
 void exchange_respond(struct http_exchange *exchange, unsigned status, const char *type,
-		    struct MHD_Response *response)
+		      struct MHD_Response *response)
 {
 	exchange->status = status;
 	exchange->response = allocated(response);
@@ -23,8 +23,8 @@ void exchange_answer(struct http_exchange *exchange, unsigned status, const char
 		     const struct text *body)
 {
 	exchange_respond(exchange, status, type,
-		mhd.MHD_create_response_from_buffer(body->length, (void *)text_string(body),
-						    MHD_RESPMEM_MUST_COPY));
+			 mhd.MHD_create_response_from_buffer(
+				 body->length, (void *)text_string(body), MHD_RESPMEM_MUST_COPY));
 }
 
 /* Replaces what was sent with the next block's worth of pieces. */
@@ -71,12 +71,12 @@ bool exchange_stream(struct http_exchange *exchange, unsigned status, const char
 	if (!produce_block(exchange))
 		return false;
 	exchange_respond(exchange, status, type,
-		exchange->stream.produce
-			? mhd.MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_BYTES,
-								on_read, exchange, NULL)
-			: mhd.MHD_create_response_from_buffer(exchange->stream.size,
-							      exchange->stream.data,
-							      MHD_RESPMEM_PERSISTENT));
+			 exchange->stream.produce
+				 ? mhd.MHD_create_response_from_callback(
+					   MHD_SIZE_UNKNOWN, BLOCK_BYTES, on_read, exchange, NULL)
+				 : mhd.MHD_create_response_from_buffer(exchange->stream.size,
+								       exchange->stream.data,
+								       MHD_RESPMEM_PERSISTENT));
 	return true;
 }
 

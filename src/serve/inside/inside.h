@@ -1,8 +1,8 @@
 /*
  * redoubt-inside: the program that does a client's file operations. It runs in the workspace, as
- * a command of the user that the client names, so it has that user's rights and no others, and under
- * gVisor it never sees the host's kernel. It is linked statically, since an image may have any C
- * library or none. The workload can tamper with it, so the front trusts nothing that it says.
+ * a command of the user that the client names, so it has that user's rights and no others, and
+ * under gVisor it never sees the host's kernel. It is linked statically, since an image may have
+ * any C library or none. The workload can tamper with it, so the front trusts nothing that it says.
  *
  *     stat PATH | mkdir PATH | move PATH PATH     an entry
  *     remove PATH                                 nothing
@@ -28,4 +28,11 @@
 /* What the names of a file's attributes begin with, where they are its metadata. */
 #define INSIDE_METADATA "user.e2b."
 
-enum file_change { FILE_UNCHANGED, FILE_CREATED, FILE_WRITTEN, FILE_REMOVED, FILE_RENAMED, FILE_CHMOD };
+enum file_change {
+	FILE_UNCHANGED,
+	FILE_CREATED,
+	FILE_WRITTEN,
+	FILE_REMOVED,
+	FILE_RENAMED,
+	FILE_CHMOD
+};

@@ -106,15 +106,17 @@ static int add_entry(struct text *record, const char *path, struct error *err)
 	fields_add_number(record, "mode", status.st_mode);
 	fields_add_number(record, "size", (uint64_t)status.st_size);
 	fields_add_number(record, "modified_ms",
-			  status.st_mtim.tv_sec < 0 ? 0
-						    : (uint64_t)status.st_mtim.tv_sec * 1000 +
-							      (uint64_t)status.st_mtim.tv_nsec / 1000000);
+			  status.st_mtim.tv_sec < 0
+				  ? 0
+				  : (uint64_t)status.st_mtim.tv_sec * 1000 +
+					    (uint64_t)status.st_mtim.tv_nsec / 1000000);
 	fields_add(record, "owner", name_of(status.st_uid, user_name, &owner));
 	fields_add(record, "group", name_of(status.st_gid, group_name, &group));
 	if (S_ISLNK(status.st_mode)) {
 		fields_add(record, "target",
 			   realpath(path, target) ?: link_read(record->arena, AT_FDCWD, path));
-		fields_add_number(record, "target_mode", stat(path, &status) < 0 ? 0 : status.st_mode);
+		fields_add_number(record, "target_mode",
+				  stat(path, &status) < 0 ? 0 : status.st_mode);
 	}
 	add_metadata(record, path);
 	return 0;

@@ -109,7 +109,8 @@ static enum file_change change_of(uint32_t mask)
 						: FILE_CHMOD;
 }
 
-static int take_event(struct tree_watch *watch, const struct inotify_event *event, struct error *err)
+static int take_event(struct tree_watch *watch, const struct inotify_event *event,
+		      struct error *err)
 {
 	struct watched *directory = find(watch, event->wd);
 	AUTO_FREE struct arena arena = {0};
@@ -135,7 +136,8 @@ static int take_event(struct tree_watch *watch, const struct inotify_event *even
 int inside_watch(const char *path, char *const *more, struct error *err)
 {
 	static alignas(struct inotify_event) char buffer[64 * KIB];
-	struct tree_watch watch = {path, .recursive = more[0], .inotify = inotify_init1(IN_CLOEXEC)};
+	struct tree_watch watch = {path, .recursive = more[0],
+				   .inotify = inotify_init1(IN_CLOEXEC)};
 	ssize_t size;
 
 	if (watch.inotify < 0)

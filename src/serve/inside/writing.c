@@ -111,12 +111,14 @@ static int set_metadata(int file, char *const *assignments, struct error *err)
 		int length = (int)strcspn(*assignments, "=");
 		const char *value = *assignments + length + ((*assignments)[length] != '\0');
 
-		if (fsetxattr(file, arena_printf(&arena, INSIDE_METADATA "%.*s", length, *assignments),
+		if (fsetxattr(file,
+			      arena_printf(&arena, INSIDE_METADATA "%.*s", length, *assignments),
 			      value, strlen(value), 0) == 0)
 			continue;
 		if (errno == ENOTSUP)
-			return fail_code(err, ENOTSUP,
-					 "a workspace's files can have metadata only from Linux 6.6 on");
+			return fail_code(
+				err, ENOTSUP,
+				"a workspace's files can have metadata only from Linux 6.6 on");
 		return fail_errno(err, "set the metadata %.*s", length, *assignments);
 	}
 	return 0;

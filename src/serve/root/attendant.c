@@ -24,7 +24,12 @@
 #define GRACE (200 * NS_PER_MS)
 #define MOST_PIPE_BYTES MIB
 
-enum { EVENT_DOOR = EXECUTION_EVENTS, EVENT_INPUT, EVENT_OUTPUTS, EVENT_VISITORS = EVENT_OUTPUTS + 2 };
+enum {
+	EVENT_DOOR = EXECUTION_EVENTS,
+	EVENT_INPUT,
+	EVENT_OUTPUTS,
+	EVENT_VISITORS = EVENT_OUTPUTS + 2
+};
 
 /* A clerk that knocks becomes the front, by handing over its socket. */
 enum visit_phase { VISIT_KNOCKING, VISIT_JOINED };
@@ -71,8 +76,8 @@ static void reply(struct visitor *visitor, uint32_t type, const struct text *dat
 
 static void pay(struct attendant *self, struct visitor *visitor)
 {
-	if (parcel_send(visitor->socket, self->held.type, 0, self->held.data, self->held.size, -1) ==
-	    0)
+	if (parcel_send(visitor->socket, self->held.type, 0, self->held.data, self->held.size,
+			-1) == 0)
 		visitor->is_owed = false;
 	else if (errno != EAGAIN)
 		dismiss(visitor);
@@ -85,8 +90,8 @@ static void hand_out(struct attendant *self, uint32_t type, size_t size)
 	for (size_t i = 0; i < self->visitor_count; i++) {
 		struct visitor *visitor = &self->visitors[i];
 
-		visitor->is_owed = visitor->phase == VISIT_JOINED &&
-				   (visitor->hears || type == PARCEL_ENDED);
+		visitor->is_owed =
+			visitor->phase == VISIT_JOINED && (visitor->hears || type == PARCEL_ENDED);
 		if (visitor->is_owed)
 			pay(self, visitor);
 	}
@@ -155,8 +160,9 @@ static void on_signal(struct attendant *self, struct visitor *visitor)
 {
 	struct error err;
 
-	if (self->execution && (self->request.value >= NSIG ||
-				execution_signal(self->execution, (int)self->request.value, &err) < 0))
+	if (self->execution &&
+	    (self->request.value >= NSIG ||
+	     execution_signal(self->execution, (int)self->request.value, &err) < 0))
 		visitor->failure = "the signal could not be sent";
 }
 
@@ -178,7 +184,8 @@ static void on_sync(struct attendant *self, struct visitor *visitor)
 	visitor->failure = NULL;
 	if (!failure)
 		reply(visitor, PARCEL_DONE, &(struct text){0});
-	else if (parcel_send(visitor->socket, PARCEL_FAILED, EINVAL, failure, strlen(failure), -1) < 0)
+	else if (parcel_send(visitor->socket, PARCEL_FAILED, EINVAL, failure, strlen(failure), -1) <
+		 0)
 		dismiss(visitor);
 }
 
@@ -273,7 +280,8 @@ static bool pass_outputs(struct attendant *self)
 
 		if (owes(self))
 			return false;
-		if (self->outputs[stream] >= 0 && (late || self->events[EVENT_OUTPUTS + stream].revents))
+		if (self->outputs[stream] >= 0 &&
+		    (late || self->events[EVENT_OUTPUTS + stream].revents))
 			more |= pass_output(self, stream);
 	}
 	return !self->execution && !owes(self) &&
@@ -322,9 +330,9 @@ static int await_events(struct attendant *self, struct error *err)
 	for (size_t i = 0; i < self->visitor_count; i++) {
 		const struct visitor *visitor = &self->visitors[i];
 
-		events[EVENT_VISITORS + i] = (struct pollfd){
-			visitor->socket,
-			(short)((visitor->input ? 0 : POLLIN) | (visitor->is_owed ? POLLOUT : 0))};
+		events[EVENT_VISITORS + i] =
+			(struct pollfd){visitor->socket, (short)((visitor->input ? 0 : POLLIN) |
+								 (visitor->is_owed ? POLLOUT : 0))};
 		if (visitor->input)
 			events[EVENT_INPUT] = (struct pollfd){self->input, POLLOUT};
 		/* Another visitor has closed it, and this one must hear of that. */
@@ -433,7 +441,8 @@ static void describe(struct attendant *self, const struct pairs *request, pid_t 
 	for (size_t i = 0; i < ARRAY_SIZE(shown); i++)
 		FOR_EACH(field, request)
 			if (text_equal(field->key, shown[i]) &&
-			    self->description.length + strlen(field->value) < MOST_DESCRIPTION_BYTES)
+			    self->description.length + strlen(field->value) <
+				    MOST_DESCRIPTION_BYTES)
 				fields_add(&self->description, field->key, field->value);
 }
 

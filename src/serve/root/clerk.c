@@ -60,7 +60,8 @@ static int new_labels(struct clerk *clerk, struct pairs *labels, struct error *e
 	return 0;
 }
 
-static const struct template *find_template(struct clerk *clerk, const char *name, struct error *err)
+static const struct template *find_template(struct clerk *clerk, const char *name,
+					    struct error *err)
 {
 	const struct template *template = templates_find(clerk->plan->templates, name);
 
@@ -69,8 +70,8 @@ static const struct template *find_template(struct clerk *clerk, const char *nam
 	return template;
 }
 
-static int read_hosts(struct clerk *clerk, const struct template *template, struct host_rules *hosts,
-		      struct error *err)
+static int read_hosts(struct clerk *clerk, const struct template *template,
+		      struct host_rules *hosts, struct error *err)
 {
 	struct strings asked = fields_each(clerk->arena, &clerk->request, "host");
 	const struct host_rules *ceiling = &template->policy.traffic.hosts;
@@ -136,7 +137,8 @@ static int list(struct clerk *clerk, struct error *err)
 
 	if (access(clerk->all.store, F_OK) < 0 && errno == ENOENT)
 		return 0;
-	if (workspace_list(&clerk->all, &ids, err) < 0 || snapshot_list(&clerk->all, &names, err) < 0)
+	if (workspace_list(&clerk->all, &ids, err) < 0 ||
+	    snapshot_list(&clerk->all, &names, err) < 0)
 		return -1;
 	FOR_EACH(id, &ids)
 		list_workspace(clerk, *id);
@@ -209,7 +211,7 @@ static int create(struct clerk *clerk, struct error *err)
 	return -1;
 }
 
-static int delete(struct clerk *clerk, struct error *err)
+static int delete (struct clerk *clerk, struct error *err)
 {
 	if (workspace_delete(&clerk->all, clerk->id, err) < 0)
 		return -1;
@@ -285,8 +287,9 @@ static int snapshot(struct clerk *clerk, struct error *err)
 static int dial(struct clerk *clerk, struct error *err)
 {
 	AUTO_CLOSE int use = -1;
-	int connection = workspace_connect(
-		&clerk->all, clerk->id, (uint16_t)fields_number(&clerk->request, "port"), &use, err);
+	int connection =
+		workspace_connect(&clerk->all, clerk->id,
+				  (uint16_t)fields_number(&clerk->request, "port"), &use, err);
 
 	if (connection < 0)
 		return -1;

@@ -117,11 +117,12 @@ int doors_show_in(const struct host *host, const char *id, const struct pairs *r
 	const char *path = tag ? find_tagged(host, id, tag) : path_of(host, id, pid);
 	AUTO_CLOSE int door = path ? knock(path) : -1;
 
-	if (door >= 0 &&
-	    parcel_send(door, PARCEL_JOIN, fields_number(request, "hears") != 0, NULL, 0, front) == 0)
+	if (door >= 0 && parcel_send(door, PARCEL_JOIN, fields_number(request, "hears") != 0, NULL,
+				     0, front) == 0)
 		return 0;
 	if (tag)
-		return fail_code(err, UNKNOWN_COMMAND, "no command with the tag \"%.64s\" runs", tag);
+		return fail_code(err, UNKNOWN_COMMAND, "no command with the tag \"%.64s\" runs",
+				 tag);
 	return fail_code(err, UNKNOWN_COMMAND, "no command with the pid %" PRIu64 " runs", pid);
 }
 

@@ -94,7 +94,8 @@ static _Noreturn void become_usher(const struct clerk_plan *plan, int channel, b
 	_exit(0);
 }
 
-int usher_start(const struct clerk_plan *plan, const struct state_directory *state, struct error *err)
+int usher_start(const struct clerk_plan *plan, const struct state_directory *state,
+		struct error *err)
 {
 	/* When pid 1 ends, as the service is in a pod, the kernel kills all that is left. */
 	bool is_last = getpid() == 1;
