@@ -133,6 +133,8 @@ int own_policy_plan(struct engine_setup *setup, const struct own_policy *policy,
 	    setup_is_program(setup, path_absolute(arena, policy->bindir, SHIM "-v2")) &&
 	    plan_link(setup, policy->bindir, shim_link, SHIM "-v2", err) < 0)
 		return -1;
+	if (policy->needs_shim_link)
+		setup_note(setup, "For ctr, it is --runtime io.containerd.%s.v2.", runtime);
 	if (policy->name[strspn(policy->name, LOWER_CASE_AND_DIGITS "-")] ||
 	    text_ends_with(policy->name, "-"))
 		setup_note(setup,

@@ -82,6 +82,14 @@ static int check_calls(struct arena *arena, const struct policy *policy, struct 
 	return 0;
 }
 
+/* Where set-uid programs work, ping does not start without NET_RAW, which it then does without. */
+static bool is_powerless(const struct policy *policy, const char *capability)
+{
+	return policy->remap && !policy->namespaces.allow_nested &&
+	       capability_needs_host_ids(capability) &&
+	       (policy->no_new_privs || !text_equal(capability, "CAP_NET_RAW"));
+}
+
 static void add_notes(struct engine_setup *setup, const struct policy *policy)
 {
 	if (policy->syscalls.learn)
@@ -94,8 +102,7 @@ static void add_notes(struct engine_setup *setup, const struct policy *policy)
 			   "The policy %s does not remap root: a container's root is the host's.",
 			   policy->name);
 	FOR_EACH(name, &policy->capabilities.allow)
-		if (policy->remap && !policy->namespaces.allow_nested &&
-		    capability_needs_host_ids(*name))
+		if (is_powerless(policy, *name))
 			setup_note(setup,
 				   "The policy %s lists %s, which has no effect without \"remap\": "
 				   "false.",

@@ -131,11 +131,10 @@ use_capabilities() {
 	defer rm -r /dev/"$ID.d"
 	mknod -m 600 /dev/"$ID.d"/zero c 1 5
 	ln -s /dev/"$ID.d" devices
-	chmod 600 /dev/fuse
-	defer chmod 666 /dev/fuse
+	mknod -m 600 /dev/"$ID.d"/fuse c 10 229
 	follow hardened untrusted <<-'TABLE'
 		.linux.devices = [{path: "/dev/gpu", type: "c", major: 1, minor: 5, fileMode: 384}] => head -c 1 /dev/gpu >/dev/null
-		bind("/dev/fuse"; "/dev/fuse"; "bind") | .linux.resources.devices += [{allow: true, type: "c", major: 10, minor: 229, access: "rw"}] => exec 5<>/dev/fuse
+		bind("devices/fuse"; "/dev/fuse"; "bind") | .linux.resources.devices += [{allow: true, type: "c", major: 10, minor: 229, access: "rw"}] => exec 5<>/dev/fuse
 		caps("MKNOD") | .linux.resources.devices += [{allow: true, type: "c", major: 10, minor: 229, access: "rwm"}] => mknod /dev/mine c 10 229; exec 5<>/dev/mine
 		caps("MKNOD") | .linux.resources.devices += [{allow: true, access: "rwm"}] => mknod /dev/mine c 10 229; exec 5<>/dev/mine
 		bind("devices"; "/mnt"; "rbind") => head -c 1 /mnt/zero >/dev/null

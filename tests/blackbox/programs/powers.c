@@ -34,6 +34,20 @@
 #define INITIAL_USER_NAMESPACE 0xEFFFFFFDU
 #define SYSLOG_SIZE_UNREAD 9
 
+/* For one that has no harmless use: whether the kernel's own check would pass. */
+static int lacks(int capability)
+{
+	struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3};
+	struct __user_cap_data_struct sets[2] = {0};
+	struct stat user;
+
+	if (syscall(SYS_capget, &header, sets) < 0 || stat("/proc/self/ns/user", &user) < 0)
+		return 1;
+	errno = EPERM;
+	return user.st_ino != INITIAL_USER_NAMESPACE ||
+	       !(sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability));
+}
+
 /* Each returns whether it failed. */
 static int audit_read(void)
 {
@@ -117,11 +131,13 @@ static int net_admin(void)
 	       socket(AF_NETLINK, SOCK_RAW, NETLINK_NETFILTER) < 0;
 }
 
+/* Debian's kernels want SYS_ADMIN for every event, and answer EACCES. */
 static int perfmon(void)
 {
 	struct perf_event_attr event = {PERF_TYPE_SOFTWARE, sizeof(event), PERF_COUNT_SW_CPU_CLOCK};
 
-	return syscall(SYS_perf_event_open, &event, 0, -1, -1, 0) < 0;
+	return lacks(CAP_PERFMON) ||
+	       (syscall(SYS_perf_event_open, &event, 0, -1, -1, 0) < 0 && errno != EACCES);
 }
 
 static int sys_admin(void)
@@ -150,20 +166,6 @@ static int sys_resource(void)
 {
 	return setrlimit(RLIMIT_NOFILE, &(struct rlimit){64, 64}) < 0 ||
 	       setrlimit(RLIMIT_NOFILE, &(struct rlimit){64, 65}) < 0;
-}
-
-/* For one that has no harmless use: whether the kernel's own check would pass. */
-static int lacks(int capability)
-{
-	struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3};
-	struct __user_cap_data_struct sets[2] = {0};
-	struct stat user;
-
-	if (syscall(SYS_capget, &header, sets) < 0 || stat("/proc/self/ns/user", &user) < 0)
-		return 1;
-	errno = EPERM;
-	return user.st_ino != INITIAL_USER_NAMESPACE ||
-	       !(sets[CAP_TO_INDEX(capability)].effective & CAP_TO_MASK(capability));
 }
 
 static const struct power {
