@@ -1,10 +1,9 @@
 #include "survey/finding.h"
 
 const struct named_value obstacle_kinds[] = {
-	{"refusal", OBSTACLE_REFUSAL},	   {"volume", OBSTACLE_VOLUME},
-	{"write", OBSTACLE_WRITE},	   {"scratch", OBSTACLE_SCRATCH},
-	{"processes", OBSTACLE_PROCESSES}, {"job", OBSTACLE_JOB},
-	{"unknown", OBSTACLE_UNKNOWN},	   {0},
+	{"refusal", OBSTACLE_REFUSAL}, {"volume", OBSTACLE_VOLUME},	  {"write", OBSTACLE_WRITE},
+	{"scratch", OBSTACLE_SCRATCH}, {"processes", OBSTACLE_PROCESSES}, {"abi", OBSTACLE_ABI},
+	{"job", OBSTACLE_JOB},	       {"unknown", OBSTACLE_UNKNOWN},	  {0},
 };
 
 static int decode_document(struct arena *arena, const struct json *value, void *out,

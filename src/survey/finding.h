@@ -9,6 +9,7 @@ enum obstacle_kind {
 	OBSTACLE_WRITE,
 	OBSTACLE_SCRATCH,
 	OBSTACLE_PROCESSES,
+	OBSTACLE_ABI,
 	OBSTACLE_JOB,	  /* what `untrusted` takes from all but a short job */
 	OBSTACLE_UNKNOWN, /* something could not be seen, and is not taken for harmless */
 };

@@ -135,6 +135,15 @@ static void check_processes(struct fitting *fitting)
 		advice_set(fitting->arena, &fitting->advice, "pids.max", enough, NULL);
 }
 
+static void check_abi(struct fitting *fitting)
+{
+	if (!observe_32bit(fitting->arena, &fitting->evidence->subject))
+		return;
+	obstruct(fitting, (struct obstacle){OBSTACLE_ABI, "it runs a 32-bit program"});
+	advice_set(fitting->arena, &fitting->advice, "seccomp.allow_32bit", "true", NULL);
+	advice_list(fitting->arena, &fitting->advice, "seccomp.allow", "socketcall", NULL);
+}
+
 /* No container that is still running has shown that it can do with a deadline. */
 static void check_deadline(struct fitting *fitting)
 {
@@ -160,6 +169,7 @@ static int try_policy(struct fitting *fitting, struct error *err)
 	if (fitting->policy.rootfs != ROOTFS_AS_CONFIGURED)
 		check_writes(fitting);
 	check_processes(fitting);
+	check_abi(fitting);
 	check_deadline(fitting);
 	for (const struct named_value *kind = obstacle_kinds; kind->name; kind++)
 		if (fitting->of_kind[kind->value] > MAX_OF_A_KIND)

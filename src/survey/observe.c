@@ -1,5 +1,6 @@
 #include "survey/observe.h"
 
+#include <elf.h>
 #include <limits.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -70,6 +71,15 @@ void observe_names(struct arena *arena, const struct subject *subject, const str
 		finding->name = arena_printf(arena, "%.400s", name);
 }
 
+/* The host then sees the threads of that kernel, and not the workload's. */
+static bool has_own_kernel(const struct subject *subject)
+{
+	const char *runtime = subject->running->runtime ?: "";
+
+	return strstr(runtime, "runsc") || strstr(runtime, "kata") || text_equal(runtime, "krun") ||
+	       (subject->current && subject->current->kernel.isolation != ISOLATION_HOST);
+}
+
 /* A container may have moved its first process down, as systemd does. Its own cgroup has its id. */
 static const char *own_cgroup(struct arena *arena, const char *path, const char *id)
 {
@@ -98,7 +108,7 @@ void observe_processes(struct arena *arena, const struct subject *subject, struc
 	struct error unseen;
 	const struct mount_table *mounts = host_mounts(&subject->runtime->host, &unseen);
 
-	if (mounts && running->pid)
+	if (mounts && running->pid && !has_own_kernel(subject))
 		hierarchy_memberships(arena, running->pid, &memberships, &unseen);
 	FOR_EACH(membership, &memberships) {
 		const struct pair own = {membership->key,
@@ -112,11 +122,22 @@ void observe_processes(struct arena *arena, const struct subject *subject, struc
 		finding->peak_processes = read_count(directory.path, "pids.peak");
 	}
 	if (!finding->processes.set)
-		strings_add(arena, &finding->unknown,
-			    "how many processes it has, since no cgroup of its own counts them");
+		strings_add(
+			arena, &finding->unknown,
+			"how many processes it has, since no cgroup of the host counts just those");
 	else if (!finding->peak_processes.set)
 		strings_add(arena, &finding->unknown,
 			    "the most processes that it has had, which Linux counts from 6.1 on");
+}
+
+bool observe_32bit(struct arena *arena, const struct subject *subject)
+{
+	AUTO_CLOSE int program = open(arena_printf(arena, "/proc/%d/exe", subject->running->pid),
+				      O_RDONLY | O_NOATIME | O_CLOEXEC);
+	unsigned char header[EI_NIDENT];
+
+	return program >= 0 && read(program, header, sizeof(header)) == sizeof(header) &&
+	       header[EI_CLASS] == ELFCLASS32;
 }
 
 /* Under a read-only root of ours, all that can have been written is the scratch space. */

@@ -19,6 +19,9 @@ void observe_names(struct arena *arena, const struct subject *subject, const str
 
 void observe_processes(struct arena *arena, const struct subject *subject, struct finding *finding);
 
+/* Whether its first process runs a 32-bit program, which a policy's filter would kill. */
+bool observe_32bit(struct arena *arena, const struct subject *subject);
+
 /* The error says why the writes cannot be seen. */
 int observe_writes(struct arena *arena, const struct subject *subject, struct writes *writes,
 		   struct error *err);

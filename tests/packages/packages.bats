@@ -59,6 +59,16 @@ hardens() { REDOUBT=$1 "$CHECKOUT/tests/tools/demo"; }
 	prints /usr/bin/redoubt-untrusted jq -r '.runtimes["redoubt-untrusted"].path' "$BATS_TEST_TMPDIR/daemon.json"
 }
 
+@test "the package's example policies install" {
+	local name
+	for name in dev fuse gpu sidecar; do
+		/usr/bin/redoubt setup docker --config "$BATS_TEST_TMPDIR/daemon.json" \
+			--policy "/usr/share/redoubt/examples/$name.json"
+		prints "/usr/bin/redoubt-$name" jq -r ".runtimes[\"redoubt-$name\"].path" "$BATS_TEST_TMPDIR/daemon.json"
+		rm "/usr/bin/redoubt-$name" "/etc/redoubt/policies/$name.json"
+	done
+}
+
 @test "the package's man pages name every command and flag that help prints" {
 	local command page flag letter missing=()
 	# shellcheck source=deploy/completion/redoubt
