@@ -7,6 +7,8 @@
 
 #include "policy/steps.h"
 
+#define MANY_NAMES 65536
+
 /* It then has the ids of the others there, and gets to their binds through /proc/PID/root. */
 static bool joins_pid_namespace(const struct spec *spec)
 {
@@ -30,6 +32,11 @@ static void protect_found(const struct pass *pass, struct spec *spec,
 		pass_note(pass, "mounts.search_names",
 			  "only the first %" PRIu64 " names were searched for set-id files",
 			  search->limit);
+	else if (search->seen > MANY_NAMES)
+		pass_note(pass, "mounts.search_names",
+			  "each start searches %" PRIu64 " names for set-id files; a volume, or a "
+			  "closed directory above the bind's source, needs no search",
+			  search->seen);
 }
 
 /* Those that came earlier may have no place in reach, and then their filter allows every mode. */

@@ -12,6 +12,10 @@
 #include "base/inroot.h"
 #include "base/path.h"
 #include "base/text.h"
+#include "policy/places.h"
+
+/* It leaves room for the path by which the container knows the place. */
+#define MAX_INNER_PATH (PATH_MAX / 2)
 
 struct walk {
 	struct set_id_search *search;
@@ -80,13 +84,23 @@ static void look_at(struct walk *walk, int dir, const char *inner, const struct 
 		report(walk, arena_printf(&walk->scratch, "%s/%s", inner, name));
 }
 
+/*
+ * The container could have moved a set-id file to where it cannot be searched, so such a directory
+ * is reported whole.
+ */
 static void look_into(struct walk *walk, const char *inner)
 {
-	DIR *directory = opendir(arena_printf(&walk->scratch, "%s%s", walk->source, inner));
+	AUTO_FREE struct arena arena = {0};
+	const bool is_too_deep = strlen(inner) > MAX_INNER_PATH;
+	DIR *directory =
+		is_too_deep ? NULL : opendir(arena_printf(&arena, "%s%s", walk->source, inner));
 	const struct dirent *entry;
 
-	if (!directory)
+	if (!directory) {
+		if (is_too_deep || !is_unreachable(errno))
+			report(walk, inner);
 		return;
+	}
 	while ((entry = readdir(directory))) {
 		if (text_equal(entry->d_name, ".") || text_equal(entry->d_name, ".."))
 			continue;

@@ -9,8 +9,7 @@
 
 struct set_id_search {
 	struct arena *arena;
-	uint64_t limit; /* of names for one container, so that its start is not delayed; 0 for none
-			 */
+	uint64_t limit; /* of names for one container; 0 for none */
 	uint64_t seen;
 	struct strings found; /* as the container will see them */
 };

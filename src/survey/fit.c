@@ -59,6 +59,7 @@ static int check_refusals(struct fitting *fitting, struct error *err)
 	struct policy settled = fitting->policy;
 	struct changes changes = {0};
 
+	settled.mounts.search_names = 1; /* that search takes long, and refuses nothing */
 	policy_settle(arena, &fitting->spec, &settled, &changes);
 	if (harden_config(arena, &subject->runtime->host, &paths, &settled, &fitting->spec,
 			  &(struct hardening){0}, &changes, err) == 0)

@@ -265,7 +265,7 @@ expect_none_in_reach() {
 
 @test "a set-id file deep in a large bind is read-only, and explain tells of a search that was cut" {
 	mkdir -p shared/deep/er
-	(cd shared && seq 5000 | xargs touch)
+	perl -e 'open F, ">shared/0"; link "shared/" . $_ % 2, "shared/$_" or open F, ">shared/$_" for 1 .. 66000'
 	install -m 4777 /dev/null shared/deep/er/program
 	config share
 	for policy in hardened untrusted; do
@@ -273,7 +273,21 @@ expect_none_in_reach() {
 		run_script '(: <>/shared/deep/er/program) 2>&1 | grep -o Read-only'
 		expect_lines Read-only
 	done
+	rt explain --bundle .
+	expect_in "$output" "each start searches 660"
 	own_policy '{"mounts": {"search_names": 100}}'
 	rt explain --bundle .
 	expect_in "$output" "only the first 100 names"
+}
+
+@test "so is one that lies too deep for any path" {
+	local name down
+	printf -v name '%0250d' 0
+	down="for _ in \$(seq 20); do mkdir -p $name; cd -P $name || exit; done"
+	mkdir -p shared
+	(cd shared && eval "$down" && install -m 4777 /dev/null program)
+	use_policy hardened
+	config share
+	run_script "cd /shared; $down; (: <>program) 2>&1 | grep -o Read-only; touch /shared/$name/other"
+	expect_lines Read-only
 }
