@@ -171,6 +171,7 @@ const struct json_type hardening_type = CLOSED_OBJECT(struct hardening,
 	JSON_FIELD(struct hardening, syscalls.judge_set_id, "judge_set_id", json_bool),
 	JSON_FIELD(struct hardening, syscalls.learn, "learn", json_bool),
 	JSON_FIELD(struct hardening, syscalls.pins_core_limit, "pins_core_limit", json_bool),
+	JSON_FIELD(struct hardening, syscalls.no_huge_pages, "no_huge_pages", json_bool),
 	JSON_FIELD(struct hardening, traffic, "network", network_group),
 	JSON_FIELD(struct hardening, needs_empty_network, "needs_empty_network", json_bool),
 	JSON_FIELD(struct hardening, deadline_ms, "deadline_ms", json_u64));

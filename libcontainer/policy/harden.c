@@ -193,7 +193,7 @@ int harden_with_facts(struct arena *arena, const struct policy *policy,
 	restrict_cgroup_files(&pass, &spec->platform.resources);
 	restrict_cgroup_priority(&pass, &spec->platform.resources, spec->platform.intel_rdt);
 	limit_new_container(&pass, spec, hardening);
-	limit_huge_pages(&pass, &spec->platform.resources);
+	limit_huge_pages(&pass, &spec->platform.resources, hardening);
 	fit_scratch(&pass, spec, hardening);
 	filter_traffic(&pass, hardening);
 	set_deadline(&pass, spec, hardening);

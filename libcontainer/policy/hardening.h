@@ -29,6 +29,7 @@ struct syscall_policy {
 	bool allow_set_id;    /* modes with the set-uid or set-gid bit */
 	bool judge_set_id;    /* no key: they are allowed, but not on every file */
 	bool pins_core_limit; /* no key: RLIMIT_CORE keeps the crash handler away, and stays so */
+	bool no_huge_pages;   /* no key: the host has some, and no cgroup can bound them */
 	bool count_denials;   /* a keeper counts the calls that the profile refuses */
 	bool learn; /* it lets them through as well, and the container's writes are recorded */
 };

@@ -64,7 +64,8 @@ int gather_huge_pages(struct arena *arena, const struct policy *policy, const st
 	return gather_controller(arena, facts, err);
 }
 
-void limit_huge_pages(const struct pass *pass, struct resources *resources)
+void limit_huge_pages(const struct pass *pass, struct resources *resources,
+		      struct hardening *hardening)
 {
 	const struct host_facts *facts = pass->facts;
 	int64_t limit = resources->memory.limit.value;
@@ -72,9 +73,11 @@ void limit_huge_pages(const struct pass *pass, struct resources *resources)
 	if (!facts->huge_page_sizes.count || !needs_bound(pass->policy, resources) || limit <= 0)
 		return;
 	if (!facts->limits_huge_pages) {
+		hardening->syscalls.no_huge_pages = pass->policy->syscalls.profile;
 		pass_note(pass, "memory.allow_huge_pages",
-			  "the host's huge pages are open to it, since the caller has no hugetlb "
-			  "controller");
+			  "the host's huge pages are %s to it, since the caller has no hugetlb "
+			  "controller",
+			  hardening->syscalls.no_huge_pages ? "shut" : "open");
 		return;
 	}
 	FOR_EACH(size, &facts->huge_page_sizes)

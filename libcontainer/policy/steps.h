@@ -21,7 +21,8 @@ void restrict_cgroup_files(const struct pass *pass, struct resources *resources)
 void restrict_cgroup_priority(const struct pass *pass, struct resources *resources,
 			      const struct intel_rdt *rdt);
 void limit_new_container(const struct pass *pass, struct spec *spec, struct hardening *hardening);
-void limit_huge_pages(const struct pass *pass, struct resources *resources);
+void limit_huge_pages(const struct pass *pass, struct resources *resources,
+		      struct hardening *hardening);
 void default_lifted_quota(const struct pass *pass, const struct cpu_resources *now,
 			  struct cpu_resources *cpu);
 void limit_update(const struct pass *pass, const struct cpu_resources *now,

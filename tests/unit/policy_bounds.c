@@ -198,6 +198,13 @@ TEST(huge_pages_are_bounded_as_memory_is_unless_someone_chose)
 		assert_int_equal(resources->hugepage_limits.count, rows[i].limits);
 		FOR_EACH(pages, &resources->hugepage_limits)
 			assert_int_equal(pages->limit, HOST_MEMORY / 2);
+		assert_false(trial->hardening.syscalls.no_huge_pages);
+
+		trial = trial_new(arena, err, rows[i].policy, rows[i].settings, "");
+		trial_gather(trial)->huge_page_sizes = text_split(arena, "2MB", " ");
+		trial->facts->limits_huge_pages = false;
+		assert_succeeds(trial_harden(trial));
+		assert_int_equal(trial->hardening.syscalls.no_huge_pages, rows[i].limits > 0);
 	}
 }
 
