@@ -5,20 +5,18 @@
 load ../docker/helpers
 load ../own-policy
 
-IMAGE=localhost/examples:test
 FUSE=(--cap-add SYS_ADMIN --device /dev/fuse --security-opt apparmor=unconfined)
 REMAPPED='read -r _ outside _ </proc/self/uid_map; [ "$outside" != 0 ]'
 
 setup_file() {
 	local name
-	docker import "$("$BATS_TEST_DIRNAME/../../tools/examples-image")/rootfs.tar" $IMAGE
 	for name in dev fuse sidecar; do install_policy docker --policy "$EXAMPLES/$name.json"; done
 	reload_docker redoubt-sidecar
 }
 
 # under POLICY [FLAG...] <<SCRIPT
 under() {
-	RUNTIME=redoubt-$1 once "${@:2}" $IMAGE sh -euc "$(cat)"
+	RUNTIME=redoubt-$1 once "${@:2}" "$DEBIAN" sh -euc "$(cat)"
 }
 
 @test "dev: a user has sudo, debuggers and ping, and root is remapped" {
@@ -36,7 +34,7 @@ under() {
 }
 
 @test "fuse: a remapped root mounts a file system that exec sees too, and can undo none of its own mounts" {
-	RUNTIME=redoubt-fuse start box "${FUSE[@]}" $IMAGE sleep 1000
+	RUNTIME=redoubt-fuse start box "${FUSE[@]}" "$DEBIAN" sleep 1000
 	docker exec box sh -ec "$REMAPPED"'; mkdir /tmp/from /tmp/to; bindfs /tmp/from /tmp/to'
 	prints hello docker exec box sh -ec 'echo hello >/tmp/to/file; cat /tmp/from/file'
 	docker exec box fusermount3 -u /tmp/to
