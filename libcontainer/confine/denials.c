@@ -20,6 +20,8 @@ struct denial denial_of(const struct seccomp_data *call, uint32_t verdict)
 
 	if (verdict == VERDICT_OTHER_ABI)
 		return (struct denial){call->arch, 0, 1, DENIAL_WAIVED_ABI, 0};
+	if (verdict_watched_call(verdict))
+		denial.kind = DENIAL_WAIVED;
 	if (verdict_set_id_call(verdict))
 		denial.kind = DENIAL_SET_ID;
 	if (!verdict_is_errno(verdict))

@@ -26,7 +26,7 @@ enum {
 
 #define VERDICT_ERRNO(code) (SECCOMP_RET_ERRNO | (code))
 
-#define VERDICT_MAX_ERRNO 0xfff /* neither the kernel nor libseccomp takes a higher one */
+#define VERDICT_MAX_ERRNO 0xfffU /* neither the kernel nor libseccomp takes a higher one */
 
 /* For a process that asks for a second listener. */
 #define VERDICT_HAS_LISTENER VERDICT_ERRNO(EBUSY)
@@ -49,8 +49,11 @@ enum {
 	MARK_WAIVED = 0x2000,	   /* a policy that learns lets the call go on */
 };
 
-/* Under a policy that learns, for a call that would pass if it were not of the 32-bit ABI. */
+/* Under a policy that learns, for a call that would pass if it were not of the 32-bit ABI... */
 #define VERDICT_OTHER_ABI (SECCOMP_RET_USER_NOTIF | MARK_REPORTED | MARK_WAIVED)
+
+/* ...and for one that does pass, by its number in confine/watched_calls.h. */
+#define VERDICT_WATCHED(number) (VERDICT_OTHER_ABI | (uint32_t)(number))
 
 static inline bool verdict_is_errno(uint32_t verdict)
 {
@@ -63,6 +66,13 @@ static inline int verdict_set_id_call(uint32_t verdict)
 	bool asks = (verdict & SECCOMP_RET_ACTION_FULL) == SECCOMP_RET_USER_NOTIF;
 
 	return asks && !(verdict & MARK_REPORTED) ? (int)(verdict & SECCOMP_RET_DATA) : 0;
+}
+
+static inline int verdict_watched_call(uint32_t verdict)
+{
+	return (verdict & ~VERDICT_MAX_ERRNO) == VERDICT_OTHER_ABI
+		       ? (int)(verdict & VERDICT_MAX_ERRNO)
+		       : 0;
 }
 
 /* Whether a conditional jump on a constant is taken: 1 or 0; -1 for any other instruction. */

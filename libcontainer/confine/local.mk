@@ -17,6 +17,7 @@ libcontainer_a_SOURCES += \
 	libcontainer/confine/scheduling.c libcontainer/confine/scheduling.h \
 	libcontainer/confine/selinux.c libcontainer/confine/selinux.h \
 	libcontainer/confine/set_id_calls.c libcontainer/confine/set_id_calls.h \
+	libcontainer/confine/watched_calls.c libcontainer/confine/watched_calls.h \
 	libcontainer/confine/syscall_table.c libcontainer/confine/syscall_table.h
 
 SECCOMP_PROFILES = seccomp-profiles/strict.json seccomp-profiles/untrusted.json \

@@ -11,6 +11,7 @@
 #include "confine/config_filter.h"
 #include "confine/set_id_calls.h"
 #include "confine/syscall_table.h"
+#include "confine/watched_calls.h"
 
 /* Calls are numbered from 0, and 32-bit ARM has a few more of its own. */
 #define NUMBERS 600
@@ -347,6 +348,9 @@ struct decision *policy_filter_decide(const struct policy_filter *filter, struct
 		return decide_ours(filter, all, &call, VERDICT_ERRNO(ENOSYS));
 	if (architecture != libseccomp.seccomp_arch_native() && !policy->allow_32bit)
 		call.below = decide_stacked(all, below, VERDICT_OTHER_ABI);
+	else if (policy->learn && filter->listening && watched_call_number(call.name))
+		call.below =
+			decide_stacked(all, below, VERDICT_WATCHED(watched_call_number(call.name)));
 	decision =
 		is_opened(policy, call.name) ? call.below : decide_by_profile(filter, all, &call);
 	if (policy->pins_core_limit && !is_opened(policy, call.name))

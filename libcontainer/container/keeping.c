@@ -52,7 +52,7 @@ bool keeping_wants_root(const struct container *container, const struct confinem
 {
 	const struct hardening *hardening = &container->blueprint->hardening;
 
-	return confine_judges_set_id(confinement) ||
+	return confine_judges_set_id(confinement) || hardening->syscalls.learn ||
 	       (hardening->scratch_bytes && !container->transient);
 }
 

@@ -6,6 +6,7 @@
 #include "container/audit.h"
 #include "container/keeping.h"
 #include "container/learning.h"
+#include "keeper/attempts.h"
 #include "state/history.h"
 #include "state/roots.h"
 
@@ -141,10 +142,12 @@ static void find_writes(const struct container *container, struct outcome *outco
 
 	if (!search)
 		return;
-	if (writes_find(arena, search, writes, &err) < 0)
+	if (writes_find(arena, search, writes, &err) < 0) {
 		log_warning("the container's writes are not known: %s", err.text);
-	else
-		outcome->writes = writes;
+		return;
+	}
+	attempts_read(arena, container->dir, writes);
+	outcome->writes = writes;
 	outcome->layer = search->lower.count ? search->tree : NULL;
 }
 
@@ -241,8 +244,10 @@ static bool abridge(struct outcome *outcome)
 		return true;
 	if (outcome->changes.count > 1) {
 		outcome->changes.count /= 2;
-	} else if (outcome->writes && outcome->writes->places.count) {
+	} else if (outcome->writes &&
+		   outcome->writes->places.count + outcome->writes->moves.count) {
 		outcome->writes->places.count /= 2;
+		outcome->writes->moves.count /= 2;
 		outcome->writes->cut = true;
 	} else if (outcome->usage.calls.count > DENIALS_MAX / 4) {
 		outcome->usage.calls.count /= 2;

@@ -13,17 +13,15 @@
 #include <unistd.h>
 
 #include "base/fd.h"
-#include "base/file.h"
 #include "base/process.h"
-#include "base/procfs.h"
 #include "base/socket.h"
 #include "keeper/aside.h"
 #include "keeper/deadline.h"
-#include "keeper/observe.h"
+#include "keeper/hearing.h"
 #include "keeper/ration.h"
 #include "keeper/requests.h"
 #include "keeper/rounds.h"
-#include "keeper/set_id.h"
+#include "keeper/witness.h"
 
 /* In the poll set, before the descriptors that bring work. These are never rationed. */
 enum { EVENT_INIT, EVENT_DEPUTY, EVENT_SIGNAL, URGENT_EVENTS };
@@ -45,14 +43,10 @@ struct duty {
 	int init, deputy; /* pidfds, or -1 */
 	int signals;
 	int door;
-	struct bpf_program rules; /* what the listeners' calls are answered by */
-	bool learns;
+	struct hearing hearing;
 	struct rounds rounds;
 	struct scratch_watch scratch;
 	struct usage_watch usage;
-	int proc;	       /* for set_id */
-	struct set_id *set_id; /* or NULL */
-	uint64_t forgiven;     /* CPU time that the ration does not count */
 	struct {
 		LIST_OF(struct pollfd);
 	} events;
@@ -82,65 +76,21 @@ static void watch(struct duty *duty, int fd, struct task task)
 	duty->tasks.items[place] = task;
 }
 
-static void count(struct duty *duty, size_t place, const struct denial *denial)
-{
-	denials_record(&duty->tally->denials, denial);
-	if (duty->tasks.items[place].apart)
-		denials_record(duty->tasks.items[place].apart, denial);
-}
-
-/* A listener that is given up makes the kernel refuse the same calls, with ENOSYS. */
 static bool answer_call(struct duty *duty, size_t place)
 {
-	int listener = duty->events.items[place].fd;
-	struct seccomp_notif request;
-	struct error ignored;
-	int received = denials_receive(listener, &request, &ignored);
-	struct denial denial;
-	uint32_t verdict;
-	uint64_t before;
-
-	if (received <= 0)
-		return received == 0;
-	verdict = bpf_run(&duty->rules, &request.data);
-	denial = denial_of(&request.data, verdict);
-	if (!duty->set_id || denial.kind != DENIAL_SET_ID) {
-		count(duty, place, &denial);
-		return denial_answer(&denial, listener, &request, &ignored) == 0;
-	}
-
-	/* "cp -a" makes an allowed call for each set-gid directory, so those count for less. */
-	before = ration_cpu_time();
-	if (set_id_answer(duty->set_id, verdict_set_id_call(verdict), duty->proc, listener,
-			  &request, duty->tally->deadline))
-		count(duty, place, &denial);
-	else if (!duty->learns)
-		duty->forgiven +=
-			(ration_cpu_time() - before) / RATION_RELIEF * (RATION_RELIEF - 1);
-	return true;
+	return hearing_answer(&duty->hearing, duty->events.items[place].fd, duty->tally,
+			      duty->tasks.items[place].apart);
 }
 
 static int survey(struct duty *duty, struct asked *asked, struct error *err)
 {
 	const struct charge *charge = duty->charge;
-	const char *self;
 
 	if (!charge->is_watched)
-		duty->scratch = observe_scratch(charge->hardening, asked->fd);
+		duty->scratch = witness_scratch(charge->hardening, asked->fd);
 	if (rounds_add_twins(&duty->arena, &duty->rounds, charge->spec, asked->fd, err) < 0)
 		return -1;
-	if (!confine_judges_set_id(charge->confinement))
-		return 0;
-	duty->proc = procfs_open(err);
-	if (duty->proc < 0)
-		return -1;
-
-	/* In any other procfs, a caller's pid would be some other process's. */
-	self = link_read(&duty->arena, duty->proc, "self");
-	if (!text_equal(self, arena_printf(&duty->arena, "%d", getpid())))
-		return fail(err, "it has no procfs of its own pid namespace");
-	duty->set_id = set_id_survey(&duty->arena, charge, asked->fd);
-	return 0;
+	return hearing_survey(&duty->hearing, charge, asked->fd, err);
 }
 
 static void unmap_count(struct denials **apart)
@@ -169,7 +119,7 @@ static int map_count(struct duty *duty, struct asked *asked, struct error *err)
 
 static int take_listener(struct duty *duty, struct asked *asked, struct error *err)
 {
-	if (!duty->rules.length)
+	if (!duty->hearing.rules.length)
 		return fail(err, "it knows no filter to answer for");
 	rounds_reconcile(&duty->rounds);
 	watch(duty, fd_take(&asked->fd), (struct task){answer_call, asked->apart});
@@ -181,29 +131,27 @@ static int look(struct duty *duty, struct asked *asked, struct error *err)
 {
 	(void)asked;
 	(void)err;
-	duty->tally->scratch_full |= observe_fullness(&duty->scratch);
-	observe_usage(&duty->usage, &duty->tally->usage);
+	duty->tally->scratch_full |= witness_fullness(&duty->scratch);
+	witness_usage(&duty->usage, &duty->tally->usage);
 	return 0;
 }
 
 static bool note_limit(struct duty *duty, size_t place)
 {
 	(void)place;
-	return observe_usage(&duty->usage, &duty->tally->usage);
+	return witness_usage(&duty->usage, &duty->tally->usage);
 }
 
 static worker let_in;
 
-/* A set-id helper must be able to stand in for any process of the container, on any of its files.
- */
 static int give_up_privilege(struct duty *duty, struct error *err)
 {
 	const struct charge *charge = duty->charge;
 	const uint64_t kept = duty->rounds.capabilities | (charge->vital ? 1ULL << CAP_KILL : 0);
 	struct strings directories = {0};
 
-	if (duty->set_id)
-		return aside_limit_privilege(1ULL << CAP_KILL | SET_ID_CAPABILITIES, err);
+	if (hearing_capabilities(&duty->hearing))
+		return aside_limit_privilege(kept | hearing_capabilities(&duty->hearing), err);
 	if (kept & 1ULL << CAP_KILL)
 		directories = deadline_directories(&duty->arena, charge->cgroup);
 	if (aside_limit_privilege(kept, err) < 0)
@@ -214,7 +162,7 @@ static int give_up_privilege(struct duty *duty, struct error *err)
 static int adopt(struct duty *duty, struct asked *asked, struct error *err)
 {
 	const struct charge *charge = duty->charge;
-	int changes = charge->cgroup->unit.name ? observe_cgroup(charge->cgroup, &duty->usage) : -1;
+	int changes = charge->cgroup->unit.name ? witness_cgroup(charge->cgroup, &duty->usage) : -1;
 
 	if (changes >= 0)
 		watch(duty, changes, (struct task){note_limit});
@@ -335,16 +283,25 @@ static bool is_told_to_end(const struct duty *duty)
 	       caught.ssi_signo == SIGTERM && duty->charge->vital;
 }
 
+/* Nothing tells when scratch space is full, and it may have room again by the end. */
+static uint64_t plan_look(const struct duty *duty)
+{
+	bool has_news = duty->scratch.mounts[0] >= 0 && !duty->tally->scratch_full;
+
+	return has_news || duty->hearing.learns ? deadline_after(NS_PER_SECOND) : NO_DEADLINE;
+}
+
 /* Returns whether init has ended. Else a bound was passed, or the deadline cannot be held. */
 static bool attend(struct duty *duty)
 {
 	struct ration ration = {0};
 	uint64_t resume = 0;
-	uint64_t used;
+	uint64_t next_look = plan_look(duty);
 
 	for (;;) {
 		bool resting = clock_now() < resume;
-		uint64_t due = MIN(duty->tally->deadline, rounds_due(&duty->rounds));
+		uint64_t due =
+			MIN(duty->tally->deadline, MIN(next_look, rounds_due(&duty->rounds)));
 
 		if (poll_until(duty->events.items, resting ? URGENT_EVENTS : duty->events.count,
 			       MIN(due, resting ? resume : NO_DEADLINE)) < 0)
@@ -359,11 +316,14 @@ static bool attend(struct duty *duty)
 			rounds_make(&duty->rounds, duty->tally->started, duty->tally->deadline);
 		if (duty->tally->ended_by)
 			return false;
+		if (clock_now() >= next_look) {
+			look(duty, NULL, NULL);
+			next_look = plan_look(duty);
+		}
 		if (resting)
 			continue;
 		work(duty);
-		used = (ration_cpu_time() - duty->forgiven) / (duty->learns ? RATION_RELIEF : 1);
-		resume = ration_charge(&ration, used, clock_now());
+		resume = ration_charge(&ration, hearing_cpu_time(&duty->hearing), clock_now());
 	}
 }
 
@@ -384,23 +344,22 @@ static void finish(struct duty *duty, bool init_has_ended)
 	/* Once an engine has reaped init, it may unmount the rootfs. */
 	for (size_t i = 0; i < ARRAY_SIZE(duty->scratch.mounts); i++)
 		fd_close(&duty->scratch.mounts[i]);
+	hearing_end(&duty->hearing);
 	if (init_has_ended && !charge->is_watched)
-		duty->tally->wait_status = observe_wait_status(duty->init, duty->door);
+		duty->tally->wait_status = witness_wait_status(duty->init, duty->door);
 }
 
 static int settle_in(struct duty *duty, int creator, struct error *err)
 {
 	const struct charge *charge = duty->charge;
 	const struct ward ward = charge->ward ? *charge->ward : (struct ward){-1, -1, -1};
-	const int keep[] = {creator, duty->door, ward.init, ward.root, ward.listener};
+	const int keep[] = {creator,   duty->door,    ward.init,
+			    ward.root, ward.listener, duty->hearing.attempts.file};
 	struct rlimit files;
 	sigset_t heeded;
 
 	if (aside_detach("redoubt-keeper", keep, ARRAY_SIZE(keep), err) < 0)
 		return -1;
-	if (charge->confinement)
-		duty->rules = confine_rules(&duty->arena, charge->confinement);
-	duty->learns = charge->hardening->syscalls.learn;
 
 	/* Each process of `exec` brings a listener. */
 	if (getrlimit(RLIMIT_NOFILE, &files) == 0)
@@ -442,7 +401,8 @@ static int take_over(struct duty *duty, const struct ward *ward, struct error *e
 	return 0;
 }
 
-void duty_run(const struct charge *charge, struct tally *tally, int creator, int door)
+void duty_run(const struct charge *charge, struct tally *tally, int creator, int door,
+	      int attempts_file)
 {
 	struct duty duty = {.charge = charge,
 			    .tally = tally,
@@ -450,11 +410,12 @@ void duty_run(const struct charge *charge, struct tally *tally, int creator, int
 			    .deputy = -1,
 			    .door = door,
 			    .scratch = SCRATCH_WATCH_NONE,
-			    .usage = USAGE_WATCH_NONE,
-			    .proc = -1};
+			    .usage = USAGE_WATCH_NONE};
 	struct error err;
-	const struct error *failure = settle_in(&duty, creator, &err) < 0 ? &err : NULL;
+	const struct error *failure;
 
+	duty.hearing = hearing_begin(&duty.arena, charge, attempts_file);
+	failure = settle_in(&duty, creator, &err) < 0 ? &err : NULL;
 	if (charge->ward && (failure || take_over(&duty, charge->ward, &err) < 0))
 		_exit(1);
 

@@ -4,5 +4,7 @@
 #include "keeper/charge.h"
 #include "keeper/tally.h"
 
-/* `creator` is its first connection, and `door` the socket that later commands connect to. */
-_Noreturn void duty_run(const struct charge *charge, struct tally *tally, int creator, int door);
+/* `creator` is its first connection, and `door` the socket that later commands connect to.
+ * `attempts_file` is as in hearing.h. */
+_Noreturn void duty_run(const struct charge *charge, struct tally *tally, int creator, int door,
+			int attempts_file);

@@ -13,6 +13,7 @@
 #include "base/process.h"
 #include "base/socket.h"
 #include "keeper/aside.h"
+#include "keeper/attempts.h"
 #include "keeper/duty.h"
 #include "keeper/requests.h"
 
@@ -41,15 +42,17 @@ static int spawn(const struct charge *charge, struct keeper *keeper, struct erro
 {
 	__attribute__((cleanup(tally_unmap))) struct tally *tally = tally_make(charge->dir, err);
 	AUTO_CLOSE int door = tally ? open_door(charge, err) : -1;
+	AUTO_CLOSE int attempts = -1;
 	pid_t pid;
 
-	if (door < 0)
+	if (door < 0 || (charge->hardening->syscalls.learn &&
+			 (attempts = attempts_make_file(charge->dir, err)) < 0))
 		return -1;
 	tally->counts_denials = charge->confinement && confine_reports_denials(charge->confinement);
 	pid = aside_fork(charge->cgroup, charge->encloses ? CLONE_NEWPID : 0, &keeper->connection,
 			 err);
 	if (pid == 0)
-		duty_run(charge, tally, keeper->connection, door);
+		duty_run(charge, tally, keeper->connection, door, attempts);
 	if (pid < 0)
 		return -1;
 	keeper->idle = !charge->ward;

@@ -1,11 +1,12 @@
 libcontainer_a_SOURCES += \
 	libcontainer/keeper/aside.c libcontainer/keeper/aside.h \
+	libcontainer/keeper/attempts.c libcontainer/keeper/attempts.h \
 	libcontainer/keeper/charge.h \
 	libcontainer/keeper/courier.c libcontainer/keeper/courier.h \
 	libcontainer/keeper/deadline.c libcontainer/keeper/deadline.h \
 	libcontainer/keeper/duty.c libcontainer/keeper/duty.h \
+	libcontainer/keeper/hearing.c libcontainer/keeper/hearing.h \
 	libcontainer/keeper/keeper.c libcontainer/keeper/keeper.h \
-	libcontainer/keeper/observe.c libcontainer/keeper/observe.h \
 	libcontainer/keeper/ration.c libcontainer/keeper/ration.h \
 	libcontainer/keeper/requests.h \
 	libcontainer/keeper/room.c libcontainer/keeper/room.h \
@@ -16,6 +17,7 @@ libcontainer_a_SOURCES += \
 	libcontainer/keeper/set_id_expense.c libcontainer/keeper/set_id_expense.h \
 	libcontainer/keeper/set_id_mounts.c libcontainer/keeper/set_id_mounts.h \
 	libcontainer/keeper/tally.c libcontainer/keeper/tally.h \
-	libcontainer/keeper/twins.c libcontainer/keeper/twins.h
+	libcontainer/keeper/twins.c libcontainer/keeper/twins.h \
+	libcontainer/keeper/witness.c libcontainer/keeper/witness.h
 
 UNIT_TESTS += tests/unit/keeper_ration tests/unit/keeper_twins

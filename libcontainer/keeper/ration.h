@@ -9,8 +9,6 @@
 #define RATION_BURST (200 * NS_PER_MS) /* of CPU time */
 #define RATION_DIVISOR 20	       /* 5% */
 
-#define RATION_RELIEF 5 /* calls that are allowed count for that part of their cost */
-
 /* All zeroes has its whole burst. */
 struct ration {
 	uint64_t cpu_time;   /* as last charged */

@@ -16,7 +16,10 @@ enum {
 	WRITTEN_DATA = 1 << 4, /* all others */
 };
 
-/* A directory that was changed, or in which something was made, changed or removed. */
+/*
+ * A directory that was changed, or in which something was made, changed or removed. One with a
+ * great many such below it stands for them.
+ */
 struct written {
 	const char *path;
 	bool is_new;	/* the container made it, and the figures are for all that is below it */
@@ -24,10 +27,20 @@ struct written {
 	uint64_t bytes, files;
 };
 
+/* Two directories that a file was renamed or linked between, which takes one mount. */
+struct move {
+	const char *from, *to;
+};
+
+struct moves {
+	LIST_OF(struct move);
+};
+
 struct writes {
 	struct {
 		LIST_OF(struct written);
 	} places;
+	struct moves moves;
 	bool cut; /* there are more, past a bound of the search */
 };
 
@@ -49,3 +62,6 @@ extern const struct json_type writes_search_type;
 /* Adds to `writes`. */
 int writes_find(struct arena *arena, const struct writes_search *search, struct writes *writes,
 		struct error *err);
+
+/* Adds what the files cannot show: a move, or with one directory twice, a write that was tried. */
+void writes_add_attempt(struct arena *arena, struct writes *writes, struct move move);

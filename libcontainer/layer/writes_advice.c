@@ -59,6 +59,32 @@ static struct written *find_above(const struct writes *writes, const char *path)
 	return NULL;
 }
 
+static const char *common_directory(struct arena *arena, struct move move)
+{
+	const char *path = move.from;
+
+	while (!path_below(move.to, path))
+		path = path_parent(arena, path);
+	return path;
+}
+
+/*
+ * Each scratch directory is a mount, so a move takes one that has both its ends. The root is not
+ * opened for that, nor for a move from a place such as /tmp, where programs expect to have to copy.
+ */
+static void add_move(struct arena *arena, struct move move, const struct policy *base,
+		     struct writes *each, struct moves *split)
+{
+	const char *common = common_directory(arena, move);
+
+	if (is_scratch(common, base))
+		return;
+	if (text_equal(common, "/") || is_scratch(move.from, base) || is_scratch(move.to, base))
+		*list_add(arena, split) = move;
+	else
+		*list_add(arena, &each->places) = directory_for(arena, (struct written){common});
+}
+
 struct writes writes_needed(struct arena *arena, const struct writes *writes,
 			    const struct policy *base)
 {
@@ -68,6 +94,8 @@ struct writes writes_needed(struct arena *arena, const struct writes *writes,
 	FOR_EACH(place, &writes->places)
 		if (!is_scratch(place->path, base))
 			*list_add(arena, &each.places) = directory_for(arena, *place);
+	FOR_EACH(move, &writes->moves)
+		add_move(arena, *move, base, &each, &needed.moves);
 	if (each.places.items)
 		qsort(each.places.items, each.places.count, sizeof(struct written), compare_paths);
 	FOR_EACH(place, &each.places) {
@@ -82,6 +110,14 @@ struct writes writes_needed(struct arena *arena, const struct writes *writes,
 		above->files += place->files;
 	}
 	return needed;
+}
+
+void writes_merge(struct arena *arena, struct writes *writes, const struct writes *more)
+{
+	FOR_EACH(place, &more->places)
+		*list_add(arena, &writes->places) = *place;
+	FOR_EACH(move, &more->moves)
+		*list_add(arena, &writes->moves) = *move;
 }
 
 /* With a quarter to spare, for the part of the cap that is held back and for the next run. */

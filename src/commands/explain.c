@@ -1,8 +1,8 @@
 /* What went wrong in a container, what a policy does to a bundle, and which policy a run needs. */
 #include <unistd.h>
 
-#include "explain/find.h"
-#include "explain/report.h"
+#include "explain/explanation.h"
+#include "explain/runs.h"
 #include "explain/suggest.h"
 #include "survey/survey.h"
 
@@ -46,7 +46,7 @@ static int explain_bundle(struct invocation *call, bool json, struct error *err)
 				    err) == 0;
 	if (!allowed && !outcome_is_refusal(&outcome))
 		outcome.error = err->text;
-	report_print(call->arena, &outcome, json);
+	explanation_print(call->arena, &outcome, json);
 	return allowed ? 0 : 1;
 }
 
@@ -54,9 +54,9 @@ static int explain_container(struct invocation *call, bool json, struct error *e
 {
 	struct outcomes runs;
 
-	if (find_runs(call, call->args.items[0], &runs, err) < 0)
+	if (runs_find(call, call->args.items[0], &runs, err) < 0)
 		return -1;
-	report_print(call->arena, &runs.items[runs.count - 1], json);
+	explanation_print(call->arena, &runs.items[runs.count - 1], json);
 	return 0;
 }
 
@@ -64,9 +64,9 @@ static int list(struct invocation *call, bool json, struct error *err)
 {
 	struct outcomes runs;
 
-	if (find_all_runs(call, &runs, err) < 0)
+	if (runs_find_all(call, &runs, err) < 0)
 		return -1;
-	report_print_list(call->arena, &runs, json);
+	explanation_print_list(call->arena, &runs, json);
 	return 0;
 }
 

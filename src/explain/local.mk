@@ -1,7 +1,7 @@
 redoubt_SOURCES += \
-	src/explain/calls.c src/explain/calls.h \
-	src/explain/find.c src/explain/find.h \
-	src/explain/findings.c src/explain/findings.h \
+	src/explain/call_lore.c src/explain/call_lore.h \
+	src/explain/diagnosis.c src/explain/diagnosis.h \
+	src/explain/explanation.c src/explain/explanation.h \
 	src/explain/inherited.c src/explain/inherited.h \
-	src/explain/report.c src/explain/report.h \
+	src/explain/runs.c src/explain/runs.h \
 	src/explain/suggest.c src/explain/suggest.h

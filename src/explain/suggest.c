@@ -3,10 +3,10 @@
 #include <inttypes.h>
 
 #include "base/number.h"
-#include "explain/calls.h"
-#include "explain/find.h"
-#include "explain/findings.h"
+#include "explain/call_lore.h"
+#include "explain/diagnosis.h"
 #include "explain/inherited.h"
+#include "explain/runs.h"
 #include "layer/writes_advice.h"
 
 #define TARGET_POLICY "hardened" /* what a policy that learns compares with */
@@ -68,7 +68,7 @@ static void learn_calls(struct suggestion *all, const struct outcome *run)
 			       call->name);
 			continue;
 		}
-		findings_open_call(all->arena, &all->base, call->name, &all->advice);
+		diagnosis_open_call(all->arena, &all->base, call->name, &all->advice);
 		if (call->error == ENOSYS)
 			remark(all,
 			       "note: most programs that try %s do without it, so try the "
@@ -98,10 +98,10 @@ static void learn_processes(struct suggestion *all, const struct outcome *run)
 static void learn_from(struct suggestion *all, const struct outcome *run, struct writes *writes)
 {
 	struct outcome limited = *run;
-	struct findings found;
+	struct diagnosis found;
 
 	limited.usage.calls.count = 0;
-	found = findings_of(all->arena, &limited);
+	found = diagnosis_of(all->arena, &limited);
 	merge(all, &found.advice);
 	FOR_EACH(sentence, &found.sentences)
 		remark(all, "warning: %.12s: %s", run->id, *sentence);
@@ -123,13 +123,12 @@ static void learn_from(struct suggestion *all, const struct outcome *run, struct
 		remark(all, "warning: not all writes of %.12s are known, so it may need more",
 		       run->id);
 	if (run->writes)
-		FOR_EACH(place, &run->writes->places)
-			*list_add(all->arena, &writes->places) = *place;
+		writes_merge(all->arena, writes, run->writes);
 }
 
 static void guess_from(struct suggestion *all, const struct outcome *run)
 {
-	struct findings found = findings_of(all->arena, run);
+	struct diagnosis found = diagnosis_of(all->arena, run);
 
 	merge(all, &found.advice);
 	remark(all,
@@ -165,8 +164,7 @@ static int add_container(struct suggestion *all, const struct outcomes *runs, st
 			learn_from(all, run, &writes);
 	writes_advise_size(all->arena, &writes, &all->base, &room);
 	merge(all, &room);
-	FOR_EACH(place, &writes.places)
-		*list_add(all->arena, &all->writes.places) = *place;
+	writes_merge(all->arena, &all->writes, &writes);
 	return 0;
 }
 
@@ -219,6 +217,11 @@ static void print_suggestion(struct suggestion *all)
 				    "workload write below / and not in it");
 		else
 			remark_on_place(all, place);
+	FOR_EACH(move, &needed.moves)
+		remark(all,
+		       "note: it moved files from %s to %s, which then gives EXDEV; mv and most "
+		       "libraries copy instead",
+		       move->from, move->to);
 	FOR_EACH(opening, &all->advice)
 		remark_on_opening(all, opening);
 	puts(advice_policy(all->arena, &all->base, &all->advice, "  "));
@@ -250,7 +253,7 @@ int suggest_policy(struct invocation *call, struct error *err)
 	FOR_EACH(prefix, &call->args) {
 		struct outcomes runs;
 
-		if (find_runs(call, *prefix, &runs, err) < 0 || choose_base(&all, &runs, err) < 0 ||
+		if (runs_find(call, *prefix, &runs, err) < 0 || choose_base(&all, &runs, err) < 0 ||
 		    add_container(&all, &runs, err) < 0)
 			return -1;
 	}

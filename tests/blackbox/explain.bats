@@ -59,6 +59,10 @@ load helpers
 @test "explain refuses what it cannot read" {
 	rt_fails 1 "does not exist" explain "$ID"
 	rt_fails 1 "not both" explain -b . "$ID"
+	rt_fails 1 "cannot be empty" explain ""
+	rt_fails 1 "only --suggest takes several" explain a b
+	rt_fails 1 "needs the id" explain --suggest
+	rt_fails 1 "takes no id" explain --list "$ID"
 	rt_fails 1 "invalid format" explain --format yaml
 	echo '{' >config.json
 	rt_fails 1 config.json explain
@@ -83,7 +87,7 @@ load helpers
 }
 
 # bats test_tags=kernel
-@test "explain and a create that is refused in its plan change nothing on the host" {
+@test "explain changes nothing on the host, and a refused create nothing but the history" {
 	local watched=(strace --follow-forks --output calls --successful-only --trace '%file,%process')
 	next_policy hardened
 	# No other test has this filter, so it is not in the cache.
@@ -94,5 +98,6 @@ load helpers
 	config 'bind("missing"; "/mnt"; "bind")'
 	capture "${watched[@]}" "${RT[@]}" create "$ID"
 	expect_in "$stderr" "no such file"
-	expect "$(grep -E 'O_CREAT|mkdir|rename' calls)" ''
+	expect "$(grep -E 'O_CREAT|mkdir|rename' calls |
+		grep -vE '"(/run/redoubt.d(/history.v1)?|turns|troubled\.[0-9]+)"')" ''
 }

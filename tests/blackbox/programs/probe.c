@@ -16,6 +16,8 @@ static const struct {
 	{"idle", command_idle, 0, "prints ready, then each signal's name; exits 42 on TERM"},
 	{"call", command_call, 1,
 	 "CALL[,ARG...]...: prints ok, the errno or the fatal signal of each"},
+	{"flood", command_flood, 2, "FIRST COUNT: calls ptrace and those numbers, without end"},
+	{"call32", command_call32, 0, "makes one call through the ABI of x86"},
 	{"allocate", command_allocate, 1, "MIB: touches that much memory"},
 	{"fork", command_fork, 1, "N: prints how many of N lasting children it could start"},
 	{"keyring", command_keyring, 0,

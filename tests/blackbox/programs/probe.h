@@ -10,6 +10,8 @@ unsigned long number(const char *text);
 /* workload.c: what runs inside a container. */
 int command_idle(char **args);
 int command_call(char **args);
+int command_flood(char **args);
+int command_call32(char **args);
 int command_allocate(char **args);
 int command_fork(char **args);
 int command_keyring(char **args);

@@ -46,10 +46,11 @@ static long syscall_number(const char *name)
 		const char *name;
 		long number;
 	} known[] = {
-		{"munlockall", SYS_munlockall},
-		{"getsid", SYS_getsid},
-		{"setuid", SYS_setuid},
-		{"socket", SYS_socket},
+		{"munlockall", SYS_munlockall},	  {"getsid", SYS_getsid},
+		{"setuid", SYS_setuid},		  {"socket", SYS_socket},
+		{"ptrace", SYS_ptrace},		  {"personality", SYS_personality},
+		{"unshare", SYS_unshare},	  {"seccomp", SYS_seccomp},
+		{"sethostname", SYS_sethostname}, {"io_uring_setup", SYS_io_uring_setup},
 	};
 
 	for (size_t i = 0; i < sizeof(known) / sizeof(known[0]); i++)
@@ -84,6 +85,31 @@ int command_call(char **args)
 			printf("%s", status == 0 ? "ok" : strerrorname_np(WEXITSTATUS(status)));
 		putchar(args[1] ? ' ' : '\n');
 	}
+	return EXIT_SUCCESS;
+}
+
+int command_flood(char **args)
+{
+	unsigned long first = number(args[0]);
+	unsigned long count = number(args[1]);
+
+	puts("ready");
+	for (unsigned long turn = 0;; turn++) {
+		syscall(SYS_ptrace, -1L, 0L, 0L, 0L);
+		syscall((long)(first + turn % count), -1L, 0L, 0L, 0L, 0L, 0L);
+	}
+}
+
+int command_call32(char **args)
+{
+	long result = 20; /* getpid */
+
+	(void)args;
+#ifdef __x86_64__
+	must(prctl(PR_SET_DUMPABLE, 0), "prctl");
+	__asm__ volatile("int $0x80" : "+a"(result) : : "r8", "r9", "r10", "r11", "memory");
+#endif
+	puts(result == getpid() ? "ok" : "failed");
 	return EXIT_SUCCESS;
 }
 

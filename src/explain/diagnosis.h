@@ -3,18 +3,18 @@
 
 #include "container/outcome.h"
 
-struct findings {
+struct diagnosis {
 	struct arena *arena;
 	struct strings sentences; /* raw text; the worst first */
 	struct advice advice;
 };
 
 /* A run that learned has also met what its policy let through; for that, see suggest.h. */
-struct findings findings_of(struct arena *arena, const struct outcome *run);
+struct diagnosis diagnosis_of(struct arena *arena, const struct outcome *run);
 
 /* For a run without findings: what was seen of it, and what cannot be. */
-struct strings findings_absent(struct arena *arena, const struct outcome *run);
+struct strings diagnosis_absent(struct arena *arena, const struct outcome *run);
 
 /* Adds what `policy` must change for that one call to pass its filter and do its work. */
-void findings_open_call(struct arena *arena, const struct policy *policy, const char *name,
-			struct advice *advice);
+void diagnosis_open_call(struct arena *arena, const struct policy *policy, const char *name,
+			 struct advice *advice);

@@ -5,8 +5,8 @@
 #include "container/outcome.h"
 
 /* Every run that is known of the one container, oldest first. With --root, only those under it. */
-int find_runs(struct invocation *call, const char *prefix, struct outcomes *runs,
+int runs_find(struct invocation *call, const char *prefix, struct outcomes *runs,
 	      struct error *err);
 
 /* The runs of all containers, oldest first. One whose record cannot be read is left out. */
-int find_all_runs(struct invocation *call, struct outcomes *runs, struct error *err);
+int runs_find_all(struct invocation *call, struct outcomes *runs, struct error *err);

@@ -1,10 +1,10 @@
-#include "explain/report.h"
+#include "explain/explanation.h"
 
 #include <inttypes.h>
 #include <sys/wait.h>
 
 #include "commands/command.h"
-#include "explain/findings.h"
+#include "explain/diagnosis.h"
 #include "layer/writes_advice.h"
 
 #define REPORT_VERSION 1
@@ -42,7 +42,7 @@ static void put_learned(struct json_writer *out, const struct outcome *run)
 }
 
 static void put_report(struct json_writer *out, const struct outcome *outcome,
-		       const struct findings *found)
+		       const struct diagnosis *found)
 {
 	json_open_object(out, NULL);
 	json_put_u64(out, "version", REPORT_VERSION);
@@ -74,7 +74,7 @@ static void print_sentences(struct arena *arena, const struct strings *sentences
 		puts(text_printable(arena, *sentence));
 }
 
-static void print_advice(const struct outcome *outcome, const struct findings *found)
+static void print_advice(const struct outcome *outcome, const struct diagnosis *found)
 {
 	if (!found->advice.count)
 		return;
@@ -123,11 +123,11 @@ static const char *describe_subject(struct arena *arena, const struct outcome *r
 	return text_printable(arena, run->name ?: run->program ?: "no program");
 }
 
-static void print_run(const struct outcome *run, const struct findings *found)
+static void print_run(const struct outcome *run, const struct diagnosis *found)
 {
 	struct arena *arena = found->arena;
 	struct strings sentences =
-		found->sentences.count ? found->sentences : findings_absent(arena, run);
+		found->sentences.count ? found->sentences : diagnosis_absent(arena, run);
 
 	print_sentences(arena, &sentences);
 	print_advice(run, found);
@@ -172,10 +172,10 @@ static void print_verdict(struct arena *arena, const struct outcome *outcome)
 								      : "changes nothing in");
 }
 
-void report_print(struct arena *arena, const struct outcome *outcome, bool json)
+void explanation_print(struct arena *arena, const struct outcome *outcome, bool json)
 {
 	struct json_writer out = {.text.arena = arena, .indent = "  "};
-	const struct findings found = findings_of(arena, outcome);
+	const struct diagnosis found = diagnosis_of(arena, outcome);
 
 	if (json) {
 		put_report(&out, outcome, &found);
@@ -213,7 +213,7 @@ static int width_of_id(const char *id)
 	return strlen(id) == OF_ENGINES ? SHORT : (int)strlen(id);
 }
 
-void report_print_list(struct arena *arena, const struct outcomes *runs, bool json)
+void explanation_print_list(struct arena *arena, const struct outcomes *runs, bool json)
 {
 	static const char row[] = "%-12.*s  %-19.19s  %-10s  %-19s  %-20s  %s\n";
 	struct json_writer out = {.text.arena = arena, .indent = "  "};

@@ -1,4 +1,4 @@
-#include "keeper/observe.h"
+#include "keeper/witness.h"
 
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
@@ -21,7 +21,7 @@ struct process_facts {
 #define FACT_WAIT_STATUS (1ULL << 3)
 
 /* The root is an overlay, which gives its upper layer's figures. /run has a share to itself. */
-struct scratch_watch observe_scratch(const struct hardening *hardening, int root)
+struct scratch_watch witness_scratch(const struct hardening *hardening, int root)
 {
 	struct scratch_watch watch = SCRATCH_WATCH_NONE;
 
@@ -33,7 +33,7 @@ struct scratch_watch observe_scratch(const struct hardening *hardening, int root
 	return watch;
 }
 
-uint32_t observe_fullness(const struct scratch_watch *watch)
+uint32_t witness_fullness(const struct scratch_watch *watch)
 {
 	uint32_t full = 0;
 
@@ -65,7 +65,7 @@ static const struct {
 _Static_assert(ARRAY_SIZE(counters) == ARRAY_SIZE(USAGE_WATCH_NONE.files), "one file for each");
 
 /* The files are always readable, so an epoll instance stands for their changes. */
-int observe_cgroup(const struct cgroup *cgroup, struct usage_watch *watch)
+int witness_cgroup(const struct cgroup *cgroup, struct usage_watch *watch)
 {
 	const struct cgroup_directory *directory = cgroup_directory(cgroup, NULL);
 	struct epoll_event change = {.events = EPOLLPRI};
@@ -84,7 +84,7 @@ int observe_cgroup(const struct cgroup *cgroup, struct usage_watch *watch)
 	return changes;
 }
 
-bool observe_usage(const struct usage_watch *watch, struct cgroup_usage *usage)
+bool witness_usage(const struct usage_watch *watch, struct cgroup_usage *usage)
 {
 	AUTO_FREE struct arena arena = {0};
 	bool any = false;
@@ -102,7 +102,7 @@ bool observe_usage(const struct usage_watch *watch, struct cgroup_usage *usage)
 	return any;
 }
 
-int observe_wait_status(int pidfd, int impatient)
+int witness_wait_status(int pidfd, int impatient)
 {
 	struct pollfd events[] = {{.fd = pidfd}, {.fd = impatient, .events = POLLIN}};
 	struct process_facts facts = {.mask = FACT_WAIT_STATUS};

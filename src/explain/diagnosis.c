@@ -1,4 +1,4 @@
-#include "explain/findings.h"
+#include "explain/diagnosis.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -7,7 +7,7 @@
 #include "base/number.h"
 #include "confine/policy_filter.h"
 #include "confine/set_id_calls.h"
-#include "explain/calls.h"
+#include "explain/call_lore.h"
 #include "policy/refusals.h"
 
 enum { MOST_CALLS = 20 /* that get a sentence each */ };
@@ -15,7 +15,7 @@ enum { MOST_CALLS = 20 /* that get a sentence each */ };
 #define say(found, ...)                                                                            \
 	strings_add((found)->arena, &(found)->sentences, arena_printf((found)->arena, __VA_ARGS__))
 
-static void set_number(struct findings *found, const char *key, uint64_t number, const char *unit)
+static void set_number(struct diagnosis *found, const char *key, uint64_t number, const char *unit)
 {
 	advice_set(found->arena, &found->advice, key,
 		   arena_printf(found->arena, "%" PRIu64 "%s", number, unit), NULL);
@@ -26,7 +26,7 @@ static uint64_t twice_in_mib(uint64_t bytes)
 	return MAX(2 * ((bytes + MIB - 1) / MIB), 1);
 }
 
-static void tell_pids(struct findings *found, const struct outcome *run)
+static void tell_pids(struct diagnosis *found, const struct outcome *run)
 {
 	const struct ceiling *ceiling = &run->policy.pids;
 	uint64_t limit = run->pids.value;
@@ -49,7 +49,7 @@ static void tell_pids(struct findings *found, const struct outcome *run)
 		set_number(found, "pids.max", 2 * limit, "");
 }
 
-static void tell_memory(struct findings *found, const struct outcome *run)
+static void tell_memory(struct diagnosis *found, const struct outcome *run)
 {
 	uint64_t limit = run->memory.value, most = run->policy.memory.max.bytes;
 
@@ -69,7 +69,7 @@ static void tell_memory(struct findings *found, const struct outcome *run)
 		set_number(found, "memory.max", twice_in_mib(limit), "MiB");
 }
 
-static void tell_timeout(struct findings *found, const struct outcome *run)
+static void tell_timeout(struct diagnosis *found, const struct outcome *run)
 {
 	uint64_t deadline = run->layers.deadline_ms;
 
@@ -78,7 +78,7 @@ static void tell_timeout(struct findings *found, const struct outcome *run)
 	set_number(found, "deadline", (2 * deadline + 999) / 1000, "");
 }
 
-static void tell_scratch(struct findings *found, const struct outcome *run)
+static void tell_scratch(struct diagnosis *found, const struct outcome *run)
 {
 	uint64_t size = run->layers.scratch_bytes;
 	bool by_files = strings_contain(&run->usage.limits_hit, "inodes");
@@ -95,7 +95,7 @@ static void tell_scratch(struct findings *found, const struct outcome *run)
 		set_number(found, "scratch.size", twice_in_mib(size), "MiB");
 }
 
-static void tell_disk(struct findings *found, const struct outcome *run)
+static void tell_disk(struct diagnosis *found, const struct outcome *run)
 {
 	(void)run;
 	say(found,
@@ -103,7 +103,7 @@ static void tell_disk(struct findings *found, const struct outcome *run)
 	    "host's disk. Give it a named volume there, or make room.");
 }
 
-static void tell_network(struct findings *found, const struct outcome *run)
+static void tell_network(struct diagnosis *found, const struct outcome *run)
 {
 	(void)run;
 	say(found, "It was killed, since it got a network interface whose traffic only the host's "
@@ -111,11 +111,11 @@ static void tell_network(struct findings *found, const struct outcome *run)
 	advice_set(found->arena, &found->advice, "network.filter", "false", NULL);
 }
 
-static void tell_limits(struct findings *found, const struct outcome *run)
+static void tell_limits(struct diagnosis *found, const struct outcome *run)
 {
 	static const struct {
 		const char *limit;
-		void (*tell)(struct findings *found, const struct outcome *run);
+		void (*tell)(struct diagnosis *found, const struct outcome *run);
 	} limits[] = {
 		{"timeout", tell_timeout}, {"disk", tell_disk},	      {"network", tell_network},
 		{"memory", tell_memory},   {"scratch", tell_scratch}, {"pids", tell_pids},
@@ -126,8 +126,8 @@ static void tell_limits(struct findings *found, const struct outcome *run)
 			limits[i].tell(found, run);
 }
 
-void findings_open_call(struct arena *arena, const struct policy *policy, const char *name,
-			struct advice *advice)
+void diagnosis_open_call(struct arena *arena, const struct policy *policy, const char *name,
+			 struct advice *advice)
 {
 	advice_list(arena, advice, "seccomp.allow", name, NULL);
 	if (call_lore(name)->needs == NEEDS_NESTING && policy->namespaces.restricted &&
@@ -163,9 +163,9 @@ static const char *advise_call(struct arena *arena, const struct outcome *run,
 		advice_set(arena, advice, "seccomp.allow_set_id", "true", NULL);
 		return " It asked for a set-uid or set-gid mode.";
 	}
-	findings_open_call(arena, &run->policy, call->name, advice);
+	diagnosis_open_call(arena, &run->policy, call->name, advice);
 	FOR_EACH(name, &along)
-		findings_open_call(arena, &run->policy, *name, advice);
+		diagnosis_open_call(arena, &run->policy, *name, advice);
 	if (call->kind == DENIAL_CONFIGS_TOO)
 		return " The engine's own seccomp profile denies it too, as it would under runc.";
 	if (lore->needs == NEEDS_PRIVILEGE)
@@ -175,7 +175,7 @@ static const char *advise_call(struct arena *arena, const struct outcome *run,
 }
 
 /* A call that programs do without is opened only where nothing else explains a failure. */
-static void tell_calls(struct findings *found, const struct outcome *run, bool fallbacks)
+static void tell_calls(struct diagnosis *found, const struct outcome *run, bool fallbacks)
 {
 	struct advice unused = {0};
 	struct advice *advice = fallbacks && found->sentences.count ? &unused : &found->advice;
@@ -199,9 +199,9 @@ static void tell_calls(struct findings *found, const struct outcome *run, bool f
 		    told - MOST_CALLS);
 }
 
-struct findings findings_of(struct arena *arena, const struct outcome *run)
+struct diagnosis diagnosis_of(struct arena *arena, const struct outcome *run)
 {
-	struct findings found = {arena};
+	struct diagnosis found = {arena};
 
 	if (run->error)
 		say(&found, "It could not be created: %s", run->error);
@@ -216,10 +216,10 @@ struct findings findings_of(struct arena *arena, const struct outcome *run)
 	return found;
 }
 
-struct strings findings_absent(struct arena *arena, const struct outcome *run)
+struct strings diagnosis_absent(struct arena *arena, const struct outcome *run)
 {
 	const struct hardening *layers = &run->layers;
-	struct findings found = {arena};
+	struct diagnosis found = {arena};
 
 	if (run->usage.denied_calls.set || !layers->syscalls.profile)
 		say(&found, "The policy denied no call, and no limit was reached.");

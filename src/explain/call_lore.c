@@ -1,4 +1,4 @@
-#include "explain/calls.h"
+#include "explain/call_lore.h"
 
 #include "base/text.h"
 

@@ -1,4 +1,4 @@
-#include "explain/find.h"
+#include "explain/runs.h"
 
 #include <stdlib.h>
 
@@ -6,7 +6,7 @@
 
 enum { MOST_NAMED = 5 };
 
-struct search {
+struct lookup {
 	struct invocation *call;
 	const char *prefix;
 	struct outcomes runs;
@@ -14,7 +14,7 @@ struct search {
 	bool named_is_unreadable;
 };
 
-static void look_under(struct search *search, const char *root)
+static void look_under(struct lookup *search, const char *root)
 {
 	struct runtime *runtime =
 		arena_copy(search->call->arena, &search->call->runtime, sizeof(*runtime));
@@ -68,7 +68,7 @@ static void sort_runs(struct outcomes *runs)
 	runs->count = kept;
 }
 
-static int gather(struct search *search, struct error *err)
+static int gather(struct lookup *search, struct error *err)
 {
 	struct invocation *call = search->call;
 	const char *shared = host_shared_directory(&call->runtime.host);
@@ -93,9 +93,9 @@ static int gather(struct search *search, struct error *err)
 	return 0;
 }
 
-int find_all_runs(struct invocation *call, struct outcomes *runs, struct error *err)
+int runs_find_all(struct invocation *call, struct outcomes *runs, struct error *err)
 {
-	struct search search = {call, ""};
+	struct lookup search = {call, ""};
 
 	if (gather(&search, err) < 0)
 		return -1;
@@ -103,7 +103,7 @@ int find_all_runs(struct invocation *call, struct outcomes *runs, struct error *
 	return 0;
 }
 
-static int fail_unknown(const struct search *search, struct error *err)
+static int fail_unknown(const struct lookup *search, struct error *err)
 {
 	if (search->unreadable.code) {
 		*err = search->unreadable;
@@ -118,7 +118,7 @@ static int fail_unknown(const struct search *search, struct error *err)
 }
 
 /* A whole id goes before a prefix. Of several containers with one id, one that exists is meant. */
-static const struct outcome *choose(const struct search *search, struct error *err)
+static const struct outcome *choose(const struct lookup *search, struct error *err)
 {
 	struct arena *arena = search->call->arena;
 	const struct outcome *chosen = NULL;
@@ -148,10 +148,10 @@ static const struct outcome *choose(const struct search *search, struct error *e
 	return ids.count > 1 || roots.count > 1 ? NULL : chosen;
 }
 
-int find_runs(struct invocation *call, const char *prefix, struct outcomes *runs, struct error *err)
+int runs_find(struct invocation *call, const char *prefix, struct outcomes *runs, struct error *err)
 {
 	const char *scheme_end = strstr(prefix, "://"); /* Kubernetes writes "containerd://ID" */
-	struct search search = {call, scheme_end ? scheme_end + strlen("://") : prefix};
+	struct lookup search = {call, scheme_end ? scheme_end + strlen("://") : prefix};
 	const struct outcome *chosen;
 
 	if (!*search.prefix)
