@@ -159,11 +159,13 @@ int container_exec(struct container *container, const struct exec_request *reque
 	struct exec_request connected = *request;
 	struct host_side side;
 
-	/* With the lock, since a courier adds to the directory that `delete` removes. */
+	/* With the lock, since a courier or a keeper adds to the directory that `delete` removes. */
 	if (status >= 0 && (plan_process(container, request, &side, err) < 0 ||
 			    keeping_connect_stdio(container, side.process, &courier,
 						  &connected.workload, err) < 0))
 		status = -1;
+	if (status >= 0)
+		keeping_renew(container, side.confinement);
 	container_unlock(container);
 	if (status < 0 || hold_adopt(container->dir, err) < 0 ||
 	    launch_into(container, &connected, &side, (enum container_status)status, workload,

@@ -116,6 +116,26 @@ int keeping_start(struct container *container, struct error *err)
 	return keeper_start(&container->keeper, deadline_ms, err);
 }
 
+/*
+ * The kernel gives a filter's listener out once, so the processes that are there already stay
+ * without. The new keeper gets no root, since the workload has had time to rearrange it.
+ */
+void keeping_renew(struct container *container, const struct confinement *confinement)
+{
+	const struct ward ward = {container->init.pidfd, -1, -1};
+	struct charge charge = charge_of(container);
+	struct error err;
+
+	if (charge.vital ||
+	    !(confine_needs_listener(confinement) || confine_reports_denials(confinement)) ||
+	    connect_keeper(container, &err) >= 0 || err.code != ESRCH)
+		return;
+	charge.confinement = confinement;
+	charge.ward = &ward;
+	if (keeper_replace(&charge, &container->keeper, &err) < 0)
+		log_warning("the container's keeper has died, and is not replaced: %s", err.text);
+}
+
 int keeping_admit(struct container *container, const struct workload_options *options,
 		  struct workload *workload, struct error *err)
 {
@@ -170,11 +190,14 @@ const struct tally *keeping_peek(struct container *container)
 {
 	struct tally tally;
 	struct error err;
+	int connected = connect_keeper(container, &err);
+	bool is_gone = connected < 0 && err.code == ESRCH;
 
-	if (connect_keeper(container, &err) > 0)
+	if (connected > 0)
 		keeper_look(&container->keeper, &err);
 	if (tally_read(container->dir, &tally, &err) <= 0)
 		return NULL;
+	tally.lapsed |= is_gone && !tally.ended;
 	return arena_copy(container->runtime->arena, &tally, sizeof(tally));
 }
 
@@ -191,7 +214,8 @@ const struct tally *container_tally(struct container *container)
 	keeper_reap(&container->keeper);
 	if (found < 0)
 		log_warning("how the container ended is not known: %s", err.text);
-	if (found > 0)
-		container->tally = arena_copy(container->runtime->arena, &tally, sizeof(tally));
-	return container->tally;
+	if (found <= 0)
+		return NULL;
+	tally.lapsed |= !tally.ended;
+	return container->tally = arena_copy(container->runtime->arena, &tally, sizeof(tally));
 }

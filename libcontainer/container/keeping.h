@@ -25,8 +25,10 @@ int keeping_hand_over(struct container *container, const struct confinement *con
 /* Starts the deadline's clock. */
 int keeping_start(struct container *container, struct error *err);
 
-/* Before a later process runs: the deadline must still be held, and the keeper gets its listener.
- */
+/* With the lock, before a later process is launched: replaces a keeper that has died. */
+void keeping_renew(struct container *container, const struct confinement *confinement);
+
+/* Before that process runs: the deadline must still be held, and the keeper gets its listener. */
 int keeping_admit(struct container *container, const struct workload_options *options,
 		  struct workload *workload, struct error *err);
 

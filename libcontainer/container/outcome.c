@@ -33,6 +33,7 @@ static const struct json_field outcome_fields[] = {
 	JSON_FIELD(struct outcome, usage, "usage", usage_type),
 	JSON_FIELD(struct outcome, pids, "pids", bound_type),
 	JSON_FIELD(struct outcome, memory, "memory", bound_type),
+	JSON_FIELD(struct outcome, keeper_lost, "keeper_lost", json_bool),
 	JSON_FIELD(struct outcome, policy, "policy", policy_type, JSON_REQUIRED),
 	JSON_FIELD(struct outcome, layers, "layers", hardening_type),
 	JSON_FIELD(struct outcome, uid_mappings, "uid_mappings", id_mappings_type),
@@ -163,6 +164,7 @@ static struct outcome observe(struct container *container, enum container_status
 		return outcome;
 	tally = has_ended ? container_tally(container) : keeping_peek(container);
 	usage_read(container->runtime->arena, &container->summary.cgroup, tally, &outcome.usage);
+	outcome.keeper_lost = tally && tally->lapsed;
 	find_bounds(container, &outcome);
 	if (outcome.layers.syscalls.learn)
 		find_writes(container, &outcome);
@@ -212,7 +214,7 @@ bool outcome_is_refusal(const struct outcome *outcome)
 static bool had_trouble(const struct outcome *outcome)
 {
 	return outcome->usage.denied_syscalls.count || outcome->usage.limits_hit.count ||
-	       outcome->error || outcome_is_refusal(outcome);
+	       outcome->keeper_lost || outcome->error || outcome_is_refusal(outcome);
 }
 
 int outcome_prepare(struct container *container, const struct rootfs_plan *rootfs,

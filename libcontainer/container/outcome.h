@@ -34,6 +34,7 @@ struct outcome {
 	struct optional_u32 wait_status;
 	struct usage usage;
 	struct bound pids, memory;
+	bool keeper_lost;
 
 	struct policy policy;
 	struct hardening layers;

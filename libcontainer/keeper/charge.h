@@ -29,8 +29,9 @@ struct charge {
 	bool encloses;
 
 	/*
-	 * For a keeper that only counts: it takes the container over as it is born, and nobody
-	 * waits for that. It then frees the arena, which holds all else that is named here.
+	 * For a keeper that only counts, or replaces another: it takes the container over as it is
+	 * born, and nobody waits for that. It then frees the arena, if there is one, which may hold
+	 * all else that is named here.
 	 */
 	const struct ward *ward;
 	struct arena *spent;

@@ -391,12 +391,15 @@ static bool hears_from(int creator, int door)
 static int take_over(struct duty *duty, const struct ward *ward, struct error *err)
 {
 	AUTO_CLOSE int root = ward->root;
+	int surveyed = root < 0 ? hearing_survey(&duty->hearing, duty->charge, -1, err)
+				: survey(duty, &(struct asked){.fd = root}, err);
 
-	if ((root >= 0 && survey(duty, &(struct asked){.fd = root}, err) < 0) ||
-	    adopt(duty, &(struct asked){.fd = ward->init}, err) < 0 ||
-	    take_listener(duty, &(struct asked){.fd = ward->listener}, err) < 0)
+	if (surveyed < 0 || adopt(duty, &(struct asked){.fd = ward->init}, err) < 0 ||
+	    (ward->listener >= 0 &&
+	     take_listener(duty, &(struct asked){.fd = ward->listener}, err) < 0))
 		return -1;
-	arena_free(duty->charge->spent);
+	if (duty->charge->spent)
+		arena_free(duty->charge->spent);
 	malloc_trim(0);
 	return 0;
 }

@@ -17,7 +17,10 @@ struct hearing {
 /* `attempts_file` is -1 unless the policy learns. Nothing of `charge` is kept. */
 struct hearing hearing_begin(struct arena *arena, const struct charge *charge, int attempts_file);
 
-/* Before the workload runs, with the container's root, which stays the caller's. */
+/*
+ * Before the workload runs, with the container's root, which stays the caller's. Later its mounts
+ * prove nothing: `root` is then -1, and they all count as in reach of the host's users.
+ */
 int hearing_survey(struct hearing *hearing, const struct charge *charge, int root,
 		   struct error *err);
 

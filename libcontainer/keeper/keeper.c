@@ -38,17 +38,19 @@ static int open_door(const struct charge *charge, struct error *err)
 	return fd_take(&door);
 }
 
-static int spawn(const struct charge *charge, struct keeper *keeper, struct error *err)
+static int spawn(const struct charge *charge, const struct tally *so_far, struct keeper *keeper,
+		 struct error *err)
 {
-	__attribute__((cleanup(tally_unmap))) struct tally *tally = tally_make(charge->dir, err);
+	__attribute__((cleanup(tally_unmap))) struct tally *tally =
+		tally_make(charge->dir, so_far, err);
 	AUTO_CLOSE int door = tally ? open_door(charge, err) : -1;
 	AUTO_CLOSE int attempts = -1;
 	pid_t pid;
 
-	if (door < 0 || (charge->hardening->syscalls.learn &&
+	if (door < 0 || (charge->hardening->syscalls.learn && !so_far->lapsed &&
 			 (attempts = attempts_make_file(charge->dir, err)) < 0))
 		return -1;
-	tally->counts_denials = charge->confinement && confine_reports_denials(charge->confinement);
+	tally->counts_denials |= charge->confinement && confine_reports_denials(charge->confinement);
 	pid = aside_fork(charge->cgroup, charge->encloses ? CLONE_NEWPID : 0, &keeper->connection,
 			 err);
 	if (pid == 0)
@@ -65,8 +67,21 @@ static int spawn(const struct charge *charge, struct keeper *keeper, struct erro
 
 int keeper_spawn(const struct charge *charge, struct keeper *keeper, struct error *err)
 {
-	return spawn(charge, keeper, err) < 0 ? fail_context(err, "start the container's keeper")
-					      : 0;
+	if (spawn(charge, &TALLY_EMPTY, keeper, err) < 0)
+		return fail_context(err, "start the container's keeper");
+	return 0;
+}
+
+int keeper_replace(const struct charge *charge, struct keeper *keeper, struct error *err)
+{
+	struct tally tally;
+	int found = tally_read(charge->dir, &tally, err);
+
+	if (found <= 0 || tally.ended)
+		return found < 0 ? -1 : 0;
+	tally.lapsed = true;
+	unlinkat(charge->dir, KEEPER_SOCKET, 0);
+	return spawn(charge, &tally, keeper, err);
 }
 
 static int await_input(int connection)

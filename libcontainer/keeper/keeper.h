@@ -27,6 +27,12 @@ void keeper_close(struct keeper *keeper);
 /* Forks it. With charge->encloses, keeper->pidfd then names the pid namespace to launch in. */
 int keeper_spawn(const struct charge *charge, struct keeper *keeper, struct error *err);
 
+/*
+ * With the container's lock: forks one in place of a keeper that has died, which goes on with its
+ * tally. `charge` has a ward. It does nothing where that keeper saw the container end.
+ */
+int keeper_replace(const struct charge *charge, struct keeper *keeper, struct error *err);
+
 /* Gives it the container by init's pidfd. `root` is for set-id modes and scratch space, or -1. */
 int keeper_adopt(struct keeper *keeper, int init, int root, struct error *err);
 

@@ -3,7 +3,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/fd.h"
 #include "base/file.h"
 
@@ -11,15 +10,13 @@
 
 _Static_assert(sizeof(struct tally) == 6304, "another layout needs another TALLY_VERSION");
 
-struct tally *tally_make(int dir, struct error *err)
+struct tally *tally_make(int dir, const struct tally *first, struct error *err)
 {
-	const struct tally empty = {
-		.version = TALLY_VERSION, .deadline = NO_DEADLINE, .wait_status = -1};
 	AUTO_CLOSE int fd = -1;
 	struct tally *tally;
 
 	/* Written out, since a store to a hole on a full disk would be SIGBUS. */
-	if (file_replace(dir, TALLY_FILE, &empty, sizeof(empty), 0600, err) < 0)
+	if (file_replace(dir, TALLY_FILE, first, sizeof(*first), 0600, err) < 0)
 		return NULL;
 	fd = openat(dir, TALLY_FILE, O_RDWR | O_CLOEXEC);
 	tally = fd < 0 ? MAP_FAILED

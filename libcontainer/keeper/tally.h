@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/clock.h"
 #include "cgroup/usage.h"
 #include "confine/denials.h"
 
@@ -23,7 +24,8 @@ struct tally {
 	uint64_t started;
 	uint64_t deadline;  /* NO_DEADLINE for none */
 	uint64_t ended;	    /* stays 0 where the keeper is killed first */
-	uint64_t timed_out; /* 1 once the keeper ends the container for its deadline */
+	uint32_t timed_out; /* 1 once the keeper ends the container for its deadline */
+	uint32_t lapsed;    /* 1 once it is known that a keeper died before its container */
 	uint32_t ended_by;  /* enum ended_by */
 	uint32_t scratch_full;
 	int32_t wait_status;	 /* of init, where the kernel tells; else -1 */
@@ -33,8 +35,11 @@ struct tally {
 	struct denials denials;
 };
 
+#define TALLY_EMPTY                                                                                \
+	((struct tally){.version = TALLY_VERSION, .deadline = NO_DEADLINE, .wait_status = -1})
+
 /* Makes the file, in place of any earlier one, and maps it. A fork shares it. */
-struct tally *tally_make(int dir, struct error *err);
+struct tally *tally_make(int dir, const struct tally *first, struct error *err);
 
 void tally_unmap(struct tally **tally);
 

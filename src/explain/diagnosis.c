@@ -199,6 +199,18 @@ static void tell_calls(struct diagnosis *found, const struct outcome *run, bool 
 		    told - MOST_CALLS);
 }
 
+static void tell_lost_keeper(struct diagnosis *found, const struct outcome *run)
+{
+	const char *effect = "";
+
+	if (run->layers.deadline_ms)
+		effect = " A container with a deadline ends with it.";
+	else if (run->usage.denied_calls.set)
+		effect = " In the processes that were there, denied calls then give \"Function not "
+			 "implemented\" and are not counted. A restart mends that.";
+	say(found, "Its keeper, the host's process redoubt-keeper, was killed.%s", effect);
+}
+
 struct diagnosis diagnosis_of(struct arena *arena, const struct outcome *run)
 {
 	struct diagnosis found = {arena};
@@ -213,6 +225,8 @@ struct diagnosis diagnosis_of(struct arena *arena, const struct outcome *run)
 	tell_limits(&found, run);
 	tell_calls(&found, run, false);
 	tell_calls(&found, run, true);
+	if (run->keeper_lost)
+		tell_lost_keeper(&found, run);
 	return found;
 }
 

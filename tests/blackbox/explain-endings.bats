@@ -225,14 +225,43 @@ find_keeper() {
 	expect_json "$output" '.denied_counts.ptrace > 100 and (.denied_syscalls | length) > 80'
 }
 
-@test "without its keeper a container is no weaker" {
-	use_policy hardened
-	main 'echo ready; until [ -e /tmp/go ]; do sleep 0.05; done; probe call ptrace,0 seccomp,1,8; sleep 600'
-	launch
+kill_keeper() {
 	find_keeper
 	kill -KILL "$KEEPER"
 	wait_until gone "$KEEPER"
+}
+
+# bats test_tags=kernel
+@test "without its keeper a container is no weaker, and exec appoints another" {
+	local first
+	use_policy hardened
+	main 'probe call personality,0x40000 >/dev/null; echo ready
+		until [ -e /tmp/go ]; do sleep 0.05; done; probe call ptrace,0 seccomp,1,8; sleep 600'
+	launch
+	kill_keeper
+	explain "$ID"
+	expect_in "${lines[1]}" "redoubt-keeper, was killed" "Function not implemented"
 	exec_script 'probe call ptrace,0; touch /tmp/go'
-	expect_lines ENOSYS
+	expect_lines EPERM
 	wait_until has_text "$LOG" "ENOSYS ENOSYS"
+	find_keeper
+	first=$KEEPER
+	expect_in "$(<"/proc/$KEEPER/status")" $'CapPrm:\t0000000000000000'
+	exec_script 'probe call ptrace,0'
+	find_keeper
+	expect "$KEEPER" "$first"
+	rt delete --force "$ID"
+	wait_until gone "$KEEPER"
+	explain --format json "$ID"
+	expect_json "$output" '.denied_counts == {personality: 1, ptrace: 2}' '.findings[2] | test("was killed")'
+}
+
+@test "a keeper that replaces another guards the host's files too" {
+	use_policy hardened
+	config share
+	launch
+	kill_keeper
+	exec_script 'cd /shared; mkdir team; chmod 2755 team; touch file; chmod 4755 file || true'
+	expect_in "$output$stderr" "Operation not permitted"
+	expect "$(stat -c %a shared/team shared/file)" $'2755\n644'
 }
