@@ -49,8 +49,10 @@ static bool parse_line(char *line, struct mount_entry *entry)
 		if (!line)
 			return false;
 	}
-	for (const char *tag; (tag = strsep(&line, " ")) && strcmp(tag, "-") != 0;)
+	for (const char *tag; (tag = strsep(&line, " ")) && strcmp(tag, "-") != 0;) {
 		entry->shared |= text_after(tag, "shared:") != NULL;
+		entry->slave |= text_after(tag, "master:") != NULL;
+	}
 	entry->type = strsep(&line, " ");
 	source = strsep(&line, " ");
 	if (!line)

@@ -12,7 +12,7 @@ struct mount_entry {
 	const char *root;  /* the directory of the file system that is mounted */
 	const char *point; /* where it is mounted */
 	const char *options;
-	bool shared;
+	bool shared, slave;
 	const char *type;
 	const char *source;
 	const char *super_options; /* still escaped: split it first, then mount_table_unescape() */
