@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <linux/netlink.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/shm.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
@@ -334,6 +336,30 @@ static struct decision *pin_core_limit(struct decisions *all, const char *name,
 			   if_null(all, 2, usual, if_null(all, 3, ignored, refused)), usual);
 }
 
+/* The error is that of an empty pool, after which programs take ordinary pages. */
+static struct decision *deny_huge_pages(struct decisions *all, uint32_t architecture,
+					const char *name, struct decision *usual)
+{
+	static const struct {
+		const char *name;
+		uint32_t argument, flag;
+	} calls[] = {
+		{"mmap", 3, MAP_HUGETLB},
+		{"mmap2", 3, MAP_HUGETLB},
+		{"memfd_create", 1, MFD_HUGETLB},
+		{"shmget", 2, SHM_HUGETLB},
+	};
+
+	if (architecture == SCMP_ARCH_X86 && text_equal(name, "mmap")) /* it takes a structure */
+		return usual;
+	for (size_t i = 0; i < ARRAY_SIZE(calls); i++)
+		if (text_equal(name, calls[i].name))
+			return decide_test(all, masked_equal(calls[i].argument, calls[i].flag, 0),
+					   usual,
+					   decide_stacked(all, usual, VERDICT_ERRNO(ENOMEM)));
+	return usual;
+}
+
 struct decision *policy_filter_decide(const struct policy_filter *filter, struct decisions *all,
 				      uint32_t architecture, uint32_t number,
 				      struct decision *below)
@@ -355,6 +381,8 @@ struct decision *policy_filter_decide(const struct policy_filter *filter, struct
 		is_opened(policy, call.name) ? call.below : decide_by_profile(filter, all, &call);
 	if (policy->pins_core_limit && !is_opened(policy, call.name))
 		decision = pin_core_limit(all, call.name, decision);
+	if (policy->no_huge_pages)
+		decision = deny_huge_pages(all, architecture, call.name, decision);
 	if (policy->judge_set_id && set_id_call_number(call.name))
 		return guard_set_id(filter, all, set_id_call_number(call.name), decision);
 	if (filter->listening && text_equal(call.name, "seccomp"))
