@@ -220,7 +220,7 @@ static bool read_start_time(struct arena *arena, const struct container *contain
 
 static bool lost_its_keeper(const struct container *container)
 {
-	return container->tally && container->summary.pid && !container->tally->ended;
+	return container->tally && container->summary.pid && container->tally->lapsed;
 }
 
 static void put_usage(struct json_writer *out, const struct container *container,
