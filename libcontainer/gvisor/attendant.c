@@ -104,6 +104,7 @@ static int fail_in_guest(const struct attendant *self, const struct guest_report
 		[GUEST_STEP_CREDENTIALS] = "set the credentials",
 		[GUEST_STEP_DIRECTORY] = "chdir to cwd",
 		[GUEST_STEP_FILTER] = "load the seccomp filter",
+		[GUEST_STEP_CONNECT] = "connect to the port",
 	};
 
 	errno = failure->value;
@@ -183,6 +184,8 @@ static void run(void *context, int channel, struct error *err)
 
 	if (begin(self, err) < 0)
 		return;
+	if (self->options.relayed_port)
+		_exit(0);
 	if (!self->options.under_reaper) {
 		fd_close(&channel);
 		end_as(watch_until_end(self));
@@ -205,6 +208,7 @@ struct stand_in *attendant_plan(const struct guest_request *request, struct erro
 		.request = *request,
 		.options = *request->options,
 		.host_network = {text_equal(stack, NETWORK_STACK_HOST), stack != NULL},
+		.program = request->options->relayed_port ? "" : NULL,
 		.signals = -1,
 		.guest = -1,
 	};

@@ -13,10 +13,10 @@ libcontainer_a_SOURCES += \
 # The guest program is compiled into the library. It has no C library, so the flags for hardening
 # and sanitizers, which need one, are not for it. Where gVisor does not run, it is an empty file.
 GUEST_CODE = libcontainer/gvisor/guest/become.c libcontainer/gvisor/guest/limits.c \
-	libcontainer/gvisor/guest/main.c \
+	libcontainer/gvisor/guest/main.c libcontainer/gvisor/guest/relay.c \
 	libcontainer/gvisor/guest/supervise.c libcontainer/gvisor/guest/trace.c
 GUEST_INCLUDES = libcontainer/gvisor/guest/become.h libcontainer/gvisor/guest/calls.h \
-	libcontainer/gvisor/guest/limits.h \
+	libcontainer/gvisor/guest/limits.h libcontainer/gvisor/guest/relay.h \
 	libcontainer/gvisor/guest/protocol.h libcontainer/gvisor/guest/supervise.h \
 	libcontainer/gvisor/guest/trace.h
 EXTRA_DIST += $(GUEST_CODE) $(GUEST_INCLUDES)

@@ -59,7 +59,8 @@ static int compile_filter(const struct guest_request *request, struct bpf_progra
 
 static uint32_t choose_flags(const struct guest_request *request, const struct bpf_program *filter)
 {
-	if (!request->confine.is_exec && !request->options->under_reaper)
+	if (request->confine.is_exec ? request->options->relayed_port
+				     : !request->options->under_reaper)
 		return 0;
 	return ORDER_SUPERVISE | (request->has_subgroup ? ORDER_OWN_DESCENDANTS : 0) |
 	       (request->options->count && can_be_traced(filter) ? ORDER_TRACE : 0) |
@@ -88,6 +89,7 @@ int order_plan(const struct guest_request *request, struct order_plan *plan, str
 		.limit_count = (uint32_t)process->rlimits.count,
 		.filter_length = (uint32_t)filter.length,
 		.group_count = (uint32_t)process->user.additional_gids.count,
+		.relayed_port = request->options->relayed_port,
 	};
 	plan->filter = for_gvisor(request->arena, filter, plan->head.flags & ORDER_TRACE);
 	plan->capabilities = GUEST_CAPABILITIES | sets.bounding | sets.permitted | sets.inheritable;

@@ -21,6 +21,10 @@ struct workload_options {
 	struct guest_count *count; /* shared memory, for another kernel: see backend.h; or NULL */
 	const int *denials_file;   /* a memfd in which it counts this process's too; or NULL */
 
+	/* On another kernel, in place of a program: join the socket on stdin to this port, if not
+	 * 0. */
+	uint16_t relayed_port;
+
 	/* A program that cannot be executed is no error of the launch, but exits with 126 or 127.
 	 */
 	bool fails_as_program;

@@ -3,6 +3,7 @@ libcontainer_a_SOURCES += \
 	libcontainer/state/audit_log.c libcontainer/state/audit_log.h \
 	libcontainer/sandbox/execution.c libcontainer/sandbox/execution.h \
 	libcontainer/sandbox/execution_guest.c \
+	libcontainer/sandbox/other_kernel.c libcontainer/sandbox/other_kernel.h \
 	libcontainer/sandbox/execution_state.h \
 	libcontainer/sandbox/execution_streams.c libcontainer/sandbox/execution_streams.h \
 	libcontainer/sandbox/execution_verdict.c \

@@ -20,7 +20,8 @@
 #     use_policy NAME           for what follows, in the same bundle
 #     own_policy JSON           the same with a policy file of that text
 # The host (lib/fixture.bash)
-#     require FEATURE...        skips without v1, v2, systemd, vm, smp or x86_64
+#     require FEATURE...        skips without v1, v2, systemd, vm, smp, x86_64, host-kernel or
+#                               gvisor (see tests/gvisor/on-gvisor)
 #     have FEATURE              the same as a condition
 #     defer COMMAND...          runs it at clean-up, last first, after containers are deleted
 #     host_mount ARG... TARGET  mount(8), undone at clean-up

@@ -99,9 +99,10 @@ setup_scratch() {
 	use_policy hardened
 	rt_fails 1 namespaces.allow_host run "$ID"
 
-	# Where an administrator has opened that door, the remap is the next.
+	# Where an administrator has opened that door, the remap is the next. gVisor has no such door.
 	own_policy '{"namespaces": {"allow_host": ["pid"]}}'
-	rt_fails 1 "Permission denied" run "$ID"
+	rt_fails 1 "" run "$ID"
+	if have gvisor; then expect_in "$stderr" "under gVisor"; else expect_in "$stderr" "Permission denied"; fi
 }
 
 @test "a set-uid file gives no privilege, in the image or in a bind" {

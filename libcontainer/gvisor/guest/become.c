@@ -3,9 +3,11 @@
 #include <linux/capability.h>
 #include <linux/prctl.h>
 #include <linux/seccomp.h>
+#include <signal.h>
 
 #include "gvisor/guest/calls.h"
 #include "gvisor/guest/limits.h"
+#include "gvisor/guest/relay.h"
 
 enum { CAPABILITY_BITS = 64, EXEC_FAILED = 255 };
 
@@ -90,6 +92,15 @@ static void require(long result, enum guest_step step, int failures)
 	leave(EXEC_FAILED);
 }
 
+static _Noreturn void become_relay(uint16_t port, int failures)
+{
+	long connection = relay_dial(port);
+
+	require(connection, GUEST_STEP_CONNECT, failures);
+	CALL(SYS_close, failures);
+	relay_bytes(0, (int)connection);
+}
+
 void become_workload(const struct workload_order *order, int failures)
 {
 	/* Root may enter a directory that the user may not, and the other way round. */
@@ -97,8 +108,15 @@ void become_workload(const struct workload_order *order, int failures)
 
 	require(set_limits(order), GUEST_STEP_LIMITS, failures);
 	require(set_credentials(order), GUEST_STEP_CREDENTIALS, failures);
+
+	/* The workload's root can kill its supervisor, which the stand-in takes for the program's
+	 * end. */
+	if (order->head.flags & ORDER_SUPERVISE)
+		CALL(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
 	require(entered ? 0 : CALL(SYS_chdir, order->directory), GUEST_STEP_DIRECTORY, failures);
 	require(load_filter(order), GUEST_STEP_FILTER, failures);
+	if (order->head.relayed_port)
+		become_relay((uint16_t)order->head.relayed_port, failures);
 	require(CALL(SYS_execve, order->program, order->arguments, order->variables),
 		GUEST_STEP_EXECUTE, failures);
 	leave(EXEC_FAILED);

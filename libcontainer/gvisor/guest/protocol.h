@@ -41,7 +41,7 @@ struct guest_order {
 	uint64_t bounding, effective, inheritable, permitted, ambient;
 	uint32_t flags, uid, gid, umask;
 	uint32_t limit_count, filter_length, group_count, argument_count, variable_count;
-	uint32_t unused;
+	uint32_t relayed_port; /* unless 0, no program runs: see relay.h */
 };
 
 enum report_kind {
@@ -59,6 +59,7 @@ enum guest_step {
 	GUEST_STEP_CREDENTIALS,
 	GUEST_STEP_DIRECTORY,
 	GUEST_STEP_FILTER,
+	GUEST_STEP_CONNECT,
 	GUEST_STEP_EXECUTE,
 	GUEST_STEPS,
 };

@@ -49,6 +49,8 @@ have() {
 	vm) [ "${REDOUBT_VM:-}" = 1 ] ;;
 	systemd) have vm && [ -d /run/systemd/system ] ;;
 	smp) [ -e /sys/devices/system/cpu/cpu1 ] ;;
+	gvisor) [ -n "${PLAIN_REDOUBT:-}" ] ;;
+	host-kernel) ! have gvisor ;;
 	x86_64) [ "$HOSTTYPE" = x86_64 ] ;;
 	*) fail "unknown feature $1" ;;
 	esac
