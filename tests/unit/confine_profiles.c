@@ -211,7 +211,8 @@ TEST(profiles_name_only_real_calls)
 static bool is_open(const struct bpf_program *program, int number)
 {
 	return !error_of(program, CALL(number, 0)) || !error_of(program, CALL(number, AF_UNIX)) ||
-	       !error_of(program, CALL(number, UINT32_MAX));
+	       !error_of(program, CALL(number, UINT32_MAX)) ||
+	       !error_of(program, CALL(number, CLONE_NEWNS));
 }
 
 TEST(untrusted_opens_nothing_that_strict_refuses)
@@ -261,6 +262,8 @@ TEST(the_documented_counts_are_true)
 		expect_row(arena, text_string(&manual),
 			   arena_printf(arena, "`%s`", profile_names[i]),
 			   compile(arena, (struct syscall_policy){profile_names[i]}));
+	expect_row(arena, text_string(&manual), "`runsc`",
+		   compile(arena, (struct syscall_policy){"runsc"}));
 }
 
 RUN_TESTS(cmocka_unit_test(calls_get_their_errors_whatever_the_high_bits),
