@@ -96,7 +96,8 @@ static int admit(struct container *container, const struct exec_request *request
 		 struct workload *workload, struct error *err)
 {
 	if (keeping_admit(container, &request->workload, workload, err) == 0 &&
-	    container_audit_exec(container, request->process, err) == 0 &&
+	    (request->workload.relayed_port ||
+	     container_audit_exec(container, request->process, err) == 0) &&
 	    launch_announce(&request->workload, workload, false, err) == 0)
 		return 0;
 	workload_abort(workload);

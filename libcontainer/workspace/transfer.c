@@ -20,6 +20,7 @@
 #include "copy/placing.h"
 #include "keeper/aside.h"
 #include "sandbox/job_config.h"
+#include "sandbox/other_kernel.h"
 #include "workspace/entering.h"
 #include "workspace/steward.h"
 
@@ -87,6 +88,12 @@ static int open_inside(struct workspace *workspace, const char *path, enum purpo
 	if (pid > 0 && process_reap(pid) >= 0)
 		socket_receive(ends[0], &code, sizeof(code), &opened);
 	close(ends[0]);
+	if (opened >= 0 && other_kernel_covers(&workspace->container, opened)) {
+		close(opened);
+		return fail_code(err, EPERM,
+				 "%s in the workspace is its kernel's own; use exec to reach it",
+				 path);
+	}
 	if (opened < 0 && code == EINVAL)
 		return fail(err, "%s in the workspace is neither a file nor a directory", path);
 	return opened < 0 ? fail_code(err, code, "%s in the workspace: %s", path, errno_text(code))

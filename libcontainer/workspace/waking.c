@@ -24,13 +24,17 @@ __asm__(".pushsection .rodata\n"
 extern const char init_program[] __attribute__((visibility("hidden")));
 extern const char init_program_end[] __attribute__((visibility("hidden")));
 
-/* It may be executed but not read, so the kernel makes it not dumpable from its first moment. */
+/*
+ * It may be executed but not read, so the host's kernel makes it not dumpable from its first
+ * moment. Another kernel must read it to load it.
+ */
 static int add_init(struct workspace *workspace, struct job_description *job, struct policy *policy,
 		    struct error *err)
 {
 	struct arena *arena = &workspace->arena;
 	const size_t size = (uintptr_t)init_program_end - (uintptr_t)init_program;
-	struct node program = {"init", S_IFREG | 0111,
+	const mode_t mode = policy->kernel.isolation == ISOLATION_HOST ? 0111 : 0555;
+	struct node program = {"init", S_IFREG | mode,
 			       arena_printf(arena, PACKAGE_VERSION " %zu", size),
 			       .data = init_program, .size = size};
 	const char *home = skeleton_provide(arena, &workspace->runtime.host,

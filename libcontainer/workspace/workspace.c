@@ -10,6 +10,7 @@
 #include "cgroup/usage.h"
 #include "proxy/proxy.h"
 #include "sandbox/job_config.h"
+#include "sandbox/other_kernel.h"
 #include "workspace/entering.h"
 #include "workspace/life.h"
 #include "workspace/racks.h"
@@ -140,7 +141,9 @@ int workspace_connect(const struct workspaces *all, const char *id, uint16_t por
 	if (network < 0)
 		return -1;
 	opened_unlock(workspace);
-	connection = loopback_connect(network, port, err);
+	connection = other_kernel_has_loopback(&workspace->container)
+			     ? other_kernel_connect(&workspace->container, port, err)
+			     : loopback_connect(network, port, err);
 	if (connection >= 0)
 		*use = fd_take(&announced);
 	return connection;

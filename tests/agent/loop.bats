@@ -59,6 +59,7 @@ IMAGE=docker://$REGISTRY/agent
 }
 
 @test "the image's user has sudo, and root can install a package" {
+	[ "${KERNEL:-host}" = host ] || skip "gVisor ignores the set-uid bit"
 	new_workspace --kernel "${KERNEL:-host}" --image "$IMAGE" --allow-host example.test
 	inside 0 'id -un; sudo -n id -u; sudo -n printenv http_proxy; getent hosts localhost >/dev/null' --user user
 	expect_lines user 0 http://127.0.0.1:3128

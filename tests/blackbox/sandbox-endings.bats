@@ -5,8 +5,9 @@
 load helpers
 load lib/sandbox
 
-# Long enough for a shell to start, even in the virtual machine.
-SHORT=${REDOUBT_VM:+4000}
+# Long enough for a shell to start, even in the virtual machine or on gVisor.
+SHORT=${PLAIN_REDOUBT:+2000}
+[ -z "${REDOUBT_VM:-}" ] || SHORT=4000
 SHORT=${SHORT:-500}
 
 no_sleeper() {

@@ -13,6 +13,9 @@ CHANGE='echo data >file; ln file link; ln -s /etc/passwd symlink; mkfifo fifo; t
 SURVEY='stat -c "%n %F %u:%g %a %h %s" file link symlink fifo holes owned; stat -c "%n %a" closed
 	stat -c %y file; du -k holes; ls /etc /home /moved; no ls /mnt 2>/dev/null; stat -c %u /etc/passwd; cat /etc/passwd'
 
+# gVisor keeps named pipes in its own memory.
+! have gvisor || SURVEY=${SURVEY/ fifo/}
+
 changed_workspace() {
 	touch rootfs/home/old rootfs/mnt/inner
 	small_workspace "$@"
@@ -150,6 +153,7 @@ if not os.fork():
 	for names in steward keeper init 'steward init' 'steward keeper init'; do
 		inside 0 "echo $((++round)) >>rounds"
 		pids=()
+		! have gvisor || names=${names//keeper/init} # it has no keeper
 		for name in $names; do attendant "$name" && pids+=("$PID"); done
 		kill -KILL "${pids[@]}"
 		for PID in "${pids[@]}"; do wait_until gone "$PID"; done
@@ -259,6 +263,7 @@ if not os.fork():
 
 # bats test_tags=kernel
 @test "workspace: an ordinary user has one too, and keeps its files when the steward is killed" {
+	require host-kernel
 	delegate_cgroup
 	become_nobody in_delegated_cgroup env "XDG_RUNTIME_DIR=$WORK/xdg"
 	install -d -o 65534 -g 65534 -m 700 xdg
@@ -289,7 +294,7 @@ if not os.fork():
 
 # bats test_tags=kernel
 @test "workspace: an ordinary user without a cgroup gets one from systemd, and a logout loses no file" {
-	require systemd
+	require systemd host-kernel
 	systemctl start user@65534.service
 	defer systemctl stop user@65534.service
 	become_nobody env XDG_RUNTIME_DIR=/run/user/65534

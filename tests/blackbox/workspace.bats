@@ -54,6 +54,7 @@ load lib/workspace
 
 # bats test_tags=kernel
 @test "workspace: memory or processes running out end one execution, and not the workspace" {
+	require host-kernel
 	small_workspace --memory 64m --pids 20
 	inside 0 'echo kept >file; sleep 1000 &'
 	inside 137 'exec probe allocate 200'
@@ -73,6 +74,7 @@ load lib/workspace
 
 # bats test_tags=kernel
 @test "workspace: a program finds the limits in its own cgroup" {
+	require host-kernel
 	small_workspace
 	if have v2; then
 		inside 0 'cd /sys/fs/cgroup/$(cut -d: -f3 /proc/self/cgroup); cat memory.max cpu.max ../pids.max'
@@ -85,6 +87,7 @@ load lib/workspace
 }
 
 @test "workspace: denied calls belong to the execution that made them" {
+	require host-kernel
 	small_workspace
 	start_inside 'echo ready; until [ -e go ]; do sleep 0.05; done; no dmesg'
 	inside 1 'no unshare -U true; touch go; exit 1'
@@ -96,6 +99,7 @@ load lib/workspace
 
 # bats test_tags=kernel
 @test "workspace: root is remapped, can debug its own programs but not pid 1, and has no network" {
+	require host-kernel
 	[ -x /usr/bin/strace ] || skip "needs /usr/bin/strace"
 	new_workspace
 	inside 0 'read -r _ first _ </proc/self/uid_map; echo $((first > 65535))
@@ -125,7 +129,8 @@ load lib/workspace
 	small_workspace
 	capture "$PROBE" terminal "${RT[@]}" workspace exec --tty "$W" sh -c 'tty; stty size; exit 4'
 	expect "$status" 4
-	expect_in "$output" /dev/pts/0 '24 80'
+	expect_in "$output" '24 80'
+	have gvisor || expect_in "$output" /dev/pts/0
 	inside 0 'read -r line; echo "got $line $TERM"; cat' --tty <<<hello
 	expect_in "$output" 'got hello xterm'
 }
