@@ -42,8 +42,8 @@ AC_MSG_RESULT([$FORTIFY_LEVEL])
 AC_SUBST([FORTIFY_LEVEL])
 
 # Only redoubt-serve loads these.
-PKG_CHECK_MODULES([SERVE], [libmicrohttpd sqlite3], [have_serve=yes],
-	[AC_MSG_WARN([without libmicrohttpd and sqlite3, redoubt-serve is not built])])
+PKG_CHECK_MODULES([SERVE], [libmicrohttpd sqlite3 zlib], [have_serve=yes],
+	[AC_MSG_WARN([without libmicrohttpd, sqlite3 and zlib, redoubt-serve is not built])])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes],
 	[AC_MSG_WARN([without cmocka, "make check" cannot run])])
