@@ -62,13 +62,19 @@ static void put_histogram(struct text *out, const char *name, const char *help,
 		    (double)histogram->sum_us / 1e6, name, total);
 }
 
+void metrics_put_rows(struct text *out, const struct metric_row *rows, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		describe(out, rows[i].name,
+			 text_ends_with(rows[i].name, "_total") ? "counter" : "gauge",
+			 rows[i].help);
+		text_printf(out, PREFIX "%s %" PRIu64 "\n", rows[i].name, rows[i].value);
+	}
+}
+
 static void put_plain(struct text *out, const struct metrics *metrics, const struct gauges *gauges)
 {
-	const struct {
-		const char *name;
-		uint64_t value;
-		const char *help;
-	} rows[] = {
+	const struct metric_row rows[] = {
 		{"queue_depth", gauges->queued, "Jobs that wait for a worker."},
 		{"queue_capacity", gauges->queue_capacity, "The most jobs that may wait."},
 		{"jobs_running", gauges->running, "Jobs that have a worker."},
@@ -88,12 +94,7 @@ static void put_plain(struct text *out, const struct metrics *metrics, const str
 		{"store_failures_total", metrics->store_failures, "Commits that failed."},
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
-		describe(out, rows[i].name,
-			 text_ends_with(rows[i].name, "_total") ? "counter" : "gauge",
-			 rows[i].help);
-		text_printf(out, PREFIX "%s %" PRIu64 "\n", rows[i].name, rows[i].value);
-	}
+	metrics_put_rows(out, rows, ARRAY_SIZE(rows));
 }
 
 void metrics_write(struct text *out, const struct metrics *metrics, const struct gauges *gauges)

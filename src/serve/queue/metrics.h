@@ -48,4 +48,13 @@ struct gauges {
 	const size_t *ready; /* for each language */
 };
 
+/* A counter if its name ends in "_total", and else a gauge. */
+struct metric_row {
+	const char *name;
+	uint64_t value;
+	const char *help;
+};
+
+void metrics_put_rows(struct text *out, const struct metric_row *rows, size_t count);
+
 void metrics_write(struct text *out, const struct metrics *metrics, const struct gauges *gauges);
