@@ -1,6 +1,5 @@
 """The row for the policy gvisor: gVisor inside redoubt, beside runsc by itself."""
 
-import contextlib
 import functools
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -23,9 +22,7 @@ def gvisor(bench: Bench) -> Iterator[Line]:
     if "gVisor" not in bench.runtimes:
         raise Failed("runsc does not run here")
     ENVIRONMENT["PATH"] = f"{Path(bench.programs['gVisor']).parent}:{ENVIRONMENT['PATH']}"
-    nested = Runtime("redoubt", bench.redoubt)
-    nested.command[nested.command.index("hardened")] = "gvisor"
-    pair = nested, bench.runtimes["gVisor"]
+    pair = nested, bare = Runtime("redoubt", bench.redoubt, "gvisor"), bench.runtimes["gVisor"]
 
     def compare(label: str, job: Callable[[Runtime], float], share: float) -> Line:
         jobs = {runtime.name: functools.partial(job, runtime) for runtime in pair}
@@ -33,10 +30,8 @@ def gvisor(bench: Bench) -> Iterator[Line]:
         return line.at_most("gVisor", 1.1, "1.1 times bare runsc")
 
     yield compare("`run`", lambda runtime: runtime.run(bench.true), 1)
-    with contextlib.ExitStack() as stack:
-        names = {runtime: runtime.detach(bench.sleeper) for runtime in pair}
-        for runtime, name in names.items():
-            stack.callback(runtime.delete, name)
+    with nested.running(bench.sleeper) as ours, bare.running(bench.sleeper) as theirs:
+        names = {nested: ours, bare: theirs}
         line = compare("`exec`", lambda each: each.timed("exec", names[each], "/bin/true"), 0.5)
     yield line
     for label, *args in WORKLOADS:
