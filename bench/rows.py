@@ -14,6 +14,7 @@ from harness import Bench
 from layers import image, layers
 from report import Line, Target
 from runtimes import CRUNS, REDOUBTS, Runtime
+from second_kernel import WORKLOADS, gvisor
 from timing import Failed, Job, Samples, in_parallel, printed, take_turns, timed
 from under_docker import docker
 from workspaces import fork, idle_workspaces, workspace_exec
@@ -140,12 +141,7 @@ def memory(bench: Bench) -> Iterator[Line]:
 
 def workloads(bench: Bench) -> Iterator[Line]:
     """a C build, and loops of file operations, system calls and HTTP requests"""
-    for label, *args in (
-        ("a C build", "time", "gcc", "-O2", "-D_GNU_SOURCE", "-c", "workload.c"),
-        ("a file-heavy loop", "files"),
-        ("a system-call loop", "calls"),
-        ("loopback HTTP", "http"),
-    ):
+    for label, *args in WORKLOADS:
         bundle = bench.bundles.with_host_tools(bench.workload, *args)
         work = functools.partial(lambda path, runtime: printed(*runtime.run_command(path)), bundle)
         samples = bench.compare(work, 1, (*REDOUBTS, "runc"), warm_up=False)
@@ -224,5 +220,5 @@ def live(bench: Bench) -> Iterator[Line]:
 # The last leaves the kernel most to clean up.
 ROWS = {row.__name__.strip("_").replace("_", "-"): row
         for row in (run, idle, cold, layers, engine, exec_, state, docker, sandbox, timeout,
-                    workspace_exec, fork, memory, workloads, image, rate, mounts, host_mounts,
-                    idle_workspaces, live)}
+                    workspace_exec, fork, memory, workloads, gvisor, image, rate, mounts,
+                    host_mounts, idle_workspaces, live)}

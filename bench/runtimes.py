@@ -25,7 +25,7 @@ class Runtime:
         if name in REDOUBTS:
             self.command += "--policy", policy
         if name == "gVisor":
-            self.command += "--network", "none"
+            self.command += "--platform", "systrap", "--network", "none"
 
     def new_id(self) -> str:
         return f"bench{next(self.ids)}"
