@@ -4,7 +4,7 @@ dist_man_MANS += man/redoubt.8 man/redoubt-create.8 man/redoubt-delete.8 man/red
 	man/redoubt-exec.8 man/redoubt-features.8 man/redoubt-kill.8 man/redoubt-list.8 \
 	man/redoubt-pause.8 man/redoubt-ps.8 man/redoubt-resume.8 man/redoubt-run.8 \
 	man/redoubt-setup.8 man/redoubt-spec.8 man/redoubt-start.8 man/redoubt-state.8 \
-	man/redoubt-update.8
+	man/redoubt-update.8 man/redoubt-checkpoint.8 man/redoubt-restore.8
 
 completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = deploy/completion/redoubt

@@ -5,8 +5,7 @@
 static void print_commands(const struct command *const *list)
 {
 	for (const struct command *const *command = list; *command; command++)
-		if ((*command)->run || (*command)->verbs)
-			printf("   %-11s%s\n", (*command)->name, (*command)->summary);
+		printf("   %-11s%s\n", (*command)->name, (*command)->summary);
 }
 
 void help_print_program(const char *program, const struct flag *global_flags)

@@ -9,6 +9,7 @@ redoubt_SOURCES += src/main.c src/help.c src/help.h \
 	src/commands/create.c src/commands/delete.c src/commands/exec.c src/commands/features.c \
 	src/commands/handover.c src/commands/handover.h src/commands/kill.c src/commands/pause.c \
 	src/commands/ps.c src/commands/spec.c src/commands/state.c \
+	src/commands/checkpoint.c src/commands/run.h \
 	src/foreground/foreground.c src/foreground/foreground.h src/foreground/notify.c \
 	src/foreground/notify.h
 redoubt_LDADD = libcli.a $(LDADD)

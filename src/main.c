@@ -101,14 +101,12 @@ static int run_command(struct invocation *call, const struct command *command,
 	call->options = arena_array(call->arena, 1, command->options_size);
 	status = flags_parse(call->arena, command->flags, command->order, words, call->options,
 			     &line, err);
-	if (status == 0 && line.wants_help) {
+	if (status == 0 && line.wants_help)
 		help_print_command(call->program, command);
-		return 0;
-	}
-	if (!command->run)
-		return fail(err, "%s is not supported by redoubt", command->name);
-	if (status < 0)
+	if (status < 0 || (command->check_support && command->check_support(call->arena, err) < 0))
 		return -1;
+	if (line.wants_help)
+		return 0;
 	call->args = line.args;
 	if (check_argument_count(call, command, err) < 0 ||
 	    apply_global_options(call, options, err) < 0)

@@ -97,8 +97,7 @@ static int become_criu(const struct criu *criu, const char *program,
 	    process_reset_signals(err) < 0)
 		return -1;
 
-	/* A signal to the caller's process group must not catch it with a container in its hands.
-	 */
+	/* A signal to the caller's process group must not catch it holding a container. */
 	if (setsid() < 0 || setenv("PATH", search_path(criu->arena), 1) < 0 ||
 	    place_descriptors(fds, &channel) < 0)
 		return fail_errno(err, "prepare to run %s", program);

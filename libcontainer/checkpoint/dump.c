@@ -113,8 +113,7 @@ static int describe(const struct dump *dump, struct criu_request *request, struc
 	return declare_joined(subject, CLONE_NEWPID, "pid", EXTERNAL_PIDS, request, err);
 }
 
-/* CRIU has written all its files, and still holds the processes. It lets them go on if this fails.
- */
+/* CRIU has written its files and still holds the processes, which go on if this fails. */
 static int complete_image(struct dump *dump, struct error *err)
 {
 	const struct subject *subject = dump->subject;
@@ -166,11 +165,13 @@ int dump_container(const struct subject *subject, const struct checkpoint_option
 	request.on_event = on_event;
 	request.context = &dump;
 	if (describe(&dump, &request, err) < 0 ||
-	    manifest_begin(subject, dump.image, &dump.manifest, err) < 0 ||
-	    criu_start(subject->arena, &setting, &criu, err) < 0 ||
-	    criu_ask(&criu, &request, err) < 0)
+	    manifest_begin(subject, dump.image, &dump.manifest, err) < 0)
 		return -1;
 	dump.manifest.pre_dump = options->pre_dump;
+	dump.manifest.sends_pages = options->page_server && !options->lazy_pages;
+	if (criu_start(subject->arena, &setting, &criu, err) < 0 ||
+	    criu_ask(&criu, &request, err) < 0)
+		return -1;
 	return options->pre_dump ? manifest_finish(subject->arena, dump.image, &dump.manifest, err)
 				 : 0;
 }

@@ -33,7 +33,8 @@ static const struct json_field manifest_fields[] = {
 };
 static const struct json_type manifest_type = JSON_STRUCT(struct manifest, manifest_fields);
 
-bool manifest_covers(const char *name)
+/* Whether it is one of the files that hold the state. Logs and statistics do not. */
+static bool manifest_covers(const char *name)
 {
 	return text_ends_with(name, ".img") || text_equal(name, "descriptors.json") ||
 	       text_ends_with(name, ".same");
@@ -98,7 +99,7 @@ int manifest_finish(struct arena *arena, int image, struct manifest *manifest, s
 	if (directory_list(arena, image, ".", &names, err) < 0)
 		return -1;
 	FOR_EACH(name, &names) {
-		if (!manifest_covers(*name))
+		if (!manifest_covers(*name) || (manifest->sends_pages && text_after(*name, "page")))
 			continue;
 		if (fstatat(image, *name, &status, 0) < 0)
 			return fail_errno(err, "stat %s", *name);

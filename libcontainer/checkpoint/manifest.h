@@ -31,6 +31,8 @@ struct manifest {
 	bool complete;
 	bool pre_dump;
 	bool has_parent;
+	bool sends_pages; /* not stored: a page server writes those files, and may not have finished
+			   */
 	struct policy policy;
 	bool remap, allows_set_id; /* what that policy came to, for that config */
 	uint64_t deadline_left_ms; /* 0 for none */
@@ -57,10 +59,6 @@ int manifest_read(struct arena *arena, int image, struct manifest *manifest, str
 int manifest_judge(const struct manifest *manifest, const struct subject *subject,
 		   const struct policy *unsettled, struct error *err);
 
-/* Whether the name is that of one of the files that hold the state. Logs and statistics do not. */
-bool manifest_covers(const char *name);
-
-/* CRIU's link from an image to the pre-dump that it builds on, and how many may follow each other.
- */
+/* CRIU's link from an image to the pre-dump that it builds on, and the longest chain of those. */
 #define PARENT_LINK "parent"
 #define MOST_PARENTS 256

@@ -17,11 +17,13 @@ struct mount_facts {
 	const struct mount *origin; /* the config's last mount that leads there, or NULL */
 	bool is_visible, is_bind, is_external;
 	mode_t mode;
+	struct file_identity top; /* of a slave */
 	struct statfs space;
 };
 
 struct mount_survey {
 	const struct subject *subject;
+	const struct mount_table *hosts;
 	struct mount_table table;
 	struct mount_facts *facts; /* one for each entry */
 	const struct mount_facts *root;
@@ -64,6 +66,20 @@ int mount_roles_open(const struct subject *subject, const char *point, int flags
 			      RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS);
 }
 
+static struct file_identity identity_of(int dir, const char *path)
+{
+	struct stat status;
+
+	if (fstatat(dir, path, &status, AT_EMPTY_PATH) < 0)
+		return (struct file_identity){0};
+	return (struct file_identity){true, status.st_dev, status.st_ino};
+}
+
+static bool is_same_file(struct file_identity a, struct file_identity b)
+{
+	return a.known && b.known && a.device == b.device && a.inode == b.inode;
+}
+
 static void look_at_points(struct mount_survey *survey)
 {
 	FOR_EACH(entry, &survey->table) {
@@ -72,6 +88,8 @@ static void look_at_points(struct mount_survey *survey)
 
 		facts->entry = entry;
 		facts->is_visible = facts_at(survey, fd, &facts->mode) == facts;
+		if (facts->is_visible && entry->slave)
+			facts->top = identity_of(fd, "");
 		if (facts->is_visible && HAS_TYPE(facts, "overlay"))
 			fstatfs(fd, &facts->space);
 		if (facts->is_visible && text_equal(entry->point, "/"))
@@ -117,21 +135,19 @@ static bool is_scratch_space(const struct mount_survey *survey, const struct mou
 	       facts->space.f_blocks == ours->f_blocks && facts->space.f_files == ours->f_files;
 }
 
-static bool came_with_bind(const struct mount_survey *survey, const struct mount_facts *facts,
-			   const struct mount_table *hosts)
+static bool came_with_bind(const struct mount_survey *survey, const struct mount_facts *facts)
 {
 	const struct mount_facts *parent = facts_for(survey, facts->entry->parent_id);
 
 	if (!parent || facts->origin || (!parent->is_external && parent != survey->root))
 		return false;
-	FOR_EACH(entry, hosts)
+	FOR_EACH(entry, survey->hosts)
 		if (entry->device == facts->entry->device)
 			return facts->entry->device != survey->root->entry->device;
 	return false;
 }
 
-static bool is_external(const struct mount_survey *survey, const struct mount_facts *facts,
-			const struct mount_table *hosts)
+static bool is_external(const struct mount_survey *survey, const struct mount_facts *facts)
 {
 	const struct subject *subject = survey->subject;
 
@@ -146,7 +162,7 @@ static bool is_external(const struct mount_survey *survey, const struct mount_fa
 		return !spec_namespace(subject->spec, CLONE_NEWCGROUP);
 	if (facts->origin)
 		return !HAS_TYPE(facts, "tmpfs", "sysfs", "mqueue");
-	return came_with_bind(survey, facts, hosts);
+	return came_with_bind(survey, facts);
 }
 
 static bool is_saved(const struct mount_survey *survey, const struct mount_facts *facts)
@@ -160,6 +176,23 @@ static bool is_saved(const struct mount_survey *survey, const struct mount_facts
 	       text_equal(facts->origin->type, facts->entry->type);
 }
 
+static void find_mount_around(const struct mount_survey *survey, const struct mount_facts *facts,
+			      struct mount_role *role)
+{
+	const struct mount_entry *around;
+	struct statx status;
+
+	if (!facts->entry->slave || !facts->is_bind || survey->subject->hardening->remap ||
+	    strstr(facts->entry->options, "idmapped") ||
+	    !is_same_file(facts->top, identity_of(AT_FDCWD, facts->origin->source)) ||
+	    statx(AT_FDCWD, facts->origin->source, 0, STATX_MNT_ID, &status) < 0 ||
+	    (status.stx_attributes & STATX_ATTR_MOUNT_ROOT))
+		return;
+	around = mount_table_find(survey->hosts, status.stx_mnt_id);
+	role->inside = around ? path_below(facts->entry->root, around->root) : NULL;
+	role->around = role->inside ? around->point : NULL;
+}
+
 static struct mount_role role_of(const struct mount_survey *survey, const struct mount_facts *facts)
 {
 	const struct mount_entry *entry = facts->entry;
@@ -167,7 +200,8 @@ static struct mount_role role_of(const struct mount_survey *survey, const struct
 				  .type = entry->type,
 				  .key = facts->is_external ? entry->point : NULL,
 				  .is_directory = S_ISDIR(facts->mode),
-				  .is_saved = is_saved(survey, facts)};
+				  .is_saved = is_saved(survey, facts),
+				  .top = facts->top};
 
 	if (role.key && S_ISCHR(facts->mode) && !survey->subject->hardening->remap &&
 	    strings_contain(&survey->subject->spec->platform.masked_paths, role.point))
@@ -176,18 +210,19 @@ static struct mount_role role_of(const struct mount_survey *survey, const struct
 		role.base_in_rootfs = path_below(entry->root, survey->root->entry->root);
 	else if (role.is_saved && facts->is_bind)
 		role.base_on_host = facts->origin->source;
+	else
+		find_mount_around(survey, facts, &role);
 	return role;
 }
 
 int mount_roles_find(const struct subject *subject, struct mount_roles *roles, struct error *err)
 {
 	struct arena *arena = subject->arena;
-	const struct mount_table *hosts = host_mounts(subject->host, err);
-	struct mount_survey survey = {.subject = subject};
+	struct mount_survey survey = {subject, host_mounts(subject->host, err)};
 	struct text text = {.arena = arena};
 
 	text_reserve(&text, 4 * KIB);
-	if (!hosts ||
+	if (!survey.hosts ||
 	    file_read(AT_FDCWD, arena_printf(arena, "/proc/%d/mountinfo", subject->pid), 256 * MIB,
 		      &text, err) < 0 ||
 	    mount_table_parse(arena, text.data, &survey.table, err) < 0)
@@ -201,8 +236,26 @@ int mount_roles_find(const struct subject *subject, struct mount_roles *roles, s
 	for (struct mount_facts *facts = survey.facts; facts->entry; facts++) {
 		if (!facts->is_visible)
 			continue;
-		facts->is_external = facts != survey.root && is_external(&survey, facts, hosts);
+		facts->is_external = facts != survey.root && is_external(&survey, facts);
 		*list_add(arena, roles) = role_of(&survey, facts);
+	}
+	return 0;
+}
+
+int mount_roles_verify(const struct subject *subject, const struct mount_roles *roles,
+		       struct error *err)
+{
+	FOR_EACH(role, roles) {
+		AUTO_CLOSE int fd =
+			role->around ? mount_roles_open(subject, role->point, O_PATH) : -1;
+		struct statx status;
+
+		/* The image may have no mount there. */
+		if (fd >= 0 && statx(fd, "", AT_EMPTY_PATH, 0, &status) == 0 &&
+		    (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) &&
+		    !is_same_file(role->top, identity_of(fd, "")))
+			return fail(err, "the source of %s was replaced during the restore",
+				    role->point);
 	}
 	return 0;
 }

@@ -18,6 +18,14 @@ struct mount_role {
 
 	/* For a saved overlay, what lies under it: a path in the rootfs, or else of the host. */
 	const char *base_in_rootfs, *base_on_host;
+
+	/*
+	 * For a bind that receives the host's mounts: the host's mount around its source, and the
+	 * source's path in that. CRIU takes the propagation of all such binds of one file system
+	 * from the mount around one of them, so a copy of the bind alone would not do.
+	 */
+	const char *around, *inside;
+	struct file_identity top;
 };
 
 struct mount_roles {
@@ -29,6 +37,10 @@ struct mount_roles {
 
 /* Of each mount that no other covers, parents first. The root is among them, without a key. */
 int mount_roles_find(const struct subject *subject, struct mount_roles *roles, struct error *err);
+
+/* Fails unless each `inside` led CRIU to the same file. The subject is the restored process. */
+int mount_roles_verify(const struct subject *subject, const struct mount_roles *roles,
+		       struct error *err);
 
 /* Opens a role's point. Fails with -1 and errno. */
 int mount_roles_open(const struct subject *subject, const char *point, int flags);

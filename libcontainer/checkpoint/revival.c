@@ -17,8 +17,7 @@
 #include "confine/apparmor.h"
 #include "launch/birth.h"
 
-/* How CRIU is told of each namespace that a config can join: by a key of the image's, or by name.
- */
+/* How CRIU is told of each namespace that a config can join: by the image's key, or by name. */
 static const struct joinable {
 	int type;
 	const char *name, *key;
@@ -228,9 +227,9 @@ static void describe_mounts(struct revival *revival, const struct subject *subje
 	const struct mount_roles *mounts = &revival->mounts;
 
 	rpc_options_put_strings(request, RPC_EXT_MNT, NULL_DEVICE_KEY,
-				staging_path(subject, mounts->count));
+				staging_path(subject, mounts, mounts->count));
 	FOR_EACH(mount, mounts) {
-		const char *path = staging_path(subject, (size_t)(mount - mounts->items));
+		const char *path = staging_path(subject, mounts, (size_t)(mount - mounts->items));
 
 		if (text_equal(mount->point, "/"))
 			protobuf_put_string(&request->options, RPC_ROOT, path);
@@ -306,6 +305,11 @@ int revival_prepare(struct revival *revival, const struct mould *mould, struct e
 			 : criu_start(subject->arena, &setting, &revival->criu, err);
 	cgroup_entry_close(&handing.entry);
 	return result;
+}
+
+int revival_verify(const struct revival *revival, const struct subject *subject, struct error *err)
+{
+	return mount_roles_verify(subject, &revival->mounts, err);
 }
 
 int revival_run(struct revival *revival,

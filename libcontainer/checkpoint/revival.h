@@ -58,3 +58,6 @@ int revival_prepare(struct revival *revival, const struct mould *mould, struct e
 int revival_run(struct revival *revival,
 		int (*on_event)(void *context, struct criu_event *event, struct error *err),
 		void *context, struct error *err);
+
+/* At "post-restore": checks the mounts of the subject, which is now the restored process. */
+int revival_verify(const struct revival *revival, const struct subject *subject, struct error *err);

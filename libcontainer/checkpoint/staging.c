@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/fd.h"
@@ -14,33 +15,80 @@ static const char *top_of(const struct subject *subject)
 	return host_shared_directory(subject->host);
 }
 
-const char *staging_path(const struct subject *subject, size_t index)
+static const char *point_of(const struct subject *subject, size_t index)
 {
 	return arena_printf(subject->arena, "%s/%zu", top_of(subject), index);
 }
 
-/* A mount can be cloned only in its own namespace, and attached only in the caller's. */
-static int stage_one(const struct subject *subject, int ours, const char *point, size_t index,
-		     struct error *err)
+const char *staging_path(const struct subject *subject, const struct mount_roles *mounts,
+			 size_t index)
 {
-	const char *path = staging_path(subject, index);
-	AUTO_CLOSE int top = mount_roles_open(subject, point, O_PATH);
+	const char *inside = index < mounts->count ? mounts->items[index].inside : NULL;
+
+	return inside ? arena_printf(subject->arena, "%s/%s", point_of(subject, index), inside)
+		      : point_of(subject, index);
+}
+
+/* A mount can be cloned only in its own namespace. */
+static int clone_own(const struct subject *subject, int ours, int top)
+{
+	AUTO_CLOSE int tree = -1;
+
+	if (setns(subject->pidfd, CLONE_NEWNS) < 0 || (tree = mountfd_clone(top, REACH_TOP)) < 0 ||
+	    setns(ours, CLONE_NEWNS) < 0)
+		return -1;
+	return fd_take(&tree);
+}
+
+/* With the bind's flags: where two binds show the same files, CRIU sets them only on the first. */
+static int clone_around(const struct mount_role *role, int top)
+{
+	AUTO_CLOSE int around = open(role->around, O_PATH | O_CLOEXEC);
+	AUTO_CLOSE int tree = around < 0 ? -1 : mountfd_clone(around, REACH_TOP);
+	struct mount_flags flags = {0};
+	struct statvfs status;
+
+	if (tree < 0 || fstatvfs(top, &status) < 0)
+		return -1;
+
+	/* statvfs() numbers these four as mount() does. */
+	flags.set = status.f_flag & (MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC);
+	return mountfd_set_flags(tree, REACH_TOP, flags) < 0 ? -1 : fd_take(&tree);
+}
+
+static int stage_one(const struct subject *subject, int ours, const struct mount_role *role,
+		     size_t index, struct error *err)
+{
+	const char *path = point_of(subject, index);
+	AUTO_CLOSE int top = mount_roles_open(subject, role->point, O_PATH);
 	AUTO_CLOSE int tree = -1;
 	struct stat status;
 
-	if (top < 0 || fstat(top, &status) < 0 || setns(subject->pidfd, CLONE_NEWNS) < 0 ||
-	    (tree = mountfd_clone(top, REACH_TOP)) < 0 || setns(ours, CLONE_NEWNS) < 0 ||
+	if (top >= 0)
+		tree = role->around ? clone_around(role, top) : clone_own(subject, ours, top);
+	if (tree < 0 || fstat(tree, &status) < 0 ||
 	    (S_ISDIR(status.st_mode) ? mkdir(path, 0700) : mknod(path, S_IFREG, 0)) < 0 ||
 	    move_mount(tree, "", AT_FDCWD, path, MOVE_MOUNT_F_EMPTY_PATH) < 0)
-		return fail_errno(err, "set the mount on %s aside for CRIU", point);
+		return fail_errno(err, "set the mount on %s aside for CRIU", role->point);
 	return 0;
+}
+
+/* One of the masks, which has the flags for all of them; else the device itself. */
+static struct mount_role null_device_of(const struct mount_roles *mounts)
+{
+	FOR_EACH(mount, mounts)
+		if (text_equal(mount->key, NULL_DEVICE_KEY) &&
+		    !text_equal(mount->point, NULL_DEVICE_KEY))
+			return *mount;
+	return (struct mount_role){.point = NULL_DEVICE_KEY};
 }
 
 int staging_lay_out(const struct subject *subject, const struct mount_roles *mounts,
 		    struct error *err)
 {
 	AUTO_CLOSE int top = directory_open_or_make(top_of(subject), 0700, err);
-	AUTO_CLOSE int null = mount_roles_open(subject, NULL_DEVICE_KEY, O_PATH);
+	const struct mount_role null_device = null_device_of(mounts);
+	AUTO_CLOSE int null = mount_roles_open(subject, null_device.point, O_PATH);
 	AUTO_CLOSE int ours = -1;
 
 	if (top < 0)
@@ -53,10 +101,10 @@ int staging_lay_out(const struct subject *subject, const struct mount_roles *mou
 		const struct mount_role *mount = &mounts->items[i];
 
 		if ((mount->key || text_equal(mount->point, "/")) &&
-		    stage_one(subject, ours, mount->point, i, err) < 0)
+		    stage_one(subject, ours, mount, i, err) < 0)
 			return -1;
 	}
-	if (null >= 0 && stage_one(subject, ours, NULL_DEVICE_KEY, mounts->count, err) < 0)
+	if (null >= 0 && stage_one(subject, ours, &null_device, mounts->count, err) < 0)
 		return -1;
 	return chdir(top_of(subject)) < 0 ? fail_errno(err, "chdir") : 0;
 }

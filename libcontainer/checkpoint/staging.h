@@ -7,7 +7,8 @@
 #include "checkpoint/mount_roles.h"
 
 /* The path at which staging_lay_out() puts that mount. The one past the last is the null device. */
-const char *staging_path(const struct subject *subject, size_t index);
+const char *staging_path(const struct subject *subject, const struct mount_roles *mounts,
+			 size_t index);
 
 /* Moves the caller into a mount namespace of its own, and into that tmpfs. */
 int staging_lay_out(const struct subject *subject, const struct mount_roles *mounts,

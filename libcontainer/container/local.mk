@@ -1,5 +1,7 @@
 libcontainer_a_SOURCES += \
 	libcontainer/container/audit.c libcontainer/container/audit.h \
+	libcontainer/container/building.h \
+	libcontainer/container/checkpoint.c libcontainer/container/checkpoint.h \
 	libcontainer/container/container.c libcontainer/container/container.h \
 	libcontainer/container/control.c \
 	libcontainer/container/create.c \
@@ -13,7 +15,9 @@ libcontainer_a_SOURCES += \
 	libcontainer/container/plan.c libcontainer/container/plan.h \
 	libcontainer/container/record.c libcontainer/container/record.h \
 	libcontainer/container/remap.c libcontainer/container/remap.h \
+	libcontainer/container/restore.c \
 	libcontainer/container/start.c \
+	libcontainer/container/subject_of.c libcontainer/container/subject_of.h \
 	libcontainer/container/usage.c libcontainer/container/usage.h
 
 UNIT_TESTS += tests/unit/container_record tests/unit/container_remap

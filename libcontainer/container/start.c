@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "container/audit.h"
+#include "container/building.h"
 #include "container/keeping.h"
 #include "container/kernel.h"
 #include "launch/gate.h"
@@ -27,7 +28,7 @@ static int check_startable(struct container *container, struct error *err)
 }
 
 /* The clock starts after the audit line, so that a slow log takes none of the container's time. */
-static int prepare(struct container *container, struct error *err)
+int building_prepare_start(struct container *container, struct error *err)
 {
 	const struct blueprint *blueprint = container_blueprint(container, err);
 
@@ -82,7 +83,7 @@ int container_start(struct container *container, struct error *err)
 	    (container_lock(container, err) < 0 || check_startable(container, err) < 0))
 		return -1;
 	if (kernel_settle_network(container, err) < 0 ||
-	    (container->summary.needs_blueprint && prepare(container, err) < 0) ||
+	    (container->summary.needs_blueprint && building_prepare_start(container, err) < 0) ||
 	    let_go(container, err) < 0)
 		return fail_and_stop(container);
 	if (!container->transient)

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/number.h"
 #include "base/process.h"
+#include "checkpoint/criu.h"
 #include "commands/command.h"
 #include "sandbox/job.h"
 #include "view/view.h"
@@ -242,6 +243,21 @@ static struct finding try_layer(struct runtime *runtime, const struct policy *ch
 	return finding;
 }
 
+static struct finding try_criu(struct runtime *runtime, const struct policy *policy)
+{
+	struct finding finding = {.name = "checkpoint", .required = policy->checkpoint};
+	struct criu_abilities abilities;
+	struct error gap = {EPERM, "it takes the host's root"};
+
+	finding.available =
+		runtime->host.privileged && criu_probe(runtime->arena, &abilities, &gap) == 0;
+	if (!finding.available) {
+		finding.problem = arena_strdup(runtime->arena, gap.text);
+		finding.fix = "run as root, with the package criu installed";
+	}
+	return finding;
+}
+
 /* No trial has an engine. Pods and jobs need no view, so a host can meet a policy without one. */
 static struct finding try_view(struct arena *arena)
 {
@@ -254,6 +270,17 @@ static struct finding try_view(struct arena *arena)
 		.problem = arena_strdup(arena, gap.text),
 		.fix = "load the fuse module; without it, no container of Docker's or "
 		       "Podman's starts under hardened"};
+}
+
+static void try_beyond_trials(struct runtime *runtime, const struct policy *policy,
+			      struct report *report)
+{
+	struct finding criu = try_criu(runtime, policy);
+
+	*list_add(runtime->arena, &report->layers) = criu;
+	report->met &= criu.available || !criu.required;
+	if (runtime->host.privileged)
+		*list_add(runtime->arena, &report->layers) = try_view(runtime->arena);
 }
 
 static void print_report(struct arena *arena, const struct report *report)
@@ -297,8 +324,8 @@ static int run(struct invocation *call, struct error *err)
 		if (id == LAYER_CONTAINER && !finding.available)
 			break;
 	}
-	if (call->runtime.host.privileged && report.layers.count == LAYERS)
-		*list_add(call->arena, &report.layers) = try_view(call->arena);
+	if (report.layers.count == LAYERS)
+		try_beyond_trials(&call->runtime, &policy, &report);
 	if (report.met && try_policy(&call->runtime, policy, false, err) < 0) {
 		report.met = false;
 		report.problem = err->text;

@@ -33,7 +33,10 @@ struct command {
 	/* In place of all that: the commands that the next word chooses from. Ends with NULL. */
 	const struct command *const *verbs;
 
-	/* Returns the exit status, or -1 with the error. NULL where runc has it and we do not. */
+	/* For a command that needs another program: fails without that, and so does its help. */
+	int (*check_support)(struct arena *arena, struct error *err);
+
+	/* Returns the exit status, or -1 with the error. */
 	int (*run)(struct invocation *call, struct error *err);
 };
 

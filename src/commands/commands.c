@@ -4,11 +4,7 @@ extern const struct command create_command, start_command, run_command, exec_com
 	list_command, ps_command, kill_command, pause_command, resume_command, update_command,
 	events_command, delete_command, spec_command, features_command, setup_command,
 	sandbox_command, workspace_command, snapshot_command, image_command, explain_command,
-	check_command;
-
-/* Without `run`: they have help, as under runc, and any other call is refused. */
-static const struct command checkpoint_command = {.name = "checkpoint", .summary = "not supported"};
-static const struct command restore_command = {.name = "restore", .summary = "not supported"};
+	check_command, checkpoint_command, restore_command;
 
 /* clang-format off */
 const struct command *const commands[] = {

@@ -7,16 +7,12 @@
 #include "base/number.h"
 #include "base/process.h"
 #include "commands/handover.h"
+#include "commands/run.h"
+#include "container/checkpoint.h"
 #include "foreground/foreground.h"
 #include "foreground/notify.h"
 
-struct options {
-	const char *bundle;
-	struct workload_options workload;
-	bool no_pivot, no_new_keyring, detach, keep, no_subreaper;
-};
-
-#define AT(member) offsetof(struct options, member)
+#define AT(member) offsetof(struct run_options, member)
 
 /* `create` takes those after the first three. */
 static const struct flag run_flags[] = {
@@ -25,7 +21,7 @@ static const struct flag run_flags[] = {
 	{"no-subreaper", 0, FLAG_SWITCH, AT(no_subreaper), NULL, "do not adopt orphaned processes"},
 	{"bundle", 'b', FLAG_TEXT, AT(bundle), "DIR",
 	 "the bundle (default: the working directory)"},
-	HANDOVER_FLAGS(struct options),
+	HANDOVER_FLAGS(struct run_options),
 	{"no-pivot", 0, FLAG_SWITCH, AT(no_pivot), NULL,
 	 "use chroot, for a root that is a ramdisk"},
 	{"no-new-keyring", 0, FLAG_SWITCH, AT(no_new_keyring), NULL,
@@ -56,10 +52,9 @@ static void pass_service_environment(struct arena *arena, struct container_reque
 		strings_add(arena, env, arena_printf(arena, "LISTEN_FDNAMES=%s", names));
 }
 
-static int read_request(struct invocation *call, bool detached, struct container_request *request,
-			struct error *err)
+static int read_request(struct invocation *call, const struct run_options *options, bool detached,
+			struct container_request *request, struct error *err)
 {
-	const struct options *options = call->options;
 	const struct process *process;
 
 	*request = (struct container_request){
@@ -85,7 +80,7 @@ static int create(struct invocation *call, struct error *err)
 	AUTO_CONTAINER struct container container = CONTAINER_NONE;
 	struct container_request request;
 
-	if (read_request(call, true, &request, err) < 0)
+	if (read_request(call, call->options, true, &request, err) < 0)
 		return -1;
 	return container_create(&call->runtime, &request, &container, err);
 }
@@ -99,14 +94,15 @@ static int start_detached(struct container *container, struct error *err)
 	return notify_await(notify, container, err);
 }
 
-static int start_and_attend(struct container *container, struct foreground *foreground,
-			    struct error *err)
+/* A restored container runs already. */
+static int attend(struct container *container, struct foreground *foreground, bool is_restored,
+		  struct error *err)
 {
 	int status;
 
 	if (foreground_attach(foreground, &container->init, err) < 0 ||
 	    notify_listen(container, &foreground->notify, err) < 0 ||
-	    container_start(container, err) < 0 ||
+	    (!is_restored && container_start(container, err) < 0) ||
 	    foreground_attend(foreground, &container->init, err) < 0)
 		return -1;
 	status = container_wait(container, err);
@@ -114,26 +110,29 @@ static int start_and_attend(struct container *container, struct foreground *fore
 	return status < 0 ? -1 : process_exit_code(status);
 }
 
-static int run(struct invocation *call, struct error *err)
+int run_bundle(struct invocation *call, const struct run_options *options,
+	       const struct checkpoint_options *image, struct error *err)
 {
-	const struct options *options = call->options;
 	AUTO_CONTAINER struct container container = CONTAINER_NONE;
 	AUTO_FOREGROUND struct foreground foreground = {0};
 	struct container_request request;
 	struct error cleaning;
 	int status;
 
-	if (read_request(call, options->detach, &request, err) < 0)
+	if (read_request(call, options, options->detach, &request, err) < 0)
 		return -1;
 	request.started_by_caller = true;
 	if ((!options->detach &&
 	     foreground_prepare(call->arena, &foreground,
 				request.spec->process && request.spec->process->terminal,
 				!options->no_subreaper, &request.workload, err) < 0) ||
-	    container_create(&call->runtime, &request, &container, err) < 0)
+	    (image ? container_restore(&call->runtime, &request, image, &container, err)
+		   : container_create(&call->runtime, &request, &container, err)) < 0)
 		return -1;
-	status = options->detach ? start_detached(&container, err)
-				 : start_and_attend(&container, &foreground, err);
+	if (options->detach)
+		status = image ? 0 : start_detached(&container, err);
+	else
+		status = attend(&container, &foreground, image, err);
 	if (status >= 0 && (options->detach || options->keep))
 		return status;
 
@@ -147,6 +146,11 @@ static int run(struct invocation *call, struct error *err)
 		error_set(err, cleaning.code, "%s is left for \"delete --force\": %s", container.id,
 			  cleaning.text);
 	return -1;
+}
+
+static int run(struct invocation *call, struct error *err)
+{
+	return run_bundle(call, call->options, NULL, err);
 }
 
 static int start(struct invocation *call, struct error *err)
@@ -163,7 +167,7 @@ const struct command create_command = {
 	.arguments = "ID",
 	.summary = "build a container, up to the last step before its program",
 	.flags = run_flags + 3,
-	.options_size = sizeof(struct options),
+	.options_size = sizeof(struct run_options),
 	.least_args = 1,
 	.most_args = 1,
 	.failure_prefix = "redoubt create failed",
@@ -184,7 +188,7 @@ const struct command run_command = {
 	.arguments = "ID",
 	.summary = "create and start a container, and delete it when it ends",
 	.flags = run_flags,
-	.options_size = sizeof(struct options),
+	.options_size = sizeof(struct run_options),
 	.least_args = 1,
 	.most_args = 1,
 	.failure_prefix = "redoubt run failed",

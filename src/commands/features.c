@@ -1,4 +1,5 @@
 /* `features`: what this build understands, from the very tables that read a config. */
+#include "checkpoint/criu.h"
 #include "commands/command.h"
 #include "confine/credentials.h"
 #include "confine/filter.h"
@@ -61,10 +62,10 @@ static int run(struct invocation *call, struct error *err)
 {
 	struct json_writer out = {.text.arena = call->arena, .indent = "    "};
 	struct strings options = mount_option_names(call->arena);
-	struct strings unsafe = text_split(call->arena, "org.systemd.property. redoubt.", " ");
+	struct strings unsafe =
+		text_split(call->arena, "org.systemd.property. redoubt. org.criu.config", " ");
 	const char *libseccomp = filter_library_version(call->arena);
 
-	(void)err;
 	json_open_object(&out, NULL);
 	json_put_string(&out, "ociVersionMin", "1.0.0");
 	json_put_string(&out, "ociVersionMax", OCI_VERSION);
@@ -77,6 +78,8 @@ static int run(struct invocation *call, struct error *err)
 	json_open_object(&out, "annotations");
 	if (libseccomp)
 		json_put_string(&out, "io.github.seccomp.libseccomp.version", libseccomp);
+	json_put_string(&out, "org.opencontainers.runc.checkpoint.enabled",
+			criu_find(call->arena, err) ? "true" : "false");
 	json_put_string(&out, "redoubt.version", PACKAGE_VERSION);
 	json_close_object(&out);
 	json_encode(&out, "potentiallyUnsafeConfigAnnotations", &json_strings, &unsafe);

@@ -26,13 +26,6 @@ load helpers
 	expect_in "$output" --bundle --detach --keep --console-socket
 }
 
-@test "checkpoint and restore fail, and their help says so" {
-	rt checkpoint --help
-	expect_in "$output" "checkpoint - not supported"
-	rt_fails 1 checkpoint checkpoint "$ID"
-	rt_fails 1 restore restore "$ID"
-}
-
 @test "a wrong command, flag or argument count gives runc's message and status" {
 	rt_fails 3 "No help topic for 'frobnicate'" frobnicate
 	rt_fails 1 "flag provided but not defined: -bogus" --bogus list
