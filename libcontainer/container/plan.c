@@ -1,9 +1,11 @@
 #include "container/plan.h"
 
 #include <limits.h>
+#include <linux/magic.h>
 #include <sched.h>
 #include <sys/capability.h>
 #include <sys/mount.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -113,15 +115,23 @@ static int protect_binary(struct container *container, struct plan *plan, struct
 }
 
 /* A source in the rootfs may come with an earlier mount, and the child may see more than we do. */
-static int check_sources(const struct rootfs_plan *rootfs, struct error *err)
+static int check_sources(struct plan *plan, struct error *err)
 {
-	FOR_EACH(step, &rootfs->steps) {
+	FOR_EACH(step, &plan->rootfs.steps) {
+		const char *source = step->mount.source;
+		struct statfs status;
+
 		if (step->kind != STEP_BIND || step->source_in_root ||
-		    text_equal(step->mount.source, rootfs->notify_directory) ||
-		    access(step->mount.source, F_OK) == 0 || errno == EACCES)
+		    text_equal(source, plan->rootfs.notify_directory))
 			continue;
-		error_set(err, errno, "%s", errno_text(errno));
-		return fail_in_step(step, err);
+		if (statfs(source, &status) == 0 && status.f_type != PROC_SUPER_MAGIC &&
+		    status.f_type != NSFS_MAGIC)
+			continue;
+		plan->may_bind_own_view = true;
+		if (access(source, F_OK) < 0 && errno != EACCES) {
+			error_set(err, errno, "%s", errno_text(errno));
+			return fail_in_step(step, err);
+		}
 	}
 	return 0;
 }
@@ -147,13 +157,20 @@ static int plan_rootfs(struct container *container, struct plan *plan, struct er
 			arena_printf(runtime->arena, "%s/notify", container_path(container));
 	if (rootfs_plan_make(runtime->arena, &runtime->host, &plan->rootfs, err) < 0)
 		return -1;
-	return check_sources(&plan->rootfs, err);
+	return check_sources(plan, err);
 }
 
 static int plan_namespaces(struct container *container, struct plan *plan, struct error *err)
 {
+	const struct spec *spec = plan->request->spec;
+
 	plan->namespaces.user_comes_last = container->blueprint->hardening.remap;
-	return namespaces_from_spec(plan->request->spec, &plan->namespaces, err);
+	if (namespaces_from_spec(spec, &plan->namespaces, err) < 0)
+		return -1;
+	if (container->runtime->host.privileged && !spec_namespace(spec, CLONE_NEWUSER) &&
+	    !plan->may_bind_own_view)
+		namespaces_put_off_network(&plan->namespaces);
+	return 0;
 }
 
 /* The spec gives a cgroup to the container where it has a cgroup namespace and a writable mount. */

@@ -16,6 +16,7 @@ struct plan {
 
 	const struct process *process; /* the config's, or one that runs nothing */
 	struct rootfs_plan rootfs;
+	bool may_bind_own_view; /* such as /proc/self/ns/net, which depends on who opens it */
 	struct cgroup_request cgroup;
 	struct remap_plan remap;
 	struct namespaces namespaces;

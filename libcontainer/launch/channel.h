@@ -6,6 +6,7 @@
  *        |  [<-- SPAWNED(pid or pidfd)]  |   from the process that joined namespaces for it
  *        |  [PROCEED -->]                |   it is in its cgroup
  *        |  <-- BORN                     |
+ *        |  [PROCEED(fd) -->]            |   its network namespace, made meanwhile
  *        |  [<-- WANT_SOURCE(step, fd)]  |   answered by PROCEED(fd)
  *        |  [<-- HAND_OVER(which, fd)]   |   a mount for the hold on an engine's layer
  *        |  [<-- TERMINAL(fd, name)]     |

@@ -89,6 +89,8 @@ static child_step *const first_process_steps[] = {
 	gather_rootfs, /* with the caller's ids, which reach the host's files */
 	act_as_container_root,
 	mount_rootfs,
+	enter_network, /* which a sysfs would show */
+	furnish_rootfs,
 	run_create_hooks,
 	set_up_namespaces,
 	enter_rootfs, /* from here on, paths are the image's */

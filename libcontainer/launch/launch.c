@@ -12,6 +12,7 @@
 #include "base/process.h"
 #include "launch/answers.h"
 #include "launch/birth.h"
+#include "launch/network.h"
 #include "launch/phases.h"
 #include "launch/spawn.h"
 #include "launch/streams.h"
@@ -53,6 +54,21 @@ static int serve_until(const struct launch *launch, struct workload *workload, e
 	}
 }
 
+/* A child that has gone is found out by the wait for its next message. */
+static int proceed_if_there(const struct workload *workload, int fd, struct error *err)
+{
+	if (answer_proceed(workload, fd, err) == 0)
+		return 0;
+	return err->code == EPIPE || err->code == ECONNRESET ? 0 : -1;
+}
+
+static int supply_network(const struct launch *launch, struct workload *workload, struct error *err)
+{
+	AUTO_CLOSE int network = network_make(launch->proc, err);
+
+	return network < 0 ? -1 : proceed_if_there(workload, network, err);
+}
+
 static int spawn(const struct launch *launch, struct cgroup_entry *entry, struct workload *workload,
 		 enum phase *phase, struct error *err)
 {
@@ -82,10 +98,9 @@ static int spawn(const struct launch *launch, struct cgroup_entry *entry, struct
 	if (entry->needs_adoption &&
 	    cgroup_adopt(launch->arena, launch->cgroup, launch->cgroup_request, pid, err) < 0)
 		return -1;
-
-	/* One that has gone is found out by the wait. */
-	if ((indirect || entry->needs_adoption) && answer_proceed(workload, -1, err) < 0 &&
-	    err->code != EPIPE)
+	if ((indirect || entry->needs_adoption) && proceed_if_there(workload, -1, err) < 0)
+		return -1;
+	if (launch->namespaces->network_comes_later && supply_network(launch, workload, err) < 0)
 		return -1;
 	return serve_until(launch, workload, phase, MESSAGE_BORN, err);
 }

@@ -82,6 +82,12 @@ int namespaces_from_spec(const struct spec *spec, struct namespaces *namespaces,
 	return 0;
 }
 
+void namespaces_put_off_network(struct namespaces *namespaces)
+{
+	namespaces->network_comes_later = namespaces->fresh & CLONE_NEWNET;
+	namespaces->fresh &= ~CLONE_NEWNET;
+}
+
 static int open_of_process(pid_t pid, const char *name, int flags, struct error *err)
 {
 	AUTO_FREE struct arena arena = {0};

@@ -20,6 +20,12 @@ struct namespaces {
 
 	/* The user namespace is a remap's: it owns none of the others, and is entered last. */
 	bool user_comes_last;
+
+	/*
+	 * A new network namespace is the slowest to make. With this it is not among the fresh ones:
+	 * the runtime makes it while the child mounts its root, and the child then enters it.
+	 */
+	bool network_comes_later;
 	int root; /* to chroot to, for exec in a container without a mount namespace; or -1 */
 };
 
@@ -28,6 +34,9 @@ struct namespaces {
 /* Opens and checks those that the config names by path. A new user namespace is the caller's job.
  */
 int namespaces_from_spec(const struct spec *spec, struct namespaces *namespaces, struct error *err);
+
+/* Only where the runtime's own user namespace is to own the new network namespace. */
+void namespaces_put_off_network(struct namespaces *namespaces);
 
 /* Those of a running container, whose first process is `pid`. */
 int namespaces_from_container(const struct spec *spec, bool remapped, pid_t pid, int pidfd,

@@ -29,6 +29,29 @@ int network_raise_link(const char *name, struct error *err)
 	return ioctl(fd, SIOCSIFFLAGS, &request) < 0 ? fail_errno(err, "set %s up", name) : 0;
 }
 
+static int open_own_namespace(int proc, struct error *err)
+{
+	int fd = openat(proc, "thread-self/ns/net", O_RDONLY | O_CLOEXEC);
+
+	return fd < 0 ? fail_errno(err, "open a network namespace") : fd;
+}
+
+int network_make(int proc, struct error *err)
+{
+	AUTO_CLOSE int home = open_own_namespace(proc, err);
+	AUTO_CLOSE int made = -1;
+
+	if (home < 0)
+		return -1;
+	if (unshare(CLONE_NEWNET) < 0)
+		return fail_errno(err, "make the container's network namespace");
+	if (network_raise_link("lo", err) == 0)
+		made = open_own_namespace(proc, err);
+	if (setns(home, CLONE_NEWNET) < 0)
+		return fail_errno(err, "leave the container's network namespace");
+	return fd_take(&made);
+}
+
 static void add_attribute(struct text *message, unsigned short type, const void *data, size_t size)
 {
 	struct rtattr header = {.rta_len = (unsigned short)RTA_LENGTH(size), .rta_type = type};

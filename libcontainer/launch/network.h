@@ -6,6 +6,9 @@
 /* In the caller's namespace. */
 int network_raise_link(const char *name, struct error *err);
 
+/* A descriptor of a new namespace whose loopback is up. The caller stays in its own. */
+int network_make(int proc, struct error *err);
+
 /*
  * Moves the host's devices into the namespace of the process `pidfd`, renames them, gives them
  * back their permanent global addresses, and sets them up.

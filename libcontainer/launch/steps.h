@@ -20,8 +20,8 @@ struct child {
 typedef int child_step(struct child *child, struct error *err);
 
 /* steps_container.c: what only the first process does. */
-child_step set_up_namespaces, gather_rootfs, act_as_container_root, mount_rootfs, run_create_hooks,
-	enter_rootfs, take_over_mounts, forbid_namespaces;
+child_step set_up_namespaces, gather_rootfs, act_as_container_root, mount_rootfs, enter_network,
+	furnish_rootfs, run_create_hooks, enter_rootfs, take_over_mounts, forbid_namespaces;
 
 /* steps_process.c: what every process does. */
 child_step report_birth, take_stdio, enter_cgroup, become_root, open_terminal, enter_remap,

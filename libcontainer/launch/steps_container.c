@@ -94,9 +94,26 @@ int act_as_container_root(struct child *child, struct error *err)
 
 int mount_rootfs(struct child *child, struct error *err)
 {
+	return rootfs_mount(&child->rootfs, err);
+}
+
+int enter_network(struct child *child, struct error *err)
+{
+	AUTO_CLOSE int network = -1;
+
+	if (!child->launch->namespaces->network_comes_later)
+		return 0;
+	if (child_await(child, child->channel, &network, err) < 0)
+		return -1;
+	return setns(network, CLONE_NEWNET) < 0 ? fail_errno(err, "enter the network namespace")
+						: 0;
+}
+
+int furnish_rootfs(struct child *child, struct error *err)
+{
 	const struct launch *launch = child->launch;
 
-	if (rootfs_mount(&child->rootfs, err) < 0 || open_terminal(child, err) < 0 ||
+	if (rootfs_furnish(&child->rootfs, err) < 0 || open_terminal(child, err) < 0 ||
 	    (child->terminal >= 0 && rootfs_bind_console(&child->rootfs, child->terminal, err) < 0))
 		return -1;
 

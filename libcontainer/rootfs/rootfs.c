@@ -63,8 +63,16 @@ static int make_working_directory(struct rootfs *rootfs, struct error *err)
 int rootfs_mount(struct rootfs *rootfs, struct error *err)
 {
 	mode_t mask = umask(0);
-	bool failed = root_mount(rootfs, err) < 0 || mounts_make(rootfs, err) < 0 ||
-		      devices_make(rootfs, err) < 0;
+	int result = root_mount(rootfs, err);
+
+	umask(mask);
+	return result;
+}
+
+int rootfs_furnish(struct rootfs *rootfs, struct error *err)
+{
+	mode_t mask = umask(0);
+	bool failed = mounts_make(rootfs, err) < 0 || devices_make(rootfs, err) < 0;
 
 	umask(mask);
 	if (failed || make_working_directory(rootfs, err) < 0)

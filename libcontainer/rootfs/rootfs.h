@@ -1,8 +1,9 @@
 /*
- * Building the container's file tree, in its first process, in four stages:
+ * Building the container's file tree, in its first process, in five stages:
  *
  *     rootfs_gather()   opens everything of the host's, before the first mount
- *     rootfs_mount()    the root, scratch space, the config's mounts and the devices
+ *     rootfs_mount()    the root and scratch space; it waits for no answer from the runtime
+ *     rootfs_furnish()  the config's mounts and the devices
  *     rootfs_seal()     masks, and all that ends up read-only (hooks run before this)
  *     rootfs_enter()    pivots
  *
@@ -87,6 +88,7 @@ int rootfs_gather(struct rootfs *rootfs, struct error *err);
 
 /* The caller's file-system ids must by now be those of the container's root. */
 int rootfs_mount(struct rootfs *rootfs, struct error *err);
+int rootfs_furnish(struct rootfs *rootfs, struct error *err);
 
 /* Binds the container's side of a terminal on /dev/console. */
 int rootfs_bind_console(struct rootfs *rootfs, int terminal, struct error *err);

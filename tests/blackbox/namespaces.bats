@@ -17,6 +17,12 @@ load helpers
 	done
 }
 
+@test "a bind from /proc/self shows the container's network namespace, not the caller's" {
+	config '.mounts += [{destination: "/tmp/net", source: "/proc/self/ns/net", options: ["bind"]}]'
+	run_script '[ /tmp/net -ef /proc/self/ns/net ]'
+	expect "$status" 0
+}
+
 @test "a namespace that is not listed is the caller's" {
 	local type
 	config '.linux.namespaces = [{type: "mount"}] | del(.hostname)'
