@@ -3,14 +3,14 @@
 import contextlib
 import functools
 import io
-import itertools
 import shutil
 import subprocess
 import tarfile
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from bundles import CHECKOUT, bind
+from bundles import CHECKOUT, Bundles, bind
 from harness import Bench
 from report import Line
 from runtimes import CRUNS, Runtime
@@ -23,14 +23,14 @@ IMPORTS = "import argparse, asyncio, decimal, email.mime.text, http.server, json
 class Overlay:
     """A container's root as Docker's overlay2 driver lays it out, on `base` and 19 small layers."""
 
-    numbers = itertools.count()
-
-    def __init__(self, work: Path, base: Path) -> None:
-        self.store = work / f"engine{next(self.numbers)}/overlay2"
+    def __init__(self, work: Path, base: Path | None = None) -> None:
+        """Without a base it is busybox. As under Docker, the host's users reach none of it."""
+        self.bundles = Bundles(Path(tempfile.mkdtemp(dir=work)))
+        self.store = self.bundles.work / "overlay2"
         self.home = self.store / "container"
         self.root = self.home / "merged"
         (self.store / "l").mkdir(parents=True)
-        (self.store / "l/0").symlink_to(base)
+        (self.store / "l/0").symlink_to(base or self.bundles.work / "rootfs")
         for number in range(1, LAYERS):
             for name in "etc", "usr/lib", "usr/bin":
                 directory = self.store / f"layer{number}/diff" / name
@@ -76,8 +76,8 @@ def compare(overlay: Overlay, job: Callable[[Runtime], float], seconds: float,
 
 def layers(bench: Bench) -> Iterator[Line]:
     """run on an engine's overlay of 20 layers, by the path that Linux 6.1 takes"""
-    overlay = Overlay(bench.bundles.work, bench.bundles.work / "rootfs")
-    bundle = bench.bundles.make("/bin/true", rootfs=overlay.root)
+    overlay = Overlay(bench.bundles.work)
+    bundle = overlay.bundles.make("/bin/true", rootfs=overlay.root)
     for policy in "hardened", "persistent":
         runtimes = [*bench.redoubts(policy), *bench.among(CRUNS)]
         samples = compare(overlay, lambda each: each.run(bundle), bench.seconds, runtimes)
@@ -106,8 +106,8 @@ def image(bench: Bench) -> Iterator[Line]:
         ("a C build, from the image", "gcc", "-O2", "-D_GNU_SOURCE", "/mnt/workload.c"),
         (f"unpacking {files:,} files in `/tmp`", "tar", "-xf", "/mnt/files.tar"),
     ):
-        bundle = bench.bundles.make("/mnt/workload", "time", *args, rootfs=overlay.root,
-                                    cwd="/tmp", mounts=[bind(inputs, "/mnt", "ro")])
+        bundle = overlay.bundles.make("/mnt/workload", "time", *args, rootfs=overlay.root,
+                                      cwd="/tmp", mounts=[bind(inputs, "/mnt", "ro")])
         work = functools.partial(lambda path, runtime: printed(*runtime.run_command(path)), bundle)
         runtimes = [*bench.redoubts(), bench.runtimes["runc"]]
         samples = compare(overlay, work, bench.seconds * 1.5, runtimes)
