@@ -262,18 +262,20 @@ static int check_strings(const char *data, size_t size, struct error *err)
 	bool in_string = false;
 
 	for (size_t at = 0; at < size; at++) {
-		enum surrogate half = escaped_surrogate(data, size, at);
+		enum surrogate half;
 
+		in_string ^= data[at] == '"';
+		if (data[at] != '\\')
+			continue;
+		half = escaped_surrogate(data, size, at);
 		if (half == FIRST_HALF &&
 		    escaped_surrogate(data, size, at + UNICODE_ESCAPE_LENGTH) == SECOND_HALF)
 			at += 2 * UNICODE_ESCAPE_LENGTH - 1;
 		else if (half != NO_SURROGATE)
 			return fail_at_offset(data, at, "a \\u escape is half of a surrogate pair",
 					      err);
-		else if (data[at] == '\\')
+		else
 			at++;
-		else if (data[at] == '"')
-			in_string = !in_string;
 	}
 	return in_string ? fail_at_offset(data, size, "the input ends inside a string", err) : 0;
 }
