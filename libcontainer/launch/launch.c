@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "base/clock.h"
 #include "base/fd.h"
 #include "base/file.h"
 #include "base/process.h"
@@ -30,28 +31,51 @@ static int fail_for_early_end(struct workload *workload, struct error *err)
 			 WTERMSIG(status) == SIGKILL ? " (is its memory limit too low?)" : "");
 }
 
-/* Answers messages until one of the `awaited` type comes, and returns its value. */
-static int serve_until(const struct launch *launch, struct workload *workload, enum phase *phase,
-		       enum message_type awaited, struct error *err)
+/* Answers the next message, and returns its type. */
+static int serve(struct exchange *exchange, enum phase *phase, struct error *err)
 {
-	struct exchange exchange = {.launch = launch, .workload = workload};
+	struct workload *workload = exchange->workload;
+	int type = channel_receive(workload->channel, &exchange->message, &exchange->fd, err);
 
-	for (;;) {
-		int type = channel_receive(workload->channel, &exchange.message, &exchange.fd, err);
-		int result;
+	if (type < 0)
+		return -1;
+	if (type == MESSAGE_CLOSED)
+		type = fail_for_early_end(workload, err);
+	else if (phase_accept(phase, exchange->launch->rootfs, (enum message_type)type, err) < 0 ||
+		 answer(exchange, err) < 0)
+		type = -1;
+	fd_close(&exchange->fd);
+	return type;
+}
 
-		if (type < 0)
+static int serve_until(struct exchange *exchange, enum phase *phase, enum message_type awaited,
+		       struct error *err)
+{
+	int type;
+
+	do
+		type = serve(exchange, phase, err);
+	while (type >= 0 && type != (int)awaited);
+	return type < 0 ? -1 : 0;
+}
+
+/* If the joiner is killed after its clone, only our hanging up ends the child. */
+static pid_t hear_of_child(struct exchange *exchange, pid_t joiner, enum phase *phase,
+			   struct error *err)
+{
+	const int channel = exchange->workload->channel;
+	AUTO_CLOSE int pidfd = pidfd_open(joiner, 0);
+	struct pollfd events[] = {{channel, POLLIN}, {pidfd, POLLIN}};
+
+	while (*phase == PHASE_JOINING) {
+		if (pidfd < 0 || poll_until(events, ARRAY_SIZE(events), NO_DEADLINE) < 0)
+			return fail_errno(err, "wait for the container's process");
+		if (!events[0].revents && !fd_has_input(channel))
+			return fail_for_early_end(exchange->workload, err);
+		if (serve(exchange, phase, err) < 0)
 			return -1;
-		if (type == MESSAGE_CLOSED)
-			result = fail_for_early_end(workload, err);
-		else if (phase_accept(phase, launch->rootfs, (enum message_type)type, err) < 0)
-			result = -1;
-		else
-			result = answer(&exchange, err);
-		fd_close(&exchange.fd);
-		if (result < 0 || type == (int)awaited)
-			return result < 0 ? -1 : exchange.message.value;
 	}
+	return exchange->message.value;
 }
 
 /* A child that has gone is found out by the wait for its next message. */
@@ -69,56 +93,63 @@ static int supply_network(const struct launch *launch, struct workload *workload
 	return network < 0 ? -1 : proceed_if_there(workload, network, err);
 }
 
-static int spawn(const struct launch *launch, struct cgroup_entry *entry, struct workload *workload,
-		 enum phase *phase, struct error *err)
+/* Gives a child that was just cloned what it waits for. */
+static int receive_child(const struct launch *launch, const struct cgroup_entry *entry,
+			 bool indirect, struct workload *workload, struct error *err)
 {
+	fd_replace(&workload->pidfd, pidfd_open(workload->pid, 0));
+	if (workload->pidfd < 0)
+		return fail_errno(err, "open the container's process");
+	if (entry->needs_adoption && cgroup_adopt(launch->arena, launch->cgroup,
+						  launch->cgroup_request, workload->pid, err) < 0)
+		return -1;
+	if ((indirect || entry->needs_adoption) && proceed_if_there(workload, -1, err) < 0)
+		return -1;
+	return launch->namespaces->network_comes_later ? supply_network(launch, workload, err) : 0;
+}
+
+static int spawn(struct exchange *exchange, struct cgroup_entry *entry, enum phase *phase,
+		 struct error *err)
+{
+	struct workload *workload = exchange->workload;
+	int result = -1;
 	int channel[2];
 	bool indirect;
+	pid_t first;
 	pid_t pid;
 
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, channel) < 0)
 		return fail_errno(err, "socketpair");
 	fd_replace(&workload->channel, channel[0]);
-	pid = child_spawn(launch, entry, channel, &indirect, err);
+	first = child_spawn(exchange->launch, entry, channel, &indirect, err);
 	fd_close(&channel[1]);
+	if (first < 0)
+		return -1;
 	*phase = indirect ? PHASE_JOINING : PHASE_BIRTH;
-	if (pid > 0 && indirect) {
-		/* If the joiner is killed after its clone, only our hanging up ends the child. */
-		process_reap(pid);
-		pid = fd_has_input(workload->channel)
-			      ? serve_until(launch, workload, phase, MESSAGE_SPAWNED, err)
-			      : fail_for_early_end(workload, err);
+	pid = indirect ? hear_of_child(exchange, first, phase, err) : first;
+	if (pid > 0) {
+		workload->pid = pid;
+		result = receive_child(exchange->launch, entry, indirect, workload, err);
 	}
-	if (pid < 0)
-		return -1;
-	workload->pid = pid;
-	fd_replace(&workload->pidfd, pidfd_open(pid, 0));
-	if (workload->pidfd < 0)
-		return fail_errno(err, "open the container's process");
-	if (entry->needs_adoption &&
-	    cgroup_adopt(launch->arena, launch->cgroup, launch->cgroup_request, pid, err) < 0)
-		return -1;
-	if ((indirect || entry->needs_adoption) && proceed_if_there(workload, -1, err) < 0)
-		return -1;
-	if (launch->namespaces->network_comes_later && supply_network(launch, workload, err) < 0)
-		return -1;
-	return serve_until(launch, workload, phase, MESSAGE_BORN, err);
+
+	/* The child has not had to wait while the joiner's memory was freed. */
+	if (indirect)
+		process_reap(first);
+	return result < 0 ? -1 : serve_until(exchange, phase, MESSAGE_BORN, err);
 }
 
-static int give_birth(const struct launch *launch, struct workload *workload, enum phase *phase,
-		      struct error *err)
+static int give_birth(struct exchange *exchange, enum phase *phase, struct error *err)
 {
+	const struct launch *launch = exchange->launch;
 	struct cgroup_entry entry;
 	int result;
 
 	if (cgroup_entry_open(launch->arena, launch->cgroup, launch->state.pid, launch->subgroups,
 			      &entry, err) < 0)
 		return -1;
-	result = spawn(launch, &entry, workload, phase, err);
+	result = spawn(exchange, &entry, phase, err);
 	if (result < 0 && err->code == ECHILD && entry.clone_fd >= 0)
-		result = birth_outside(&entry, err) < 0
-				 ? -1
-				 : spawn(launch, &entry, workload, phase, err);
+		result = birth_outside(&entry, err) < 0 ? -1 : spawn(exchange, &entry, phase, err);
 	cgroup_entry_close(&entry);
 	return result;
 }
@@ -152,11 +183,12 @@ static int settle_ids(const struct launch *launch, pid_t pid, struct error *err)
 
 int launch_process(const struct launch *launch, struct workload *workload, struct error *err)
 {
+	struct exchange exchange = {.launch = launch, .workload = workload};
 	enum phase phase;
 
 	*workload = WORKLOAD_NONE;
-	if (give_birth(launch, workload, &phase, err) < 0 ||
-	    serve_until(launch, workload, &phase, MESSAGE_READY, err) < 0 ||
+	if (give_birth(&exchange, &phase, err) < 0 ||
+	    serve_until(&exchange, &phase, MESSAGE_READY, err) < 0 ||
 	    settle_ids(launch, workload->pid, err) < 0) {
 		workload_abort(workload);
 		return -1;
