@@ -310,3 +310,12 @@ struct execution *workspace_exec(const struct workspaces *all, const char *id,
 	}
 	return &guest->execution;
 }
+
+void workspace_abandon_pipe(const struct workspaces *all, const char *id, int pipe)
+{
+	struct error gone;
+	AUTO_WORKSPACE struct workspace *workspace = opened_find(all, id, &gone);
+
+	if (workspace)
+		steward_tell(workspace, NEWS_OF_PIPE, pipe);
+}

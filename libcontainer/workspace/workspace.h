@@ -126,6 +126,9 @@ struct workspace_command {
 struct execution *workspace_exec(const struct workspaces *all, const char *id,
 				 const struct workspace_command *command, struct error *err);
 
+/* For a `direct` pipe that is still open after the end: has it emptied from now on, and unread. */
+void workspace_abandon_pipe(const struct workspaces *all, const char *id, int pipe);
+
 /*
  * Copy a file or a tree as cp does, and as COPY_PLAIN in copy/copy.h has it. `path` is resolved
  * inside the workspace with the rights of its user, from its working directory. What is copied in
