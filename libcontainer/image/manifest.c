@@ -74,8 +74,8 @@ static bool has_zstd_layer(const struct json *manifest)
 	return false;
 }
 
-int manifest_read(struct arena *arena, int layout, struct image *image, bool *has_zstd,
-		  struct error *err)
+int manifest_read_image(struct arena *arena, int layout, struct image *image, bool *has_zstd,
+			struct error *err)
 {
 	struct text text = {.arena = arena};
 	struct json *index, *manifest, *config;

@@ -5,5 +5,5 @@
 
 /* Fills the digest, the environment, the working directory and the user. Tells how layers are
  * packed. */
-int manifest_read(struct arena *arena, int layout, struct image *image, bool *has_zstd,
-		  struct error *err);
+int manifest_read_image(struct arena *arena, int layout, struct image *image, bool *has_zstd,
+			struct error *err);

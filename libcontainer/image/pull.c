@@ -297,7 +297,7 @@ static int store(struct pull *pull, struct error *err)
 
 	if (layout < 0 || tree < 0)
 		return fail_errno(err, "open what was fetched");
-	if (manifest_read(pull->arena, layout, &pull->image, &has_zstd, err) < 0)
+	if (manifest_read_image(pull->arena, layout, &pull->image, &has_zstd, err) < 0)
 		return -1;
 	digits = pull->image.digest + strlen(DIGEST_PREFIX);
 	if (shelf_hold(shelf, digits, &pull->image, err) == 0)
