@@ -85,6 +85,7 @@ static const char *const host_etc[] = {
 	"gnucobol",
 	"groff",
 	"java*",
+	"matplotlibrc",
 	"maven/logging",
 	"maven/m2.conf",
 	"mono",
