@@ -31,6 +31,9 @@ struct job_binds {
 	LIST_OF(struct job_bind);
 };
 
+/* Puts a bind that lies below another after it. */
+void job_binds_sort(struct job_binds *binds);
+
 struct job_description {
 	const struct policy *policy;
 	struct job_limits limits;  /* an administrator's: they replace the policy's, up or down */
@@ -66,12 +69,12 @@ int job_configure(struct runtime *runtime, const struct job_description *descrip
 		  struct spec *spec, struct policy *policy, struct error *err);
 
 /*
- * Whether a job with that rootfs, or NULL, finds the program by its PATH and may execute it.
- * Symbolic links are followed as the job would follow them.
+ * Whether such a job finds the program by its PATH and may execute it. Symbolic links are followed
+ * as the job would follow them.
  */
-bool job_can_run(const char *rootfs, const char *program);
+bool job_can_run(const struct job_description *description, const char *program);
 
-/* Whether the host's file or directory lies in what such a job is shown, whatever its mode. */
+/* Whether the host's file or directory lies in that rootfs, or with NULL in the host's view. */
 bool job_can_see(const char *rootfs, const char *host_path);
 
 /*

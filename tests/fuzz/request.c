@@ -14,6 +14,7 @@ static struct language offered[] = {
 	{.name = "sh",
 	 .file = "main.sh",
 	 .limits = {.wall_ms = 10000, .memory_bytes = 256 * MIB, .scratch_bytes = 4 * KIB}},
+	{.name = "c", .file = "main.c", .compiler = {{(const char *[]){"cc"}, 1}, {30000}}},
 };
 
 static void hand_over(struct arena *arena, struct request *request, size_t body_size)

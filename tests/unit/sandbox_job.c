@@ -92,6 +92,7 @@ TEST(tightening_raises_no_limit)
 TEST(programs_are_found_as_a_job_would_find_them)
 {
 	AUTO_SCRATCH struct scratch root = scratch_make(arena);
+	const struct job_description job = {.rootfs = root.path};
 
 	close(directory_open_or_make(arena_printf(arena, "%s/usr/bin", root.path), 0755, err));
 	assert_succeeds(file_create(root.dir, "usr/bin/tool", "", 0, 0700, err));
@@ -100,12 +101,12 @@ TEST(programs_are_found_as_a_job_would_find_them)
 	assert_int_equal(symlinkat("/../bin/tool", root.dir, "usr/bin/alias"), 0);
 	assert_int_equal(symlinkat("/bin/sh", root.dir, "usr/bin/hosts"), 0);
 	assert_int_equal(symlinkat("loop", root.dir, "usr/bin/loop"), 0);
-	assert_true(job_can_run(root.path, "alias"));
-	assert_true(job_can_run(root.path, "/bin/tool"));
-	assert_true(job_can_run(root.path, "./own"));
-	assert_false(job_can_run(root.path, "text"));
-	assert_false(job_can_run(root.path, "hosts"));
-	assert_false(job_can_run(root.path, "loop"));
+	assert_true(job_can_run(&job, "alias"));
+	assert_true(job_can_run(&job, "/bin/tool"));
+	assert_true(job_can_run(&job, "./own"));
+	assert_false(job_can_run(&job, "text"));
+	assert_false(job_can_run(&job, "hosts"));
+	assert_false(job_can_run(&job, "loop"));
 	assert_true(job_can_see(root.path, arena_printf(arena, "%s/bin/not/yet", root.path)));
 	assert_false(job_can_see(root.path, "/usr"));
 }
@@ -117,8 +118,8 @@ TEST(the_hosts_view_is_known_without_a_job)
 
 	setenv("XDG_RUNTIME_DIR", shared.path, 1);
 	assert_int_equal(symlink("/usr/bin/env", link), 0);
-	assert_true(job_can_run(NULL, "sh"));
-	assert_false(job_can_run(NULL, "/proc/self/exe"));
+	assert_true(job_can_run(&(struct job_description){0}, "sh"));
+	assert_false(job_can_run(&(struct job_description){0}, "/proc/self/exe"));
 	assert_true(job_can_see(NULL, link));
 	assert_true(job_can_see(NULL, "/usr/share/tokens"));
 	assert_false(job_can_see(NULL, "/etc/passwd"));

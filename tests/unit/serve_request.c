@@ -7,6 +7,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+#define C "{\"language\":\"c\",\"code\":\"x\","
 #define SH "{\"language\":\"sh\",\"code\":\"x\","
 
 static struct language offered[] = {
@@ -14,6 +15,7 @@ static struct language offered[] = {
 	{.name = "sh",
 	 .file = "main.sh",
 	 .limits = {10000, 0, 256 * MIB, 500, 64, 50 * MIB, 16 * MIB}},
+	{.name = "c", .file = "main.c", .compiler = {{(const char *[]){"cc"}, 1}, {30000}}},
 };
 
 static const char whole[] =
@@ -53,6 +55,28 @@ TEST(a_request_reaches_the_worker_whole)
 	assert_true(strings_contain(&order.returned, "out/a"));
 	assert_memory_equal(&order.limits, &limits, sizeof(limits));
 	assert_false(order_is_cold(&order));
+}
+
+TEST(arguments_variables_and_the_compilers_limits_reach_the_worker)
+{
+	struct request request = {0};
+	struct order order = {0};
+	struct text sent;
+
+	assert_succeeds(parse(arena,
+			      C "\"args\":[\"\",\"b\"],\"env\":{\"A\":\"\",\"a\":\"=\"},"
+				"\"compile_limits\":{\"timeout\":20}}",
+			      &request, err));
+	request.order.id = request.order.client = "id";
+	sent = order_encode(arena, &request.order);
+	assert_succeeds(order_decode(arena, sent.data, sent.length, &order, err));
+	assert_string_equal(text_join(arena, &order.args, "|"), "|b");
+	assert_string_equal(text_join(arena, &order.env, "|"), "A=|a==");
+	assert_int_equal(order.compile_limits.wall_ms, 20000);
+	assert_true(order_is_cold(&order) && order_compiles(&order, request.language));
+	assert_fails_with(parse(arena, arena_printf(arena, SH "\"env\":{\"A\":\"%0131070d\"}}", 0),
+				&request, err),
+			  "128 KiB or more");
 }
 
 TEST(bad_requests_name_their_cause)
@@ -97,6 +121,13 @@ TEST(bad_requests_name_their_cause)
 		{SH "\"limits\":{\"pids\":1e999}}", "whole number"},
 		{SH "\"limits\":{\"pids\":6.5e1}}", "65 is above"},
 		{SH "\"limits\":{\"time\":1}}", "the limits are timeout,"},
+		{SH "\"env\":[\"A=b\"]}", "env: expected an object"},
+		{SH "\"env\":{\"\":\"b\"}}", "no name for a variable"},
+		{SH "\"env\":{\"A\":\"\\u0000\"}}", "env.A: expected a string without NUL"},
+		{SH "\"args\":[\"a\"],\"command\":[\"b\"]}", "add them to \"command\""},
+		{SH "\"compile_limits\":{\"timeout\":1}}", "no compile step"},
+		{C "\"compile_limits\":{\"timeout\":31}}", "compile_limits.timeout: 31 is above"},
+		{C "\"compile_limits\":{\"scratch\":1}}", "cannot be changed"},
 	};
 	struct request request;
 
@@ -165,6 +196,7 @@ TEST(limits_are_written_as_they_are_read)
 }
 
 RUN_TESTS(cmocka_unit_test(a_request_reaches_the_worker_whole),
+	  cmocka_unit_test(arguments_variables_and_the_compilers_limits_reach_the_worker),
 	  cmocka_unit_test(bad_requests_name_their_cause),
 	  cmocka_unit_test(a_damaged_order_is_refused),
 	  cmocka_unit_test(the_fuzz_target_holds_for_each_changed_byte),

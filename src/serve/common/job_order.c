@@ -9,7 +9,9 @@
 enum tag {
 	TAG_ID,
 	TAG_CLIENT,
+	TAG_COMMAND,
 	TAG_ARGUMENT,
+	TAG_VARIABLE,
 	TAG_RETURNED,
 	TAG_FILE, /* its name; its content is the next field */
 	TAG_PROGRAM,
@@ -18,6 +20,7 @@ enum tag {
 	TAG_CODE,
 	TAG_INPUT,
 	TAG_LIMITS,
+	TAG_COMPILE_LIMITS,
 };
 
 /* Followed by `size` bytes and a NUL. */
@@ -26,7 +29,39 @@ struct field {
 	uint32_t size;
 };
 
-#define MAX_FIELDS (ORDER_MAX_ARGS + 3 * ORDER_MAX_FILES + 5)
+#define MAX_FIELDS (ORDER_MAX_ARGS + ORDER_MAX_VARIABLES + 3 * ORDER_MAX_FILES + 6)
+
+/* execve() takes no longer argument or variable, with its NUL. */
+#define MAX_WORD_BYTES (128 * KIB)
+
+static int decode_bytes(struct arena *arena, const struct json *value, void *out, struct error *err)
+{
+	(void)arena;
+	if (value->kind != JSON_STRING)
+		return fail_at(value, err, "expected a string");
+	*(struct bytes *)out = (struct bytes){value->text, value->length};
+	return 0;
+}
+
+const struct json_type bytes_type = JSON_CUSTOM(struct bytes, decode_bytes, NULL);
+
+static int decode_environment(struct arena *arena, const struct json *value, void *env,
+			      struct error *err)
+{
+	if (value->kind != JSON_OBJECT)
+		return fail_at(value, err, "expected an object, such as {\"NAME\": \"value\"}");
+	for (const struct json *member = value->children; member; member = member->next) {
+		if (!*member->key || strchr(member->key, '='))
+			return fail_at(value, err, "\"%.64s\" is no name for a variable",
+				       member->key);
+		if (member->kind != JSON_STRING || strlen(member->text) != member->length)
+			return fail_at(member, err, "expected a string without NUL");
+		strings_add(arena, env, arena_printf(arena, "%s=%s", member->key, member->text));
+	}
+	return 0;
+}
+
+const struct json_type environment_type = JSON_CUSTOM(struct strings, decode_environment, NULL);
 
 static void put(struct text *out, enum tag tag, const void *data, size_t size)
 {
@@ -43,6 +78,12 @@ static void put_string(struct text *out, enum tag tag, const char *string)
 	put(out, tag, string, strlen(string));
 }
 
+static void put_each(struct text *out, enum tag tag, const struct strings *strings)
+{
+	FOR_EACH(string, strings)
+		put_string(out, tag, *string);
+}
+
 struct text order_encode(struct arena *arena, const struct order *order)
 {
 	struct text out = {.arena = arena};
@@ -50,10 +91,11 @@ struct text order_encode(struct arena *arena, const struct order *order)
 	put_string(&out, TAG_ID, order->id);
 	put_string(&out, TAG_CLIENT, order->client);
 	put(&out, TAG_LIMITS, &order->limits, sizeof(order->limits));
-	FOR_EACH(argument, &order->command)
-		put_string(&out, TAG_ARGUMENT, *argument);
-	FOR_EACH(name, &order->returned)
-		put_string(&out, TAG_RETURNED, *name);
+	put(&out, TAG_COMPILE_LIMITS, &order->compile_limits, sizeof(order->limits));
+	put_each(&out, TAG_COMMAND, &order->command);
+	put_each(&out, TAG_ARGUMENT, &order->args);
+	put_each(&out, TAG_VARIABLE, &order->env);
+	put_each(&out, TAG_RETURNED, &order->returned);
 	put(&out, TAG_CODE, order->code.data, order->code.size);
 	put(&out, TAG_INPUT, order->input.data, order->input.size);
 	FOR_EACH(file, &order->files) {
@@ -76,8 +118,12 @@ static bool take(struct arena *arena, uint32_t tag, struct bytes value, struct o
 		order->id = value.data;
 	else if (tag == TAG_CLIENT)
 		order->client = value.data;
-	else if (tag == TAG_ARGUMENT)
+	else if (tag == TAG_COMMAND)
 		strings_add(arena, &order->command, value.data);
+	else if (tag == TAG_ARGUMENT)
+		strings_add(arena, &order->args, value.data);
+	else if (tag == TAG_VARIABLE && *value.data != '=' && strchr(value.data, '='))
+		strings_add(arena, &order->env, value.data);
 	else if (tag == TAG_RETURNED)
 		strings_add(arena, &order->returned, value.data);
 	else if (tag == TAG_FILE || tag == TAG_PROGRAM)
@@ -91,6 +137,8 @@ static bool take(struct arena *arena, uint32_t tag, struct bytes value, struct o
 		order->input = value;
 	else if (tag == TAG_LIMITS && value.size == sizeof(order->limits))
 		memcpy(&order->limits, value.data, value.size);
+	else if (tag == TAG_COMPILE_LIMITS && value.size == sizeof(order->limits))
+		memcpy(&order->compile_limits, value.data, value.size);
 	else
 		return false;
 	return true;
@@ -199,25 +247,64 @@ static int check_returned(const struct strings *names, struct error *err)
 	return 0;
 }
 
+static int check_words(const char *key, const struct strings *words, size_t most, struct error *err)
+{
+	if (words->count > most)
+		return fail(err, "%s: more than %zu items", key, most);
+	FOR_EACH(word, words)
+		if (strlen(*word) >= MAX_WORD_BYTES)
+			return fail(err,
+				    "%s: \"%.32s...\" takes 128 KiB or more; send it as a file",
+				    key, *word);
+	return 0;
+}
+
+static int check_compile_limits(const struct order *order, const struct language *language,
+				struct error *err)
+{
+	const struct job_limits *asked = &order->compile_limits;
+	struct error cause;
+
+	if (!order_compiles(order, language) &&
+	    memcmp(asked, &(struct job_limits){0}, sizeof(*asked)) != 0)
+		return fail(err, "compile_limits: this job has no compile step");
+	if (asked->scratch_bytes)
+		return fail(err, "compile_limits.scratch: the compiler's cannot be changed");
+	if (limits_check(asked, &language->compiler.limits, &cause) < 0)
+		return fail_code(err, cause.code, "compile_%s", cause.text);
+	return 0;
+}
+
 int order_check(const struct order *order, const struct language *language, struct error *err)
 {
 	if (!order->code.data && !order->command.count)
 		return fail(err, "a job needs \"language\" and \"code\", or \"command\"");
 	if (order->code.data && !language->file)
 		return fail(err, "\"code\" needs a \"language\"");
-	if (order->command.count > ORDER_MAX_ARGS)
-		return fail(err, "command: more than %d words", ORDER_MAX_ARGS);
+	if (order->command.count && order->args.count)
+		return fail(err,
+			    "args: they are for the language's command; add them to \"command\"");
+	if (check_words("command", &order->command, ORDER_MAX_ARGS, err) < 0 ||
+	    check_words("args", &order->args, ORDER_MAX_ARGS, err) < 0 ||
+	    check_words("env", &order->env, ORDER_MAX_VARIABLES, err) < 0)
+		return -1;
 	if (order->command.count && !*order->command.items[0])
 		return fail(err, "command: the program's name is empty");
 	if (limits_check(&order->limits, &language->limits, err) < 0 ||
-	    check_files(order, language, err) < 0)
+	    check_compile_limits(order, language, err) < 0 || check_files(order, language, err) < 0)
 		return -1;
 	return check_returned(&order->returned, err);
 }
 
+bool order_compiles(const struct order *order, const struct language *language)
+{
+	return language->compiler.command.count && !order->command.count;
+}
+
 bool order_is_cold(const struct order *order)
 {
-	return order->command.count || order->limits.scratch_bytes;
+	return order->command.count || order->args.count || order->env.count ||
+	       order->limits.scratch_bytes;
 }
 
 bool order_label_is_valid(const char *label)

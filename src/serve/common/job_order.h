@@ -8,6 +8,7 @@
 
 #define ORDER_MAX_ARGS 1024
 #define ORDER_MAX_FILES 256
+#define ORDER_MAX_VARIABLES 256
 #define ORDER_LABEL_MAX 64
 #define ORDER_LABEL_RULE "1 to 64 letters, digits and \"._-@\""
 
@@ -16,6 +17,9 @@ struct bytes {
 	const char *data;
 	size_t size;
 };
+
+/* Read from a string, which may hold NUL. */
+extern const struct json_type bytes_type;
 
 struct order_file {
 	const char *name;
@@ -30,12 +34,17 @@ struct order_files {
 struct order {
 	const char *id, *client;
 	struct bytes code;
-	struct strings command; /* empty for the language's own */
+	struct strings command; /* empty for the language's own, and its compiler */
+	struct strings args;	/* follow the command */
+	struct strings env;	/* NAME=VALUE, for the program and not for the compiler */
 	struct bytes input;
 	struct order_files files;
 	struct strings returned; /* names of files to send back */
-	struct job_limits limits;
+	struct job_limits limits, compile_limits;
 };
+
+/* struct strings of NAME=VALUE, read from an object. */
+extern const struct json_type environment_type;
 
 struct text order_encode(struct arena *arena, const struct order *order);
 
@@ -48,6 +57,8 @@ int order_decode(struct arena *arena, const char *data, size_t size, struct orde
 
 /* All the rules of a job. The front checks them for the client, and a worker for the host. */
 int order_check(const struct order *order, const struct language *language, struct error *err);
+
+bool order_compiles(const struct order *order, const struct language *language);
 
 /* Whether it asks for what a sandbox must know when it is built, so that no warm one will do. */
 bool order_is_cold(const struct order *order);

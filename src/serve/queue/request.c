@@ -3,15 +3,6 @@
 #include "serve/common/base64.h"
 #include "serve/common/request_limits.h"
 
-static int decode_text(struct arena *arena, const struct json *value, void *out, struct error *err)
-{
-	(void)arena;
-	if (value->kind != JSON_STRING)
-		return fail_at(value, err, "expected a string");
-	*(struct bytes *)out = (struct bytes){value->text, value->length};
-	return 0;
-}
-
 static int decode_base64(struct arena *arena, const struct json *value, void *out,
 			 struct error *err)
 {
@@ -25,7 +16,6 @@ static int decode_base64(struct arena *arena, const struct json *value, void *ou
 	return 0;
 }
 
-static const struct json_type text_type = JSON_CUSTOM(struct bytes, decode_text, NULL);
 static const struct json_type base64_type = JSON_CUSTOM(struct bytes, decode_base64, NULL);
 
 struct content {
@@ -34,7 +24,7 @@ struct content {
 };
 
 static const struct json_field content_fields[] = {
-	JSON_FIELD(struct content, text, "text", text_type),
+	JSON_FIELD(struct content, text, "text", bytes_type),
 	JSON_FIELD(struct content, base64, "base64", base64_type),
 	JSON_FIELD(struct content, executable, "executable", json_bool),
 	{0},
@@ -47,7 +37,7 @@ static int decode_file(struct arena *arena, const struct json *value, struct ord
 	struct content content = {0};
 
 	if (value->kind == JSON_STRING)
-		return decode_text(arena, value, &file->content, err);
+		return json_decode(arena, value, &bytes_type, &file->content, err);
 	if (value->kind == JSON_OBJECT &&
 	    json_decode(arena, value, &content_type, &content, err) < 0)
 		return -1;
@@ -96,12 +86,15 @@ static const struct json_type input_type = JSON_CUSTOM(struct bytes, decode_inpu
 static const struct json_type files_type = JSON_CUSTOM(struct order_files, decode_files, NULL);
 static const struct json_field body_fields[] = {
 	JSON_FIELD(struct body, language, "language", json_string),
-	JSON_FIELD(struct body, order.code, "code", text_type),
+	JSON_FIELD(struct body, order.code, "code", bytes_type),
 	JSON_FIELD(struct body, order.command, "command", json_strings),
+	JSON_FIELD(struct body, order.args, "args", json_strings),
+	JSON_FIELD(struct body, order.env, "env", environment_type),
 	JSON_FIELD(struct body, order.input, "stdin", input_type),
 	JSON_FIELD(struct body, order.files, "files", files_type),
 	JSON_FIELD(struct body, order.returned, "return_files", json_strings),
 	JSON_FIELD(struct body, order.limits, "limits", limits_type),
+	JSON_FIELD(struct body, order.compile_limits, "compile_limits", limits_type),
 	{0},
 };
 static const struct json_type body_type = JSON_CLOSED_STRUCT(struct body, body_fields);
