@@ -5,6 +5,12 @@
  *
  * Each language has a default context, whose id is the language's name, and which starts when it is
  * first used. A context runs one piece of code at a time, in the order of the calls.
+ *
+ *     contexts.c    finds, starts and ends them
+ *     running.c     one call, from its greeting to its end or its interruption
+ *     turns.c       the order of the calls
+ *     replies.c     tells an interpreter's records from its code's output
+ *     kernel.*      the interpreters' side, in the workspace
  */
 #pragma once
 
@@ -56,12 +62,15 @@ struct code_request {
 
 	int (*hear)(void *listener, const struct code_event *event, struct error *err);
 	void *listener;
+
+	/* Called after each few seconds without an event, also before the first; or NULL. */
+	int (*idle)(void *listener, struct error *err);
 };
 
 /*
- * Runs the code to its end. What it raises is an event, and no failure. At the deadline (ETIMEDOUT),
- * when the fiber is cancelled or when `hear` fails, the code is interrupted, and its context stays.
- * An unknown language is the error EINVAL, and one that the workspace lacks ENOENT.
+ * Runs the code to its end. What it raises is an event, and no failure. At the deadline
+ * (ETIMEDOUT), when the fiber is cancelled or when `hear` fails, the code is interrupted, and its
+ * context stays. An unknown language is the error EINVAL, and one that the workspace lacks ENOENT.
  */
 int context_run(struct tenancy *tenancy, const struct code_request *request, struct error *err);
 
