@@ -37,6 +37,10 @@ int container_audit_exec(struct container *container, const struct process *proc
 int container_audit_exec_end(struct container *container, const struct process *process,
 			     struct optional_u32 wait_status, struct error *err);
 
+/* Just before a "checkpoint" writes that image, or a "restore" runs it. A failure stops them. */
+int container_audit_image(struct container *container, const char *event, const char *image,
+			  struct error *err);
+
 /* For a container whose blueprint has refusals, and which so was never made. */
 int container_audit_refusal(struct container *container, struct error *err);
 
