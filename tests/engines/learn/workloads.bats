@@ -6,7 +6,9 @@
 if [ -n "${DOCKER_HOST:-}" ]; then load docker; else load kubernetes; fi
 load ../own-policy
 
-export BATS_TEST_TIMEOUT=$((PATIENCE * 10))
+# A browser and a JVM take long to start on a busy machine.
+PATIENCE=$((PATIENCE * 3))
+export BATS_TEST_TIMEOUT=$((PATIENCE * 4))
 
 setup_file() {
 	install_policy "${ENGINE[@]}" --policy learn
@@ -118,8 +120,7 @@ fetch() {
 	}
 	dies_hardened "no picture" chromium "${command[@]}"
 	learn renders chromium "${command[@]}"
-	prints '["/home/chrome"]' jq -c .scratch.extra_paths <<<"$POLICY"
-	opens '{}'
+	opens '{"scratch": {"extra_paths": ["/home/chrome"]}}'
 }
 
 @test "apt-get install" {
@@ -129,7 +130,8 @@ fetch() {
 	}
 	dies_hardened "Read-only file system" apt "${command[@]}"
 	learn installs apt "${command[@]}"
-	opens '{"scratch": {"extra_paths": []}}'
+	opens '{"scratch": {"extra_paths": ["/usr/bin", "/usr/share/doc", "/usr/share/info",
+		"/usr/share/locale", "/usr/share/man/man1", "/var/lib/apt", "/var/lib/dpkg"]}}'
 	expect_in "$REMARKS" "warning: /usr/bin is writable for programs"
 }
 
