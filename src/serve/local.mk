@@ -47,6 +47,7 @@ libserve_a_SOURCES = \
 	src/serve/e2b/processes.c src/serve/e2b/processes.h \
 	src/serve/e2b/query.c src/serve/e2b/query.h \
 	src/serve/e2b/rpc.c src/serve/e2b/rpc.h \
+	src/serve/e2b/run_code.c src/serve/e2b/run_code.h \
 	src/serve/e2b/signatures.c src/serve/e2b/signatures.h \
 	src/serve/e2b/wishes.c src/serve/e2b/wishes.h \
 	src/serve/e2b/source.h \
@@ -59,6 +60,10 @@ libserve_a_SOURCES = \
 	src/serve/http/exchange_state.h \
 	src/serve/http/http_library.c src/serve/http/http_library.h \
 	src/serve/http/http_server.c src/serve/http/http_server.h \
+	src/serve/interpreter/contexts.c src/serve/interpreter/contexts.h \
+	src/serve/interpreter/replies.c src/serve/interpreter/replies.h \
+	src/serve/interpreter/running.c src/serve/interpreter/running.h \
+	src/serve/interpreter/turns.c src/serve/interpreter/turns.h \
 	src/serve/queue/health.h \
 	src/serve/queue/metrics.c src/serve/queue/metrics.h \
 	src/serve/queue/pool.c src/serve/queue/pool.h \
@@ -101,7 +106,9 @@ src_serve_inside_redoubt_inside_CFLAGS = -std=gnu11 $(WARNINGS) -fstack-protecto
 	-ffunction-sections
 src_serve_inside_redoubt_inside_LDFLAGS = -static -s -Wl,--gc-sections
 src_serve_inside_redoubt_inside_LDADD =
-src/serve/root/furnishing.$(OBJEXT): src/serve/inside/redoubt-inside$(EXEEXT)
+SERVE_KERNELS = src/serve/interpreter/kernel.cjs src/serve/interpreter/kernel.py
+EXTRA_DIST += $(SERVE_KERNELS)
+src/serve/root/furnishing.$(OBJEXT): src/serve/inside/redoubt-inside$(EXEEXT) $(SERVE_KERNELS)
 
 bin_PROGRAMS += redoubt-serve
 redoubt_serve_SOURCES = src/serve/main.c

@@ -11,6 +11,7 @@
  *     queue/    a job's way from its submission to its result; it knows no HTTP
  *     fibers/   functions that seem to block, run by turns
  *     core/     workspaces, with their commands, files and snapshots; it knows no HTTP
+ *     interpreter/  Python and JavaScript that keep their variables, in a workspace
  *     http/     connections, bodies and answers; it knows no route
  *     api/      the routes, and who may call them
  *     e2b/      E2B's protocol
@@ -53,6 +54,7 @@ static _Noreturn void become_front(struct arena *arena, struct front_plan *plan,
 	struct error err;
 
 	fd_close(&state->directory);
+	languages_release_images(plan->languages);
 	setsid();
 	umask(077);
 	if (front_equip(arena, plan, &err) < 0 || jail_enter(state->store, &err) < 0 ||
@@ -171,7 +173,7 @@ static int serve(struct arena *arena, const struct service_config *config, char 
 		return -1;
 	clerks.audit_log = master.audit_log;
 	front.templates = clerks.templates;
-	front.usher = usher_start(&clerks, &state, err);
+	front.usher = usher_start(&clerks, &state, &languages, err);
 	front.listener = front.usher < 0 ? -1 : listener_open(arena, config, &master.address, err);
 	if (front.listener < 0)
 		return -1;

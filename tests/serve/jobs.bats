@@ -15,7 +15,7 @@ load helpers
 @test "the built-in languages run" {
 	launch --listen 127.0.0.1:8750 --state state --tokens tokens --pool 1
 	call GET /v1/languages
-	answered 200 '[.languages[].name] == ["sh", "python", "node", "c"]' \
+	answered 200 '[.languages[].name] - ["java"] == ["sh", "python", "node", "c", "cpp"]' \
 		'.languages[0] | .policy == "untrusted" and .limits.timeout == 10'
 	run_job '{"language": "python", "code": "print(6*7)"}'
 	answered 200 '.stdout == "42\n"' '.status == "finished"' '.verdict == "exited"' \

@@ -6,11 +6,28 @@
 
 /*
  *     {"id": ..., RESULT, "stdout": "TEXT", "stdout_base64": "BASE64", "stderr": "TEXT",
+ *      "compile_output": "TEXT",
  *      "files": {"a.txt": "TEXT", "b.bin": {"base64": "BASE64"}, "c": {"error": ...}}}
  */
 enum step { STEP_HEAD, STEP_PART, STEP_TEXT, STEP_BASE64, STEP_DONE };
 
-static const char *const stream_names[] = {[PART_STDOUT] = "stdout", [PART_STDERR] = "stderr"};
+/* NULL for a file. */
+static const char *stream_name(uint32_t part)
+{
+	if (part == PART_COMPILER)
+		return "compile_output";
+	return part == PART_STDOUT ? "stdout" : part == PART_STDERR ? "stderr" : NULL;
+}
+
+static int close_part(struct rendering *rendering)
+{
+	if (rendering->part == PART_STDERR)
+		rendering->part = PART_COMPILER;
+	else
+		rendering->part =
+			rendering->part == PART_COMPILER ? PART_FIRST_FILE : rendering->part + 1;
+	return STEP_PART;
+}
 
 static bool is_utf8(struct bytes bytes)
 {
@@ -94,20 +111,22 @@ static int classify_file(struct rendering *rendering)
 
 static int open_part(struct rendering *rendering, struct text *out)
 {
-	const char *error;
-	const char *name;
-	int found;
+	const char *stream = stream_name(rendering->part);
+	const char *error = NULL;
+	const char *name = NULL;
+	int found = 1;
 
 	rendering->cursor = 0;
 	rendering->binary = false;
-	if (rendering->part < PART_FIRST_FILE) {
-		text_printf(out, ",\"%s\":\"", stream_names[rendering->part]);
+	if (rendering->part >= PART_FIRST_FILE)
+		found = job_store_file(rendering->store, out->arena, rendering->job.number,
+				       rendering->part, &name, &error);
+	if (found == 0)
+		return stream ? close_part(rendering) : add_tail(rendering, out);
+	if (found > 0 && stream) {
+		text_printf(out, ",\"%s\":\"", stream);
 		return STEP_TEXT;
 	}
-	found = job_store_file(rendering->store, out->arena, rendering->job.number, rendering->part,
-			       &name, &error);
-	if (found == 0)
-		return add_tail(rendering, out);
 	if (found < 0 || !name || classify_file(rendering) < 0)
 		return -1;
 	text_add(out, rendering->part == PART_FIRST_FILE ? ",\"files\":{\"" : ",\"");
@@ -116,8 +135,7 @@ static int open_part(struct rendering *rendering, struct text *out)
 	if (error) {
 		add_member(out, "{", "error", error);
 		text_add(out, "}");
-		rendering->part++;
-		return STEP_PART;
+		return close_part(rendering);
 	}
 	text_add(out, rendering->binary ? "{\"base64\":\"" : "\"");
 	return rendering->binary ? STEP_BASE64 : STEP_TEXT;
@@ -136,13 +154,12 @@ static int add_text(struct rendering *rendering, struct text *out)
 		return STEP_TEXT;
 	}
 	text_add(out, "\"");
-	if (rendering->binary && rendering->part < PART_FIRST_FILE) {
-		text_printf(out, ",\"%s_base64\":\"", stream_names[rendering->part]);
+	if (rendering->binary && stream_name(rendering->part)) {
+		text_printf(out, ",\"%s_base64\":\"", stream_name(rendering->part));
 		rendering->cursor = 0;
 		return STEP_BASE64;
 	}
-	rendering->part++;
-	return STEP_PART;
+	return close_part(rendering);
 }
 
 static int add_base64(struct rendering *rendering, struct text *out)
@@ -161,8 +178,8 @@ static int add_base64(struct rendering *rendering, struct text *out)
 	base64_encode(out, joined.data, joined.length);
 	if (found)
 		return STEP_BASE64;
-	text_add(out, rendering->part++ < PART_FIRST_FILE ? "\"" : "\"}");
-	return STEP_PART;
+	text_add(out, stream_name(rendering->part) ? "\"" : "\"}");
+	return close_part(rendering);
 }
 
 struct rendering render_begin(struct job_store *store, const struct stored_job *job)

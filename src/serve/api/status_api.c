@@ -21,6 +21,8 @@ void status_api_languages(struct api *api, struct http_exchange *exchange, struc
 		json_encode(&out, "command", &json_strings, &language->command);
 		json_put_string(&out, "policy", language->policy.name);
 		json_encode(&out, "limits", &limits_type, &language->limits);
+		if (language->compiler.command.count)
+			json_encode(&out, "compile", &compiler_type, &language->compiler);
 		json_close_object(&out);
 	}
 	json_close_array(&out);

@@ -31,6 +31,7 @@ static const struct flag flags[] = {
 	{"ip-rate", 0, FLAG_TEXT, AT(ip_rate), "N/min", "requests that each address may make"},
 	{"languages", 0, FLAG_TEXT, AT(config.languages), "FILE", "the languages to offer"},
 	{"rootfs", 0, FLAG_TEXT, AT(config.rootfs), "DIR", "the default root (the host's /usr)"},
+	{"image", 0, FLAG_TEXT, AT(config.image), "IMAGE", "an image as the default root"},
 	{"policy", 0, FLAG_TEXT, AT(config.policy), "NAME|FILE", "the default policy (untrusted)"},
 	{"workers", 0, FLAG_COUNT, AT(config.workers), "N", "jobs that run at once (2 for a CPU)"},
 	{"pool", 0, FLAG_COUNT, AT(config.pool), "N", "warm sandboxes for each language (2)"},
@@ -230,6 +231,8 @@ int config_parse(struct arena *arena, const char *const *words, struct service_c
 	    read_amounts(&options, err) < 0 || check_counts(read, err) < 0 ||
 	    settle_url(arena, read, err) < 0 || check_names(read, err) < 0)
 		return -1;
+	if (read->image && read->rootfs)
+		return fail(err, "--image and --rootfs contradict each other");
 	if (!read->tls_cert != !read->tls_key)
 		return fail(err, "--tls-cert and --tls-key go together");
 	if (read->plaintext && read->tls_cert)

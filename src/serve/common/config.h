@@ -27,7 +27,7 @@ struct service_config {
 	const char *tls_cert, *tls_key;
 	bool plaintext;
 	const char *languages;
-	const char *rootfs, *policy;
+	const char *rootfs, *image, *policy;
 	const char *audit_log;
 	bool audit_code;
 	uint32_t workers, pool, queue, connections;

@@ -35,6 +35,9 @@ enum memo_type {
 /* What a job gives back comes in parts: these two, then each returned file. */
 enum { PART_STDOUT, PART_STDERR, PART_FIRST_FILE };
 
+/* And what its compiler printed, if it has one. A FILE without a name says that it has. */
+#define PART_COMPILER 65536
+
 /* The most in one DATA: it fits a page of the store. No DATA ends inside a UTF-8 character. */
 #define CHUNK_BYTES 4000
 

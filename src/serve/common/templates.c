@@ -81,8 +81,8 @@ static int add(struct arena *arena, const struct service_config *config,
 {
 	const struct template_entry *entry = &named->entry;
 	const char *rootfs = entry->image ? NULL : entry->rootfs ?: config->rootfs;
-	struct template template = {named->name, entry->image, .user = entry->user ?: TEMPLATE_USER,
-				    .env = entry->env, .public_ports = entry->public_ports};
+	struct template template = {named->name, entry->rootfs ? NULL : entry->image ?: config->image,
+				    .user = entry->user ?: TEMPLATE_USER, .env = entry->env, .public_ports = entry->public_ports};
 	struct job_limits own;
 	char path[PATH_MAX];
 

@@ -3,12 +3,14 @@
 #include "serve/api/routes.h"
 #include "serve/e2b/control.h"
 #include "serve/e2b/envd.h"
+#include "serve/e2b/run_code.h"
 
 /* The first that claims a request serves it, in a dialogue. The rest are for api/routes.c. */
 static const struct protocol {
 	bool (*claims)(const struct http_exchange *exchange);
 	void (*serve)(struct api *api, struct dialogue *dialogue);
 } protocols[] = {
+	{run_code_claims, run_code_serve},
 	{envd_claims, envd_serve},
 	{control_claims, control_serve},
 };

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/embed.h"
 #include "base/fd.h"
 #include "base/file.h"
 #include "serve/inside/inside.h"
@@ -16,12 +17,17 @@ __asm__(".pushsection .rodata\n"
 extern const char inside_program[] __attribute__((visibility("hidden")));
 extern const char inside_program_end[] __attribute__((visibility("hidden")));
 
+EMBED_FILE(python_kernel, "src/serve/interpreter/kernel.py");
+EMBED_FILE(node_kernel, "src/serve/interpreter/kernel.cjs");
+
 /* The program comes last, so a directory that has it is whole. */
 static const struct furnishing {
 	const char *name;
 	const char *start, *end; /* without an end, it is text */
 	mode_t mode;
 } furnishings[] = {
+	{"kernel.py", python_kernel, NULL, 0644},
+	{"kernel.cjs", node_kernel, NULL, 0644},
 	{INSIDE_NAME, inside_program, inside_program_end, 0755},
 };
 

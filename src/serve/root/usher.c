@@ -95,7 +95,7 @@ static _Noreturn void become_usher(const struct clerk_plan *plan, int channel, b
 }
 
 int usher_start(const struct clerk_plan *plan, const struct state_directory *state,
-		struct error *err)
+		const struct languages *languages, struct error *err)
 {
 	/* When pid 1 ends, as the service is in a pod, the kernel kills all that is left. */
 	bool is_last = getpid() == 1;
@@ -113,6 +113,7 @@ int usher_start(const struct clerk_plan *plan, const struct state_directory *sta
 		close(own);
 		close(state->directory);
 		close(state->lock);
+		languages_release_images(languages); /* its children outlive the service */
 		become_usher(plan, ends[1], is_last);
 	}
 	close(ends[1]);

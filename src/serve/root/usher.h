@@ -7,9 +7,10 @@
  */
 #pragma once
 
+#include "serve/common/languages.h"
 #include "serve/root/clerk.h"
 #include "serve/root/state_directory.h"
 
 /* Forks it, and returns the front's socket to it. It ends when that is closed. */
 int usher_start(const struct clerk_plan *plan, const struct state_directory *state,
-		struct error *err);
+		const struct languages *languages, struct error *err);

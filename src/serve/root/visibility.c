@@ -8,8 +8,11 @@ static struct strings shown_trees(struct arena *arena, const struct languages *l
 {
 	struct strings trees = {0};
 
-	FOR_EACH(language, languages)
+	FOR_EACH(language, languages) {
 		strings_add(arena, &trees, language->rootfs);
+		FOR_EACH(bind, &language->binds)
+			strings_add(arena, &trees, bind->source);
+	}
 	FOR_EACH(template, templates)
 		if (!template->image)
 			strings_add(arena, &trees, template->rootfs);

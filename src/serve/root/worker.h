@@ -1,6 +1,7 @@
 /*
- * A worker: a root process that builds one sandbox, runs one job in it, and ends. It is forked
- * from the master, which never holds a job or a token, so neither does its sandbox's pid 1.
+ * A worker: a root process that builds one sandbox, runs one job in it, and ends. A compiler gets a
+ * second sandbox. The worker is forked from the master, which never holds a job or a token, so
+ * neither does its sandbox's pid 1.
  */
 #pragma once
 
