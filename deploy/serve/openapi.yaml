@@ -209,9 +209,19 @@ components:
         code: {type: string}
         command:
           type: array
-          description: Replaces the language's command.
+          description: Replaces the language's command, and its compile step.
           maxItems: 1024
           items: {type: string}
+        args:
+          type: array
+          description: Follow the language's command. Not with `command`.
+          maxItems: 1024
+          items: {type: string}
+        env:
+          type: object
+          description: Variables for the program, on top of the language's. The compiler gets none.
+          maxProperties: 256
+          additionalProperties: {type: string}
         stdin: {$ref: "#/components/schemas/Content"}
         files:
           type: object
@@ -224,16 +234,22 @@ components:
           uniqueItems: true
           items: {type: string}
         limits: {$ref: "#/components/schemas/Limits"}
+        compile_limits:
+          description: For the compile step. `scratch` is not among them.
+          allOf: [{$ref: "#/components/schemas/Limits"}]
       example:
         language: sh
         code: cat - data/in.txt >out.txt
         command: [sh, -e, main.sh]
+        args: []
+        env: {TZ: UTC}
         stdin: "hello, "
         files: {data/in.txt: world}
         return_files: [out.txt]
         limits:
           {timeout: 5, cpu_time: 500ms, memory: 64m, cpus: 0.25, pids: 16, scratch: 1m,
            output_limit: 4096}
+        compile_limits: {}
     Language:
       type: object
       required: [name, file, command, policy, limits]
@@ -243,6 +259,12 @@ components:
         command: {type: array, items: {type: string}}
         policy: {type: string}
         limits: {$ref: "#/components/schemas/Limits"}
+        compile:
+          type: object
+          description: The compile step, if the language has one.
+          properties:
+            command: {type: array, items: {type: string}}
+            limits: {$ref: "#/components/schemas/Limits"}
     Job:
       type: object
       description: The fields from `verdict` on are there once the job has run.
@@ -257,7 +279,15 @@ components:
         stdout_base64:
           {type: string, format: byte, description: The exact bytes. Only if they are not UTF-8.}
         stderr_base64: {type: string, format: byte}
-        verdict: {type: string, enum: [exited, signaled, timeout, cpu, memory, output]}
+        compile_output:
+          type: string
+          description: What the compiler printed. After `compile_error`, `stderr` repeats it.
+        compile_output_base64: {type: string, format: byte}
+        compile:
+          type: object
+          description: The compiler's own `verdict`, `exit_code`, `wall_ms` and the other fields below.
+        verdict:
+          {type: string, enum: [exited, signaled, timeout, cpu, memory, output, compile_error]}
         exit_code: {type: integer, nullable: true}
         signal: {type: integer, nullable: true}
         wall_ms: {type: integer}
