@@ -78,10 +78,27 @@ static int fail_for_remap(const struct subject *subject, const char *what, struc
 			 subject->policy->name, what);
 }
 
+static int judge_remap(const struct subject *subject, const struct checkpoint_options *options,
+		       struct error *err)
+{
+	const struct namespace_entry *pids = spec_namespace(subject->spec, CLONE_NEWPID);
+	const struct capabilities *held = subject->spec->process->capabilities;
+
+	/* CRIU then works from inside the container's network. */
+	if (options->page_server || options->lazy_pages)
+		return fail_for_remap(subject, "--page-server and --lazy-pages", err);
+	if (!pids || pids->path)
+		return fail_for_remap(subject, "a checkpoint in a shared pid namespace", err);
+
+	/* CRIU mounts as the container's root, so the kernel would let that root unmount them. */
+	if (held && strings_contain(&held->bounding, "CAP_SYS_ADMIN"))
+		return fail_for_remap(subject, "a checkpoint with CAP_SYS_ADMIN", err);
+	return 0;
+}
+
 int rpc_options_judge(const struct subject *subject, const struct checkpoint_options *options,
 		      struct error *err)
 {
-	const struct namespace_entry *pids = spec_namespace(subject->spec, CLONE_NEWPID);
 	const char *config = pairs_get(&subject->spec->annotations, CONFIG_ANNOTATION);
 
 	if (!subject->host->privileged)
@@ -95,15 +112,7 @@ int rpc_options_judge(const struct subject *subject, const struct checkpoint_opt
 				 "policy \"%s\" has \"kernel.restricted\", which rules out the "
 				 "annotation " CONFIG_ANNOTATION "; use " DEFAULT_CONFIG,
 				 subject->policy->name);
-	if (!subject->hardening->remap)
-		return 0;
-
-	/* CRIU then works from inside the container's network. */
-	if (options->page_server || options->lazy_pages)
-		return fail_for_remap(subject, "--page-server and --lazy-pages", err);
-	if (!pids || pids->path)
-		return fail_for_remap(subject, "a checkpoint in a shared pid namespace", err);
-	return 0;
+	return subject->hardening->remap ? judge_remap(subject, options, err) : 0;
 }
 
 /* A remapped container can make no cgroups, and CRIU cannot restore a joined cgroup namespace. */
