@@ -268,6 +268,19 @@ int container_audit_exec_end(struct container *container, const struct process *
 	return append_line(&out, container, err);
 }
 
+int container_audit_image(struct container *container, const char *event, const char *image,
+			  struct error *err)
+{
+	AUTO_FREE struct arena arena = {0};
+	struct json_writer out = {.text.arena = &arena};
+
+	if (!container->blueprint->audit_log)
+		return 0;
+	open_line(&out, event, container, NULL);
+	json_put_string(&out, "checkpoint_image", image);
+	return append_line(&out, container, err);
+}
+
 int container_audit_refusal(struct container *container, struct error *err)
 {
 	AUTO_FREE struct arena arena = {0};
