@@ -155,8 +155,8 @@ pid_t sentry_exec(const struct guest_start *guest, struct error *err)
 	struct execution execution = {.capabilities = guest->capabilities,
 				      .terminal = guest->terminal};
 	const uint32_t channel = 3 + guest->extra_fds;
-	AUTO_CLOSE int waiting = -1;
 	struct error ignored;
+	int waiting;
 	pid_t pid;
 
 	execution.arguments = guest_arguments(&arena, channel, NULL);
@@ -165,8 +165,8 @@ pid_t sentry_exec(const struct guest_start *guest, struct error *err)
 	pid = start_guest_program(&arena, &execution, err);
 
 	/* The sentry keeps a record of the process until it is asked to wait for it. */
-	if (pid >= 0)
-		waiting = send_call(&arena, wait_call(&arena, pid), &ignored);
+	waiting = pid < 0 ? -1 : send_call(&arena, wait_call(&arena, pid), &ignored);
+	fd_close(&waiting);
 	return pid;
 }
 

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # The black-box helpers, with the policy gvisor. Run these tests with
 #
 #     tests/tools/with-runsc tests/tools/box bats tests/gvisor
