@@ -76,7 +76,7 @@ hardens() { REDOUBT=$1 "$CHECKOUT/tests/tools/demo"; }
 	run -0 _redoubt_commands /usr/bin/redoubt
 	expect_in "$output" create
 	for command in "" $output; do
-		[[ $command != @(help|checkpoint|restore) ]] || continue
+		[ "$command" != help ] || continue
 		page=$(zcat "/usr/share/man/man8/redoubt${command:+-$command}.8.gz" | sed 's/\\f[A-Z]//g; s/\\-/-/g')
 		zgrep -q "redoubt.-$command" /usr/share/man/man8/redoubt.8.gz || missing+=("$command")
 		while read -r flag letter _; do
