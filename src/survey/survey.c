@@ -110,10 +110,16 @@ static bool was_told(const struct finding *finding, const struct misfit *misfit,
 static void print_misfit(struct arena *arena, const struct finding *finding,
 			 const struct misfit *misfit)
 {
-	printf("  Not %s%s\n", misfit->policy, misfit > finding->stricter.items ? " either." : ":");
+	struct text reasons = {.arena = arena};
+
 	FOR_EACH(obstacle, &misfit->obstacles)
 		if (!was_told(finding, misfit, obstacle))
-			printf("    - %s\n", shown(arena, obstacle->text));
+			text_printf(&reasons, "    - %s\n", shown(arena, obstacle->text));
+	printf("  Not %s%s\n%s", misfit->policy,
+	       misfit == finding->stricter.items ? ":"
+	       : reasons.length			 ? " either, for those reasons and these:"
+						 : " either, for the same reasons.",
+	       text_string(&reasons));
 	if (misfit->own_policy)
 		printf("    This policy would fit: %s\n", shown(arena, misfit->own_policy));
 }
