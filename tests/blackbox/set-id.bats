@@ -268,8 +268,8 @@ expect_none_in_reach() {
 	perl -e 'open F, ">shared/0"; link "shared/" . $_ % 2, "shared/$_" or open F, ">shared/$_" for 1 .. 66000'
 	install -m 4777 /dev/null shared/deep/er/program
 	config share
-	for policy in hardened untrusted; do
-		use_policy "$policy"
+	for name in hardened untrusted; do
+		use_policy "$name"
 		run_script '(: <>/shared/deep/er/program) 2>&1 | grep -o Read-only'
 		expect_lines Read-only
 	done

@@ -11,6 +11,7 @@ new_system() {
 	install -D /dev/null sys/bin/redoubt
 	install /dev/null sys/bin/containerd-shim-redoubt-v2
 	ln -s redoubt sys/bin/redoubt-learn
+	# shellcheck disable=SC2034
 	RT=("$REDOUBT")
 	mkdir tmp
 	export TMPDIR=$WORK/tmp

@@ -4,6 +4,7 @@
 load helpers
 load ../own-policy
 
+# shellcheck disable=SC2034
 RUNTIME=runc
 
 # busy NAME SCRIPT [FLAG...]: a container that has run the script, and waits.
