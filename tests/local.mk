@@ -44,12 +44,15 @@ fuzz:
 coverage:
 	$(srcdir)/tests/tools/coverage
 
-# For tests/fuzz/run, which configures a build for them. One target tests the job service.
+# For tests/fuzz/run, which configures a build for them. Some test the service.
 fuzz-%: tests/fuzz/%.c libcontainer.a
 	$(COMPILE) -fsanitize=fuzzer -o $@ $< $(LDADD)
 
 fuzz-toml: tests/fuzz/toml.c src/setup/toml.c src/setup/block.c libcontainer.a
 	$(COMPILE) -fsanitize=fuzzer -o $@ $(filter %.c,$^) $(LDADD)
+
+fuzz-serve_%: tests/fuzz/serve_%.c libserve.a libcli.a libcontainer.a
+	$(COMPILE) -fsanitize=fuzzer -o $@ $< $(SERVE_LDADD)
 
 fuzz-request: tests/fuzz/request.c libserve.a libcli.a libcontainer.a
 	$(COMPILE) -fsanitize=fuzzer -o $@ $< $(SERVE_LDADD)

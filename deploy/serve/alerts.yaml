@@ -52,3 +52,8 @@ groups:
     labels: {severity: warning}
     annotations:
       summary: "{{ $labels.instance }} keeps getting wrong tokens"
+  - alert: RedoubtWorkspacesFailing
+    expr: increase(redoubt_workspace_failures_total[5m]) > 0
+    labels: {severity: warning}
+    annotations:
+      summary: "{{ $labels.instance }} could not make a workspace; its log has the cause"

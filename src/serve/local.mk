@@ -1,5 +1,6 @@
-EXTRA_DIST += deploy/serve tests/serve tests/fuzz/request.c bench/serve
-CLEANFILES += deploy/serve/redoubt-serve.service
+EXTRA_DIST += deploy/serve tests/serve tests/fuzz/request.c bench/serve bench/workspaces
+SERVE_UNITS = deploy/serve/redoubt-serve.service deploy/serve/redoubt-workspaces.service
+CLEANFILES += $(SERVE_UNITS)
 
 if HAVE_SERVE
 # All but main() is a library, for the tests.
@@ -30,6 +31,7 @@ libserve_a_SOURCES = \
 	src/serve/core/files.c src/serve/core/files.h \
 	src/serve/core/lifecycle.c src/serve/core/lifecycle.h \
 	src/serve/core/link.c src/serve/core/link.h \
+	src/serve/core/readings.c src/serve/core/readings.h \
 	src/serve/core/snapshots.c src/serve/core/snapshots.h \
 	src/serve/core/watchers.c src/serve/core/watchers.h \
 	src/serve/e2b/calls.c src/serve/e2b/calls.h \
@@ -97,6 +99,7 @@ src/serve/common/languages.$(OBJEXT): deploy/serve/languages.json
 noinst_PROGRAMS += src/serve/inside/redoubt-inside
 src_serve_inside_redoubt_inside_SOURCES = \
 	src/serve/inside/inside.h src/serve/inside/main.c src/serve/inside/operations.h \
+	src/serve/inside/moving.c \
 	src/serve/inside/report.c src/serve/inside/report.h src/serve/inside/users.c \
 	src/serve/inside/watching.c src/serve/inside/writing.c src/serve/common/fields.c \
 	libcontainer/base/arena.c libcontainer/base/error.c libcontainer/base/fd.c \
@@ -119,9 +122,9 @@ servedatadir = $(datadir)/redoubt-serve
 dist_servedata_DATA = deploy/serve/alerts.yaml deploy/serve/languages.json \
 	deploy/serve/openapi.yaml
 serveunitdir = $(prefix)/lib/systemd/system
-serveunit_DATA = deploy/serve/redoubt-serve.service
+serveunit_DATA = $(SERVE_UNITS) deploy/serve/redoubt-workspaces.slice
 
-deploy/serve/redoubt-serve.service: deploy/serve/redoubt-serve.service.in Makefile
+deploy/serve/%.service: deploy/serve/%.service.in Makefile
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && sed 's|[@]bindir@|$(bindir)|' $< >$@
 
 UNIT_TESTS += tests/unit/serve_clients tests/unit/serve_request tests/unit/serve_store

@@ -91,7 +91,7 @@ static int split(struct arena *arena, struct master_plan *master, struct front_p
 }
 
 static int check_host(struct arena *arena, const struct service_config *config,
-		      struct languages *languages, char **argv, struct error *err)
+		      struct languages *languages, struct templates *templates, char **argv, struct error *err)
 {
 	bool remapped = true;
 	struct runtime runtime;
@@ -100,10 +100,12 @@ static int check_host(struct arena *arena, const struct service_config *config,
 		return -1;
 	if (!runtime.host.privileged)
 		return fail_code(err, EPERM, "redoubt-serve must be started as root");
-	if (languages_load(arena, config, languages, err) < 0)
+	if (languages_load(arena, config, languages, err) < 0 || templates_load(arena, config, templates, err) < 0)
 		return -1;
 	FOR_EACH(language, languages)
 		remapped &= language->policy.remap;
+	FOR_EACH(template, templates)
+		remapped &= template->policy.remap;
 	runtime.argv = argv;
 	return runtime_protect_binary(&runtime, remapped, err);
 }
@@ -128,18 +130,14 @@ static int find_audit_log(struct arena *arena, const struct service_config *conf
 	return fd < 0 ? fail_context(err, "audit log %s", *path) : 0;
 }
 
-static int plan_clerks(struct arena *arena, const struct service_config *config,
-		       struct clerk_plan *plan, struct error *err)
+static int find_state(struct arena *arena, struct clerk_plan *plan, struct error *err)
 {
-	struct templates *templates = arena_new(arena, struct templates);
 	char state[PATH_MAX];
 
-	if (!realpath(config->state, state))
-		return fail_errno(err, "--state %s", config->state);
-	plan->config = config;
-	plan->templates = templates;
+	if (!realpath(plan->config->state, state))
+		return fail_errno(err, "--state %s", plan->config->state);
 	plan->state = arena_strdup(arena, state);
-	return templates_load(arena, config, templates, err);
+	return 0;
 }
 
 static int open_log(const struct service_config *config, struct error *err)
@@ -159,20 +157,20 @@ static int serve(struct arena *arena, const struct service_config *config, char 
 {
 	struct languages languages;
 	struct master_plan master = {.config = config, .languages = &languages};
-	struct front_plan front = {.config = config, .languages = &languages};
-	struct clerk_plan clerks;
+	struct templates templates;
+	struct front_plan front = {config, &languages, &templates};
+	struct clerk_plan clerks = {config, &templates};
 	struct state_directory state;
 	int result;
 
-	if (open_log(config, err) < 0 || check_host(arena, config, &languages, argv, err) < 0 ||
+	if (open_log(config, err) < 0 || check_host(arena, config, &languages, &templates, argv, err) < 0 ||
 	    find_audit_log(arena, config, &master.audit_log, err) < 0 ||
 	    state_directory_open(arena, config->state, &state, err) < 0 ||
-	    plan_clerks(arena, config, &clerks, err) < 0 ||
-	    visibility_check(config, &languages, clerks.templates, master.audit_log, err) < 0 ||
+	    find_state(arena, &clerks, err) < 0 ||
+	    visibility_check(config, &languages, &templates, master.audit_log, err) < 0 ||
 	    subgroup_enter(err) < 0 || master_block_signals(err) < 0)
 		return -1;
 	clerks.audit_log = master.audit_log;
-	front.templates = clerks.templates;
 	front.usher = usher_start(&clerks, &state, &languages, err);
 	front.listener = front.usher < 0 ? -1 : listener_open(arena, config, &master.address, err);
 	if (front.listener < 0)
@@ -186,11 +184,9 @@ static int serve(struct arena *arena, const struct service_config *config, char 
 static int put_away(struct arena *arena, const struct service_config *config, struct error *err)
 {
 	struct clerk_plan clerks = {config};
-	char state[PATH_MAX];
 
-	if (!realpath(config->state, state))
-		return errno == ENOENT ? 0 : fail_errno(err, "--state %s", config->state);
-	clerks.state = state;
+	if (find_state(arena, &clerks, err) < 0)
+		return err->code == ENOENT ? 0 : -1;
 	if (open_log(config, err) < 0 || find_audit_log(arena, config, &clerks.audit_log, err) < 0)
 		return -1;
 	return clerk_put_all_away(&clerks, err);

@@ -189,6 +189,8 @@ def matches_deployment(directory):
     _, job = call("POST", "/v1/jobs?wait=true", request)
     assert set(schemas["Job"]["required"]) <= set(job) <= set(schemas["Job"]["properties"]), job
     for path, methods in api["paths"].items():
+        if any("tags" in operation for operation in methods.values()):
+            continue  # each of the other protocols has a test of its own
         for method in ("get", "post", "delete"):
             job_id = run("true")["id"]
             status, _ = call(method.upper(), path.replace("{id}", job_id))

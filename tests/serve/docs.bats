@@ -3,17 +3,12 @@
 
 load helpers
 
-# example LANGUAGE: the manual's blocks in that language.
-example() {
-	awk -v open="\`\`\`$1" '/^```/ { inside = $0 == open; next } inside' "$HERE/../../docs/service.md"
-}
-
 @test "the manual's examples run" {
 	launch --listen 127.0.0.1:8750 --state state --tokens tokens --pool 1
 	export T=token-of-alice-0123456789
-	run bash -e -o pipefail -c "$(example sh)"
+	run bash -e -o pipefail -c "$(example sh service.md)"
 	expect_lines 42 HELLO
-	run python3 -c "$(example python)"
+	run python3 -c "$(example python service.md)"
 	expect_lines 'exited 6'
 }
 

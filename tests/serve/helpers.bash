@@ -4,7 +4,7 @@
 #     tests/tools/box bats tests/serve
 #
 # A test starts in an empty directory with a tokens file for alice, bob and carol. It fails if its
-# service does not end cleanly, or leaves a process or a sandbox behind.
+# service does not end cleanly, or leaves a process or a sandbox behind once its workspaces are put away.
 #
 #     start [FLAG...]           the service, on 127.0.0.1:8750, with only sh; sets $MASTER
 #     launch FLAG...            the service with no other flags
@@ -21,6 +21,7 @@
 #     health_is STATUS          what /healthz says, with the code that goes with it
 #     refused FLAG...           the service must not start; sets $output
 #     small_disk DIR SIZE       a tmpfs until the test ends; fill DIR leaves no room on it
+#     example LANGUAGE PAGE     the blocks in that language of a page in docs/
 #     client SCENARIO [ARG...]  a function of clients.py; crowd SCENARIO, of crowds.py
 #
 # The checks are those of the black-box suite.
@@ -51,10 +52,12 @@ setup() {
 # bats would lose a test whose teardown exits, so its checks are in a subshell.
 teardown() {
 	((${#DISKS[@]} == 0)) || umount --lazy "${DISKS[@]}"
-	{ [ -z "${MASTER:-}" ] || stop; } && (wait_until nothing_runs && expect "$(sandboxes)" '')
+	{ [ -z "${MASTER:-}" ] || stop; } && "$SERVE" put-away --state state &&
+		(wait_until nothing_runs && wait_until none_named redoubt-clerk && expect "$(sandboxes)" '')
 }
 
-nothing_runs() { ! pgrep --exact --runstates DRST redoubt-serve >/dev/null; }
+none_named() { ! pgrep --exact --runstates DRST "$1" >/dev/null; }
+nothing_runs() { none_named redoubt-serve && none_named redoubt-usher; }
 sandboxes() { find /run -name setup.json; }
 front() { pgrep --parent "$MASTER" --uid $((0x7fff0000)); }
 workers() { pgrep --parent "$MASTER" --uid 0 --exact redoubt-serve; }
@@ -147,6 +150,10 @@ small_disk() {
 }
 
 fill() { cat /dev/zero >>"$1/filler" 2>/dev/null || true; }
+
+example() {
+	awk -v open="\`\`\`$1" '/^```/ { inside = $0 == open; next } inside' "$HERE/../../docs/$2"
+}
 
 client() { python3 -B "$HERE/clients.py" "$@"; }
 crowd() { python3 -B "$HERE/crowds.py" "$@"; }

@@ -1,11 +1,13 @@
 /*
- * Usage: rogue jail DIRECTORY | rogue order CASE | rogue request CASE
+ * Usage: rogue jail DIRECTORY | rogue order CASE | rogue request CASE | rogue clerk SCRIPT
  *
  * Stands in for a front that does what the real one never would, and prints what it is told:
- * by the kernel inside the jail, by a worker for a bad order, by the master for a bad request.
+ * by the kernel inside the jail, by a worker for a bad order, by the master or a clerk for a bad
+ * request.
  */
 #include <fcntl.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -13,10 +15,13 @@
 #include <unistd.h>
 
 #include "base/fd.h"
+#include "base/number.h"
+#include "serve/common/fields.h"
 #include "serve/common/job_order.h"
 #include "serve/common/protocol.h"
 #include "serve/root/jail.h"
 #include "serve/root/master.h"
+#include "serve/root/usher.h"
 
 static void report(const char *what, long result)
 {
@@ -117,6 +122,42 @@ static int try_root_side(void (*front)(int, const char *), const char *which, st
 	return master_run(&plan, err);
 }
 
+/* Each word is a request's type, or one of its fields as KEY=VALUE. "." sends it to a new clerk. */
+static int try_clerks(const char *script, struct error *err)
+{
+	static struct parcel reply;
+	AUTO_FREE struct arena arena = {0};
+	struct strings words = text_split(&arena, script, " \t\n");
+	struct text request = {.arena = &arena};
+	struct service_config config;
+	struct templates templates;
+	struct clerk_plan plan = {&config, &templates, getenv("STATE")};
+	uint32_t type = 0;
+	int usher;
+	int clerk;
+
+	if (config_parse(&arena, (const char *[]){NULL}, &config, err) < 0 ||
+	    templates_load(&arena, &config, &templates, err) < 0 ||
+	    (usher = usher_start(&plan, &(struct state_directory){-1, -1}, &(struct languages){0}, err)) < 0)
+		return -1;
+	FOR_EACH(word, &words) {
+		char *value = arena_strdup(&arena, *word);
+		const char *key = strsep(&value, "=");
+
+		fields_add(&request, key, value);
+		if (value || parse_u32(key, &type))
+			continue;
+		parcel_send(usher, PARCEL_CLERK, 0, NULL, 0, -1);
+		parcel_receive(usher, &reply, &clerk);
+		parcel_send_message(clerk, type, &request, -1);
+		parcel_receive(clerk, &reply, NULL);
+		dprintf(STDOUT_FILENO, "%s\n", reply.type == PARCEL_FAILED ? reply.data : "done");
+		request.length = 0;
+		close(clerk);
+	}
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
 	struct error err;
@@ -125,6 +166,7 @@ int main(int argc, char **argv)
 		return 2;
 	if ((text_equal(argv[1], "jail")
 		     ? try_jail(argv[2], &err)
+		     : text_equal(argv[1], "clerk") ? try_clerks(argv[2], &err)
 		     : try_root_side(text_equal(argv[1], "order") ? send_order : send_request,
 				     argv[2], &err)) == 0)
 		return 0;

@@ -79,13 +79,26 @@ int admission_refuse(struct api *api, struct dialogue *dialogue, enum refusal wh
 			 reply_refusal_cause(why));
 }
 
+/* A handler can outlast its connection, as when it waits for a lock, so they are counted too. */
 int admission_admit(struct api *api, struct dialogue *dialogue, struct caller caller,
 		    struct error *err)
 {
 	enum refusal why;
 	uint64_t wait_ns;
+	size_t *tally;
 
-	if (admits(api, dialogue->exchange, caller, &why, &wait_ns))
-		return 0;
-	return admission_refuse(api, dialogue, why, wait_ns, err);
+	if (!admits(api, dialogue->exchange, caller, &why, &wait_ns))
+		return admission_refuse(api, dialogue, why, wait_ns, err);
+	tally = &clients_named(api->clients, caller.client->name)->dialogues;
+	if (*tally >= api->queue->config->connections)
+		return admission_refuse(api, dialogue, REFUSED_CONNECTIONS, 0, err);
+	dialogue->tally = tally;
+	++*tally;
+	return 0;
+}
+
+void admission_leave(struct dialogue *dialogue)
+{
+	if (dialogue->tally)
+		--*dialogue->tally;
 }

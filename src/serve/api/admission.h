@@ -22,6 +22,9 @@ struct caller {
 int admission_admit(struct api *api, struct dialogue *dialogue, struct caller caller,
 		    struct error *err);
 
+/* Once its handler has returned, admitted or not. */
+void admission_leave(struct dialogue *dialogue);
+
 /* Counts a refusal for any other reason, and makes it such an error. */
 int admission_refuse(struct api *api, struct dialogue *dialogue, enum refusal why, uint64_t wait_ns,
 		     struct error *err);

@@ -2,6 +2,7 @@
 
 #include "serve/api/replies.h"
 #include "serve/common/request_limits.h"
+#include "serve/core/readings.h"
 #include "serve/http/responses.h"
 
 void status_api_languages(struct api *api, struct http_exchange *exchange, struct api_call *call)
@@ -62,5 +63,6 @@ void status_api_metrics(struct api *api, struct http_exchange *exchange, struct 
 	for (size_t i = 0; i < queue->languages->count; i++)
 		ready[i] = pool_count_ready(&queue->pool, i);
 	metrics_write(&out, &queue->metrics, &gauges);
+	readings_write(&out, api->core);
 	exchange_answer(exchange, 200, "text/plain; version=0.0.4; charset=utf-8", &out);
 }

@@ -162,6 +162,12 @@ struct kept_snapshot *core_add_snapshot(struct core *core, const char *id, const
 void core_drop(struct tenancy *tenancy);
 void core_drop_snapshot(struct core *core, struct kept_snapshot *snapshot);
 
+/* What it counts for in its client's quota. */
+static inline uint64_t tenancy_memory(const struct tenancy *tenancy)
+{
+	return tenancy->terms.rest == REST_PUT_AWAY ? 0 : tenancy->limits.memory_bytes;
+}
+
 /* Fails unless it is live. */
 int tenancy_check(const struct tenancy *tenancy, struct error *err);
 

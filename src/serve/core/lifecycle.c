@@ -37,7 +37,7 @@ static int check_quota(struct core *core, const char *client, unsigned added, ui
 		if (!text_equal(tenancy->terms.client, client))
 			continue;
 		count++;
-		memory += tenancy->terms.rest == REST_PUT_AWAY ? 0 : tenancy->limits.memory_bytes;
+		memory += tenancy_memory(tenancy);
 	}
 	if ((!added || count <= quota->workspaces) && memory <= quota->memory_bytes)
 		return 0;

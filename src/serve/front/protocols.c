@@ -1,5 +1,6 @@
 #include "serve/front/protocols.h"
 
+#include "serve/api/admission.h"
 #include "serve/api/routes.h"
 #include "serve/e2b/control.h"
 #include "serve/e2b/envd.h"
@@ -25,6 +26,7 @@ static void converse(void *context, struct dialogue *dialogue)
 	const struct claim claim = *(const struct claim *)context;
 
 	claim.protocol->serve(claim.api, dialogue);
+	admission_leave(dialogue);
 }
 
 static void begin(void *context, struct http_exchange *exchange, void *state)

@@ -18,6 +18,7 @@ struct dialogue {
 	struct arena *arena; /* lasts until the handler returns, so it is not for use in a loop */
 	const char *method, *path;
 	struct pairs headers, parameters;
+	size_t *tally; /* see api/admission.c */
 	struct http_exchange *exchange; /* NULL once the client has gone: never before a wait */
 };
 

@@ -269,6 +269,18 @@ static void close_abandoned(struct http *http, uint64_t before)
 	}
 }
 
+/*
+ * The library misses a hang-up that comes together with the last bytes, until its own timeout.
+ * An upload holds a process meanwhile. Closing our half loses no byte, and has it look again.
+ */
+static void recheck_upload(const struct connection *connection)
+{
+	struct pollfd hang_up = {socket_of(connection), POLLRDHUP};
+
+	if (poll(&hang_up, 1, 0) > 0)
+		shutdown(hang_up.fd, SHUT_RD);
+}
+
 /* A client that only closes its sending half looks like one that has gone, hence the pause. */
 void http_tick(struct http *http)
 {
@@ -282,6 +294,8 @@ void http_tick(struct http *http)
 
 		if (has_overstayed(http, connection, now))
 			shutdown(socket_of(connection), SHUT_RDWR);
+		else if (exchange && exchange->dialogue && !exchange->response)
+			recheck_upload(connection);
 		if (exchange && exchange->suspension == SUSPENDED_DELAYED &&
 		    now - exchange->suspended_at >= PAUSE) {
 			exchange->delayed = false;

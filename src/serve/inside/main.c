@@ -17,7 +17,7 @@ static int do_stat(const char *path, char *const *more, struct error *err)
 	return report_entry(path, err);
 }
 
-static int make_directories(const char *path, struct error *err)
+int inside_make_directories(const char *path, struct error *err)
 {
 	AUTO_CLOSE int made = -1;
 
@@ -36,27 +36,7 @@ static int do_mkdir(const char *path, char *const *more, struct error *err)
 		return S_ISDIR(status.st_mode)
 			       ? fail_code(err, EEXIST, "%s is there already", path)
 			       : fail_code(err, ENOTDIR, "%s is there, and is no directory", path);
-	return make_directories(path, err) < 0 ? -1 : report_entry(path, err);
-}
-
-static int do_move(const char *path, char *const *more, struct error *err)
-{
-	AUTO_FREE struct arena arena = {0};
-	const char *destination = inside_resolve(&arena, more[0]);
-	struct stat status;
-
-	if (lstat(path, &status) < 0)
-		return fail_errno(err, "%s", path);
-	if (make_directories(path_parent(&arena, destination), err) < 0)
-		return -1;
-	if (rename(path, destination) == 0)
-		return report_entry(destination, err);
-	if (errno == EXDEV)
-		return fail_code(err, ENOTSUP,
-				 "%s cannot be renamed, since it is on another file system than %s "
-				 "or comes from an image or a snapshot; run mv",
-				 path, destination);
-	return fail_errno(err, "move %s to %s", path, destination);
+	return inside_make_directories(path, err) < 0 ? -1 : report_entry(path, err);
 }
 
 static int remove_one(const char *path, const struct stat *status, int type, struct FTW *place)
@@ -138,7 +118,7 @@ static const struct {
 	inside_operation *run;
 	int more; /* the least number of arguments after the path */
 } operations[] = {
-	{"stat", do_stat},    {"mkdir", do_mkdir}, {"move", do_move, 1},    {"remove", do_remove},
+	{"stat", do_stat},    {"mkdir", do_mkdir}, {"move", inside_move, 1},    {"remove", do_remove},
 	{"list", do_list, 1}, {"read", do_read},   {"write", inside_write}, {"watch", inside_watch},
 };
 

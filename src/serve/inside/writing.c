@@ -127,12 +127,10 @@ static int set_metadata(int file, char *const *assignments, struct error *err)
 static int open_target(const char *path, struct error *err)
 {
 	AUTO_FREE struct arena arena = {0};
-	const char *parent = path_parent(&arena, path);
-	AUTO_CLOSE int made = -1;
 	AUTO_CLOSE int file = -1;
 	struct stat status;
 
-	if (access(parent, F_OK) < 0 && (made = directory_open_or_make(parent, 0755, err)) < 0)
+	if (inside_make_directories(path_parent(&arena, path), err) < 0)
 		return -1;
 	file = open(path, O_WRONLY | O_CREAT | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, 0644);
 	if (file < 0 || fstat(file, &status) < 0)

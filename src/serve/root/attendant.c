@@ -267,6 +267,11 @@ static bool pass_output(struct attendant *self, int stream)
 	return false;
 }
 
+static bool has_output(const struct attendant *self)
+{
+	return self->outputs[0] >= 0 || self->outputs[1] >= 0;
+}
+
 /* Returns whether all has been passed on that the end has to wait for. */
 static bool pass_outputs(struct attendant *self)
 {
@@ -285,7 +290,7 @@ static bool pass_outputs(struct attendant *self)
 			more |= pass_output(self, stream);
 	}
 	return !self->execution && !owes(self) &&
-	       (late ? !more : self->outputs[0] < 0 && self->outputs[1] < 0);
+	       (late ? !more : !has_output(self));
 }
 
 static void shut_door(struct attendant *self)
@@ -362,20 +367,6 @@ static int attend(struct attendant *self, struct error *err)
 		serve_visitors(self);
 	}
 	return 1;
-}
-
-/* What the program left in the background would die of SIGPIPE if nobody read. */
-static void linger(struct attendant *self)
-{
-	while (!self->terminal && (self->outputs[0] >= 0 || self->outputs[1] >= 0)) {
-		struct pollfd events[] = {{self->outputs[0], POLLIN}, {self->outputs[1], POLLIN}};
-
-		if (poll_until(events, 2, NO_DEADLINE) < 0)
-			return;
-		for (int stream = 0; stream < 2; stream++)
-			if (events[stream].revents)
-				pass_output(self, stream);
-	}
 }
 
 static struct workspace_command read_command(struct arena *arena, const struct pairs *request)
@@ -491,8 +482,9 @@ int attendant_run(const struct workspaces *all, const char *id, const struct pai
 			parcel_send_error(self.visitors[self.visitor_count - 1].socket, err);
 		dismiss(&self.visitors[self.visitor_count - 1]);
 	}
-	fd_close(&self.input);
-	if (result > 0)
-		linger(&self);
+	/* What the program left in the background would die of SIGPIPE if nobody read. */
+	for (int stream = 0; stream < 2 && result > 0 && !self.terminal; stream++)
+		if (self.outputs[stream] >= 0)
+			workspace_abandon_pipe(all, id, self.outputs[stream]);
 	return 0;
 }

@@ -233,9 +233,17 @@ static int freeze(struct clerk *clerk, struct error *err)
 	return workspace_pause(&clerk->all, clerk->id, err) < 0 ? -1 : relabel(clerk, err);
 }
 
+/* It is paused first, or a command could wake it again, and its memory would count for nobody. */
 static int put_away(struct clerk *clerk, struct error *err)
 {
-	return workspace_put_away(&clerk->all, clerk->id, err) < 0 ? -1 : freeze(clerk, err);
+	int paused = workspace_pause(&clerk->all, clerk->id, err);
+	struct error ignored;
+
+	if (paused >= 0 && workspace_put_away(&clerk->all, clerk->id, err) == 0)
+		return relabel(clerk, err);
+	if (paused > 0)
+		workspace_resume(&clerk->all, clerk->id, &ignored);
+	return -1;
 }
 
 static int resume(struct clerk *clerk, struct error *err)
@@ -300,8 +308,18 @@ static int dial(struct clerk *clerk, struct error *err)
 	return 0;
 }
 
+/* The doors of all the machine's services lie together. */
+static int check_own(struct clerk *clerk, struct error *err)
+{
+	struct workspace_facts facts;
+
+	return workspace_describe(&clerk->all, clerk->id, &facts, err);
+}
+
 static int list_commands(struct clerk *clerk, struct error *err)
 {
+	if (check_own(clerk, err) < 0)
+		return -1;
 	return doors_describe(&clerk->runtime.host, clerk->id, clerk->socket, err);
 }
 
@@ -313,6 +331,8 @@ static int start(struct clerk *clerk, struct error *err)
 
 static int join(struct clerk *clerk, struct error *err)
 {
+	if (check_own(clerk, err) < 0)
+		return -1;
 	clerk->has_replied = true;
 	return doors_show_in(&clerk->runtime.host, clerk->id, &clerk->request, clerk->socket, err);
 }

@@ -58,9 +58,12 @@ static struct strings doors_of(const struct host *host, const char *id)
 static int knock(const char *path)
 {
 	struct error err;
-	int door = text_ends_with(path, ".new") ? -1 : socket_connect(path, SOCK_SEQPACKET, &err);
+	int door;
 
-	if (door < 0 && !text_ends_with(path, ".new") && err.code == ECONNREFUSED)
+	if (text_ends_with(path, ".new"))
+		return -1;
+	door = socket_connect(path, SOCK_SEQPACKET, &err);
+	if (door < 0 && err.code == ECONNREFUSED)
 		unlink(path);
 	return door;
 }

@@ -1,0 +1,158 @@
+#!/usr/bin/env bats
+# E2B's protocol, through the official SDK and through plain HTTP.
+
+load helpers
+load sdks
+load e2b
+
+@test "e2b: commands are streamed, left running, rejoined, fed and killed" {
+	start_e2b
+	each_sdk commands
+}
+
+@test "e2b: a terminal echoes, is resized and is rejoined" {
+	start_e2b
+	each_sdk terminals
+}
+
+@test "e2b: files go in and out in every form, with their user's rights" {
+	start_e2b
+	each_sdk files
+}
+
+@test "e2b: a signed URL opens one file, one way, for a time" {
+	start_e2b
+	each_sdk signedUrls
+}
+
+@test "e2b: workspaces are listed by filter and page, paused, resumed and timed out" {
+	start_e2b
+	each_sdk lifecycle
+	metric_is workspaces_expired_total 4
+	metric_is workspaces_running 0
+}
+
+@test "e2b: snapshots and forks have the files, and then go their own ways" {
+	start_e2b
+	each_sdk snapshots
+	metric_is snapshots 0
+}
+
+@test "e2b: what cannot be honoured is an error that says so" {
+	start_e2b
+	sdk refusals
+	metric_is workspaces_created_total 1
+}
+
+@test "e2b: a client sees only its own, and a workspace's token opens only that workspace" {
+	start_e2b
+	wire strangers
+}
+
+@test "e2b: each client has its quota of workspaces, memory and snapshots" {
+	echo '{"templates": {"base": {"limits": {"memory": "64m"}},
+		"large": {"limits": {"memory": "192m"}}}}' >templates.json
+	start_e2b --templates templates.json --quota-workspaces 3 --quota-memory 256m \
+		--quota-snapshots 3m --max-timeout 10m
+	wire quotas
+}
+
+@test "e2b: the template's policy is the ceiling on the hosts that a client may allow" {
+	echo '{"extends": "agent", "network": {"allow_hosts": ["127.0.0.2:8001", "127.0.0.2:8002"]}}' >net.json
+	echo '{"templates": {"net": {"policy": "./net.json"}}}' >templates.json
+	start_e2b --templates templates.json
+	sdk network
+}
+
+@test "e2b: files, snapshots and running commands outlive a crash and a restart" {
+	start_e2b
+	sdk leaveBehind >id
+	crash
+	start_e2b
+	sdk findAgain "$(cat id)" 1
+	stop
+	start_e2b
+	sdk findAgain "$(cat id)" 2
+}
+
+@test "e2b: a timeout that passed while the service was down is kept at its start" {
+	start_e2b
+	wire make 2 >/dev/null
+	crash
+	sleep 2
+	start_e2b
+	wait_until eval '[ -z "$(sandboxes)" ]'
+	metric_is workspaces_expired_total 1
+}
+
+@test "e2b: as a pod's first process, the service saves the files before it ends" {
+	printf '%s\n' '#!/bin/sh' "exec unshare --pid --fork --mount-proc '$SERVE' \"\$@\"" >in-pod
+	chmod +x in-pod
+	SERVE=./in-pod start_e2b
+	sdk leaveBehind >id
+	pkill --parent "$MASTER"
+	wait "$MASTER"
+	start_e2b
+	sdk findFiles "$(cat id)"
+}
+
+@test "e2b: a client's workspaces are closed once it has left the tokens file" {
+	start_e2b
+	read -r id token < <(wire make 300)
+	call GET /health -H "E2b-Sandbox-Id: $id" -H "X-Access-Token: $token"
+	answered 204
+	stop
+	sed -i /^alice/d tokens
+	start_e2b
+	call GET /health -H "E2b-Sandbox-Id: $id" -H "X-Access-Token: $token"
+	answered 401
+}
+
+@test "e2b: a client can poll for changes to files" {
+	start_e2b
+	wire watchers
+}
+
+@test "e2b: bad requests and broken uploads get clear errors, and harm no file" {
+	start_e2b
+	wire bad_input
+}
+
+@test "e2b: floods, slow readers and readers that vanish cost little, and hold nobody up" {
+	start_e2b
+	wire floods
+	wait_until eval '(($(pgrep --count --exact --runstates DRS redoubt-clerk) == 1))'
+}
+
+@test "e2b: the OpenAPI file has every route, with the answers that it gives" {
+	start_e2b
+	wire matches_openapi "$HERE/../.."
+}
+
+@test "e2b: the manual's examples run" {
+	use_sdks
+	example json e2b.md | grep -v '"image"\|"policy"' >templates.json
+	start_e2b --templates templates.json
+	ln -s "$NODE_PATH" node_modules
+	example js e2b.md >example.mjs
+	run node example.mjs
+	expect_lines 'Hello from user' 'tick 1' 'tick 2' 'HELLO' 'hello.txt loud.txt' 'HELLO'
+}
+
+@test "e2b: a mistake in the templates stops the start, and names its place" {
+	for case in '{"imgae": "x"}|the nearest is "image"' '{"limits": {"timeout": 5}}|templates.a: limits' \
+		'{"rootfs": "/missing"}|templates.a: rootfs /missing' '{"policy": "none"}|templates.a:' \
+		'{"image": "x", "rootfs": "/srv"}|contradict' "{\"rootfs\": \"$PWD\"}|could see it"; do
+		echo "{\"templates\": {\"a\": ${case%|*}}}" >templates.json
+		refused --templates templates.json
+		expect_in "$output" "${case#*|}"
+	done
+	printf '\xef\xbb\xbf{"version": 1,\r\n"templates": {"a": {"env": {"A": "b"}}}}\r\n' >templates.json
+	start_e2b --templates templates.json
+	call GET /templates/aliases/a
+	answered 200
+	stop
+	start_e2b --quota-workspaces 0
+	call POST /sandboxes
+	answered 403 '.message == "this service offers no workspaces"'
+}
