@@ -12,12 +12,13 @@ import socket
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from calls import MIB, metric
 from e2b_calls import PATIENCE, STREAM, UNARY, Workspace
 from e2b_calls import begin, control, eventually, frame, messages, outcome
 
+KILL = "SIGNAL_SIGKILL"
 FORM = {"Content-Type": "multipart/form-data; boundary=edge"}
 PART = b'--edge\r\nContent-Disposition: form-data; name="file"; filename="f"\r\n\r\n'
 
@@ -90,6 +91,7 @@ def quotas():
     assert control("POST", small.path + "/snapshots", {})[0] == 201
     assert metric("quota_refusals_total") == 10
 
+    assert control("GET", small.path)[1]["diskSizeMB"] == 48
     *_, end, _ = messages(small.start("exec tail /dev/zero").getresponse())
     assert "ran out of memory" in end["event"]["end"]["error"], end
     assert small.run("echo still here") == "still here\n"
@@ -205,6 +207,15 @@ def floods():
         check_growth(before)
 
     served_meanwhile(neighbour, read_flood)
+    choice, piece = frame({"start": {"process": deaf}}), {"input": {"stdin": "A" * (2 * MIB - 100)}}
+    with ThreadPoolExecutor() as pool:
+        streams = [
+            box.begin("POST", "/process.Process/StreamInput", choice + frame({"data": piece}), STREAM)
+            for _ in range(5)
+        ]
+        lasts = [pool.submit(lambda one: next(messages(one.getresponse())), one) for one in streams]
+        assert "too much input" in next(as_completed(lasts, PATIENCE)).result()["error"]["message"]
+        box.call("POST", "/process.Process/SendSignal", {"process": deaf, "signal": KILL}, UNARY)
     for connection in *stalled, stuck:
         connection.close()
     eventually(lambda: "redoubt-inside" not in box.run("ps -e"))

@@ -9,7 +9,10 @@ struct client {
 	const char *name;	      /* one address for all of a name's tokens */
 	uint8_t digest[SHA256_BYTES]; /* of the token */
 	struct bucket bucket;
-	size_t dialogues; /* of the whole name, in the one that clients_named() gives */
+
+	/* Of the whole name, in the one that clients_named() gives. */
+	size_t dialogues;
+	size_t input_bytes; /* of streams, that commands have not taken yet */
 };
 
 struct clients {

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "base/number.h"
+#include "serve/api/admission.h"
 #include "serve/common/base64.h"
 #include "serve/e2b/frames.h"
 #include "serve/e2b/process_messages.h"
@@ -14,9 +15,6 @@
 
 /* The SDKs keep a stream of input alive every 50 seconds. */
 #define INPUT_PATIENCE_SECONDS 120
-
-/* Of one message in such a stream. It does not count among the bodies that share their memory. */
-#define MOST_EVENT_BYTES (512 * KIB)
 
 static struct json_writer event_message(struct arena *arena, const char *kind)
 {
@@ -245,6 +243,33 @@ static int resize(struct e2b_call *call, struct error *err)
 	return act(call, do_resize, err);
 }
 
+/* A stream is no body that waits its turn for memory, so a client's messages are bounded here. */
+struct held_message {
+	struct e2b_call *call;
+	struct client *client;
+	size_t bytes;
+};
+
+static ssize_t read_held(void *context, void *buffer, size_t room, struct error *err)
+{
+	struct held_message *held = context;
+	ssize_t size = dialogue_read(held->call->dialogue, buffer, room, err);
+
+	if (size <= 0)
+		return size;
+	held->bytes += (size_t)size;
+	held->client->input_bytes += (size_t)size;
+	if (held->client->input_bytes > 4 * held->call->api->core->config->max_body)
+		return fail_code(err, ADMISSION_BUSY,
+				 "this client has too much input that its commands have not read");
+	return size;
+}
+
+static void release_held(struct held_message *held)
+{
+	held->client->input_bytes -= held->bytes;
+}
+
 /* Returns 1, or 0 at the end of the stream. */
 static int take_input_event(struct e2b_call *call, struct remote_command *command,
 			    struct error *err)
@@ -252,7 +277,10 @@ static int take_input_event(struct e2b_call *call, struct remote_command *comman
 	AUTO_FREE struct arena arena = {0};
 	struct text message = {.arena = &arena};
 	struct input_event event = {0};
-	int more = frame_read(e2b_body_source(call), MOST_EVENT_BYTES, &message, err);
+	__attribute__((cleanup(release_held))) struct held_message held = {
+		call, clients_named(call->api->clients, call->client)};
+	int more = frame_read((struct source){read_held, &held}, call->api->core->config->max_body,
+			      &message, err);
 
 	if (more <= 0)
 		return more;
