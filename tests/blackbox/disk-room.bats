@@ -11,6 +11,7 @@ with_volume() {
 	use_policy hardened
 	mkdir disk
 	if have vm; then
+		modprobe loop
 		mkfs.ext4 -q -m "${ROOTS_PERCENT:-0}" -b 4096 -N 20000 -O ^has_journal disk.image 200M
 		host_mount -o loop disk.image "$WORK/disk"
 	else

@@ -33,9 +33,9 @@ set_for_test() {
 # bats test_tags=kernel
 @test "a crash does not start the host's handler" {
 	require vm
-	set_for_test $PATTERN "|/usr/bin/touch $BATS_TEST_TMPDIR/crash-of-%h"
 	ulimit -c 0
 	while next_policy hardened compat; do
+		set_for_test $PATTERN "|/usr/bin/touch $BATS_TEST_TMPDIR/crash-of-%h"
 		config --arg name "$POLICY" '.hostname = $name'
 		run_script 'ulimit -c 0; sh -c "kill -SEGV \$\$" || true'
 	done
