@@ -7,6 +7,8 @@
 #include <netinet/tcp.h>
 #include <sched.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
 #include <sys/syscall.h>
 
 #include "base/file.h"
@@ -96,6 +98,24 @@ static const struct expectation {
 	{SYS_socketpair, {AF_UNIX, SOCK_SEQPACKET}, 0, 0},
 	{SYS_socketpair, {AF_TIPC, SOCK_SEQPACKET}, EAFNOSUPPORT, EAFNOSUPPORT},
 };
+
+TEST(huge_pages_can_be_shut_and_other_memory_stays)
+{
+	struct bpf_program usual = compile(arena, (struct syscall_policy){"strict"});
+	struct bpf_program shut =
+		compile(arena, (struct syscall_policy){"strict", .no_huge_pages = true});
+	const struct seccomp_data huge[] = {
+		CALL(SYS_mmap, 0, 0, 0, MAP_ANONYMOUS | MAP_HUGETLB),
+		CALL(SYS_memfd_create, 0, MFD_CLOEXEC | MFD_HUGETLB),
+		CALL(SYS_shmget, 0, 0, IPC_CREAT | SHM_HUGETLB),
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(huge); i++) {
+		assert_int_equal(error_of(&usual, huge[i]), 0);
+		assert_int_equal(error_of(&shut, huge[i]), ENOMEM);
+		assert_int_equal(error_of(&shut, CALL(huge[i].nr, 0, 1, 1, 1)), 0);
+	}
+}
 
 TEST(calls_get_their_errors_whatever_the_high_bits)
 {
@@ -266,7 +286,8 @@ TEST(the_documented_counts_are_true)
 		   compile(arena, (struct syscall_policy){"runsc"}));
 }
 
-RUN_TESTS(cmocka_unit_test(calls_get_their_errors_whatever_the_high_bits),
+RUN_TESTS(cmocka_unit_test(huge_pages_can_be_shut_and_other_memory_stays),
+	  cmocka_unit_test(calls_get_their_errors_whatever_the_high_bits),
 	  cmocka_unit_test(a_policy_opens_single_calls_and_nothing_else),
 	  cmocka_unit_test(where_host_users_reach_no_listed_call_gets_past_the_keeper),
 	  cmocka_unit_test(a_wrong_name_gets_the_nearest),
