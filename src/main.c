@@ -1,9 +1,11 @@
 /* The program `redoubt`: global flags, then one command. */
+#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/fd.h"
+#include "base/number.h"
 #include "base/path.h"
 #include "cli/logger.h"
 #include "commands/command.h"
@@ -184,6 +186,7 @@ int main(int argc, char **argv)
 		return EXIT_FAILURE;
 	call.program = path_name(argv[0]);
 	on_out_of_memory(exit_for_memory);
+	mallopt(M_TOP_PAD, MIB); /* or the heap grows and shrinks with each arena */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGCHLD, SIG_DFL);
 	status = run_program(&call, &err);
