@@ -36,7 +36,7 @@ static const struct json_type manifest_type = JSON_STRUCT(struct manifest, manif
 /* Whether it is one of the files that hold the state. Logs and statistics do not. */
 static bool manifest_covers(const char *name)
 {
-	return text_ends_with(name, ".img") || text_equal(name, "descriptors.json") ||
+	return text_ends_with(name, ".img") || strcmp(name, "descriptors.json") == 0 ||
 	       text_ends_with(name, ".same");
 }
 

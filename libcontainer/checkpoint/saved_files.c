@@ -49,10 +49,11 @@ static bool look(int top, const char *path, struct stat *status)
 {
 	AUTO_CLOSE int fd = -1;
 
-	if (top >= 0 && *path)
-		top = fd = open_resolving(top, path, O_PATH | O_NOFOLLOW, 0,
-					  RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV);
-	return top >= 0 && fstat(top, status) == 0;
+	if (top < 0 || !*path)
+		return top >= 0 && fstat(top, status) == 0;
+	fd = open_resolving(top, path, O_PATH | O_NOFOLLOW, 0,
+			    RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV);
+	return fd >= 0 && fstat(fd, status) == 0;
 }
 
 /*
@@ -155,7 +156,7 @@ static bool skip_unchanged(void *context, const char *path)
 	struct passage *passage = context;
 	struct stat status;
 
-	if (text_equal(path, ".") || !look(passage->from, path, &status))
+	if (strcmp(path, ".") == 0 || !look(passage->from, path, &status))
 		return false;
 	if (!is_still_the_images(passage, path, &status)) {
 		count(passage, &status);
@@ -253,7 +254,7 @@ static bool skip_given(void *context, const char *path)
 	const struct strings *same = &passage->sorted_same;
 	struct stat status;
 
-	if (text_equal(path, "."))
+	if (strcmp(path, ".") == 0)
 		return false;
 	if (same->count && bsearch(&path, same->items, same->count, sizeof(path), compare_paths))
 		return true;

@@ -42,10 +42,12 @@ static int replace_maps(const struct subject *subject, int shadow, const char *n
 	return file_replace(shadow, name, file.data, file.length, 0400, err);
 }
 
-/* With metacopy, a new owner costs no copy of the data. */
+/*
+ * CRIU's first process reads as the container's root, but before its ids are mapped as the host's,
+ * without privilege. Nobody else can reach the shadow. With metacopy, a new mode copies no data.
+ */
 static int adapt(const struct subject *subject, int shadow, struct error *err)
 {
-	const struct owner root = id_maps_apply(&subject->maps, (struct owner){0, 0});
 	struct strings names;
 
 	if (directory_list(subject->arena, shadow, ".", &names, err) < 0)
@@ -55,10 +57,10 @@ static int adapt(const struct subject *subject, int shadow, struct error *err)
 			continue;
 		if (text_after(*name, "userns-") && replace_maps(subject, shadow, *name, err) < 0)
 			return -1;
-		if (fchownat(shadow, *name, root.uid, root.gid, AT_SYMLINK_NOFOLLOW) < 0)
-			return fail_errno(err, "chown %s", *name);
+		if (fchmodat(shadow, *name, 0444, AT_SYMLINK_NOFOLLOW) < 0)
+			return fail_errno(err, "chmod %s", *name);
 	}
-	return fchown(shadow, root.uid, root.gid) < 0 ? fail_errno(err, "chown") : 0;
+	return fchmod(shadow, 0755) < 0 ? fail_errno(err, "chmod") : 0;
 }
 
 static int mount_one(const struct subject *subject, int image, int depth, struct error *err)
