@@ -11,7 +11,7 @@
 #include "confine/syscall_table.h"
 
 /* Raise it with every change to what the compiler makes of a profile. */
-#define COMPILER_VERSION 4
+#define COMPILER_VERSION 5
 
 #ifndef SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
 #define SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV (1UL << 5)

@@ -262,15 +262,22 @@ static struct decision *decide_by_profile(const struct policy_filter *filter, st
 	return decision;
 }
 
-/* Every login tries the audit socket. It does without after this error, but not after EINTR. */
-static struct decision *pass_over_audit(struct decisions *all, struct decision *below,
-					struct decision *usual)
+/*
+ * Every login tries the audit socket. It does without after this error, but not after EINTR.
+ * Browsers and all else with libudev try that of device events, and do without it too. It stays
+ * shut while learning, or the policy that is suggested would open every family for its sake.
+ */
+static struct decision *spare_netlink(const struct policy_filter *filter, struct decisions *all,
+				      struct decision *below, struct decision *usual)
 {
-	struct decision *absent = decide_stacked(all, below, VERDICT_ERRNO(EPROTONOSUPPORT));
+	const uint32_t absent = VERDICT_ERRNO(EPROTONOSUPPORT);
+	struct decision *netlink = decide_test(all, masked_equal(2, UINT32_MAX, NETLINK_AUDIT),
+					       decide_stacked(all, below, absent), usual);
 
-	return decide_test(
-		all, masked_equal(0, UINT32_MAX, AF_NETLINK),
-		decide_test(all, masked_equal(2, UINT32_MAX, NETLINK_AUDIT), absent, usual), usual);
+	if (filter->policy->learn)
+		netlink = decide_test(all, masked_equal(2, UINT32_MAX, NETLINK_KOBJECT_UEVENT),
+				      decide_stacked(all, below, absent | MARK_REPORTED), netlink);
+	return decide_test(all, masked_equal(0, UINT32_MAX, AF_NETLINK), netlink, usual);
 }
 
 /* The listener is asked about a set-id mode. With none to ask, the mode is refused. */
@@ -389,6 +396,6 @@ struct decision *policy_filter_decide(const struct policy_filter *filter, struct
 		return forbid_listener(filter, all, decision);
 	if (filter->listening >= LISTEN_FOR_DENIALS && text_equal(call.name, "socket") &&
 	    !is_opened(policy, call.name))
-		return pass_over_audit(all, below, decision);
+		return spare_netlink(filter, all, below, decision);
 	return decision;
 }

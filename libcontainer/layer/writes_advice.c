@@ -79,7 +79,7 @@ static void add_move(struct arena *arena, struct move move, const struct policy 
 
 	if (is_scratch(common, base))
 		return;
-	if (text_equal(common, "/") || is_scratch(move.from, base) || is_scratch(move.to, base))
+	if (!strcmp(common, "/") || is_scratch(move.from, base) || is_scratch(move.to, base))
 		*list_add(arena, split) = move;
 	else
 		*list_add(arena, &each->places) = directory_for(arena, (struct written){common});

@@ -167,7 +167,8 @@ static const char *advise_call(struct arena *arena, const struct outcome *run,
 	FOR_EACH(name, &along)
 		diagnosis_open_call(arena, &run->policy, *name, advice);
 	if (call->kind == DENIAL_CONFIGS_TOO)
-		return " The engine's own seccomp profile denies it too, as it would under runc, so "
+		return " The engine's own seccomp profile denies it too, as it would under runc, "
+		       "so "
 		       "open it there as well (--security-opt seccomp=FILE, or the pod's "
 		       "seccompProfile).";
 	if (lore->needs == NEEDS_PRIVILEGE)

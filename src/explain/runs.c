@@ -109,12 +109,13 @@ static int fail_unknown(const struct lookup *search, struct error *err)
 		*err = search->unreadable;
 		return -1;
 	}
-	return fail_code(err, CONTAINER_UNKNOWN,
-			 "container does not exist: no id begins with \"%.200s\" among redoubt's "
-			 "containers or in its history%s; \"explain --list\" shows those",
-			 search->prefix,
-			 search->call->runtime.host.uid ? " (for an engine of root's, use sudo)"
-							: "");
+	return fail_code(
+		err, CONTAINER_UNKNOWN,
+		"container does not exist: no id begins with \"%.200s\" among redoubt's "
+		"containers or in its history%s; \"explain --list\" shows those. Give an id, as "
+		"\"docker ps -a\" shows it, and not a name",
+		search->prefix,
+		search->call->runtime.host.uid ? " (for an engine of root's, use sudo)" : "");
 }
 
 /* A whole id goes before a prefix. Of several containers with one id, one that exists is meant. */

@@ -110,6 +110,21 @@ expect_learned_writes() {
 	expect_lines "ok EPERM"
 }
 
+@test "the socket for device events, which browsers only try, opens no other family" {
+	use_policy learn
+	writable
+	run_script 'probe call socket,16,3,15'
+	expect_lines EPROTONOSUPPORT
+	suggest "$ID"
+	expect_json "$output" '. == {version: 1, extends: "hardened"}'
+	expect_in "$stderr" "socket was denied even under learn"
+	use_policy learn
+	run_script 'probe call socket,16,3,4'
+	expect_lines ok
+	suggest "$ID"
+	expect_json "$output" '.seccomp.allow == ["socket"]'
+}
+
 @test "several containers make one policy: namespaces, processes, and room for their files" {
 	use_policy learn
 	writable

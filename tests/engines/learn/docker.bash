@@ -4,6 +4,7 @@
 # shellcheck source=tests/engines/docker/helpers.bash
 . "${BASH_SOURCE[0]%/*}/../docker/helpers.bash"
 
+# shellcheck disable=SC2034
 ENGINE=(docker)
 
 prepare_engine() {

@@ -18,7 +18,7 @@ prepare_engine() {
 	eventually ctr version
 	ctr --namespace k8s.io images import "$("$BATS_TEST_DIRNAME/images" archive)/images.tar"
 	for name in redoubt-{hardened,learn,suggested}; do
-		jq -n --arg name $name '{apiVersion: "node.k8s.io/v1", kind: "RuntimeClass",
+		jq -n --arg name "$name" '{apiVersion: "node.k8s.io/v1", kind: "RuntimeClass",
 			metadata: {$name}, handler: $name}' | kubectl apply --filename -
 	done
 }
