@@ -31,20 +31,21 @@ static const struct node own_etc[] = {
 };
 
 #define GROUPS "root:x:0:\nnogroup:x:65534:\n"
-#define USERS "root:x:0:0::/tmp:/bin/sh\nnobody:x:65534:65534::/tmp:/bin/sh\n"
+#define USERS(home) "root:x:0:0::" home ":/bin/sh\nnobody:x:65534:65534::/tmp:/bin/sh\n"
 
 static const struct node accounts_of_job[] = {
 	{"etc/group", S_IFREG | 0644, GROUPS},
-	{"etc/passwd", S_IFREG | 0644, USERS},
+	{"etc/passwd", S_IFREG | 0644, USERS("/tmp")},
 	{0},
 };
 
 /* Agents' tools expect an ordinary user as well. */
 static const struct node accounts_of_workspace[] = {
 	{"etc/group", S_IFREG | 0644, GROUPS "user:x:1000:\n"},
-	{"etc/passwd", S_IFREG | 0644, USERS "user:x:1000:1000::/home/user:/bin/bash\n"},
+	{"etc/passwd", S_IFREG | 0644, USERS("/root") "user:x:1000:1000::/home/user:/bin/bash\n"},
 	{"home", S_IFDIR | 0755},
 	{"home/user", S_IFDIR | 0755, .owner = 1000},
+	{"root", S_IFDIR | 0700},
 	{0},
 };
 
