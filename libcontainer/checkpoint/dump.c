@@ -68,7 +68,8 @@ static int prepare_criu(void *context, int fds[CRIU_FDS], struct error *err)
 	const struct subject *subject = dump->subject;
 	int types = CLONE_NEWNET | CLONE_NEWUTS | CLONE_NEWIPC;
 
-	/* The files hold the processes' memory, and the directory may be one that others can read. */
+	/* The files hold the processes' memory, and the directory may be one that others can read.
+	 */
 	umask(0077);
 	fds[CRIU_FD_IMAGE] = dump->image;
 	fds[CRIU_FD_WORK] = dump->work;

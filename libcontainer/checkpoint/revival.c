@@ -113,7 +113,8 @@ static int enter_cgroup(struct handing *handing, struct error *err)
 	    confine_raise(mould->confinement, mould->proc, err) < 0)
 		return -1;
 
-	/* CRIU saves no I/O priority, memory policy or keyring, so the processes inherit its own. */
+	/* CRIU saves no I/O priority, memory policy or keyring, so the processes inherit its own.
+	 */
 	if (confine_place(mould->confinement, err) < 0)
 		return -1;
 	return confine_keyring(mould->confinement, mould->proc, err);

@@ -66,6 +66,11 @@ static int stage_one(const struct subject *subject, int ours, const struct mount
 
 	if (top >= 0)
 		tree = role->around ? clone_around(role, top) : clone_own(subject, ours, top);
+
+	/* runc's binds of cgroups are slaves. CRIU can make one only of a mount that propagates. */
+	if (tree >= 0 && !subject->hardening->checkpoint && role->type &&
+	    text_after(role->type, "cgroup") && mountfd_set_propagation(tree, MS_SHARED) < 0)
+		fd_close(&tree);
 	if (tree < 0 || fstat(tree, &status) < 0 ||
 	    (S_ISDIR(status.st_mode) ? mkdir(path, 0700) : mknod(path, S_IFREG, 0)) < 0 ||
 	    move_mount(tree, "", AT_FDCWD, path, MOVE_MOUNT_F_EMPTY_PATH) < 0)

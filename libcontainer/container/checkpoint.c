@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/procfs.h"
 #include "checkpoint/dump.h"
+#include "container/audit.h"
 #include "container/subject_of.h"
 
 static int read_deadline(const struct container *container, uint64_t *deadline, struct error *err)
@@ -33,7 +34,9 @@ static int save(struct container *container, const struct checkpoint_options *op
 
 	if (proc < 0 || subject_of(container, &subject, err) < 0 ||
 	    read_deadline(container, &deadline, err) < 0 ||
-	    subject_attach(&subject, proc, container->summary.pid, container->init.pidfd, err) < 0)
+	    subject_attach(&subject, proc, container->summary.pid, container->init.pidfd, err) <
+		    0 ||
+	    container_audit_image(container, "checkpoint", options->image_path, err) < 0)
 		return -1;
 	return dump_container(&subject, options, deadline, err);
 }

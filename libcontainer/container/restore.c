@@ -10,6 +10,7 @@
 #include "base/process.h"
 #include "checkpoint/rejoin.h"
 #include "checkpoint/revival.h"
+#include "container/audit.h"
 #include "container/building.h"
 #include "container/checkpoint.h"
 #include "container/subject_of.h"
@@ -151,6 +152,8 @@ static int on_restored(struct restore *restore, struct error *err)
 	if (subject_open_root(subject, restore->plan->proc, err) < 0 ||
 	    revival_verify(&restore->revival, subject, err) < 0 ||
 	    rejoin_confine(subject, restore->plan->proc, err) < 0 ||
+	    container_audit_image(restore->container, "restore",
+				  restore->revival.options->image_path, err) < 0 ||
 	    building_commit(restore->container, restore->plan, err) < 0)
 		return -1;
 	return building_prepare_start(restore->container, err);

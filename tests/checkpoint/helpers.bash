@@ -22,15 +22,15 @@
 # shellcheck disable=SC2034
 if [ "$HOSTTYPE" = x86_64 ]; then FLOCK=73; else FLOCK=32; fi
 
-# CRIU reads another user's resource limits, which takes CAP_SYS_RESOURCE.
-can_save_remap() {
+# CRIU needs CAP_SYS_RESOURCE to read another user's limits, and for the pipes of lazy pages.
+has_sys_resource() {
 	local status
 	slurp status /proc/self/status
 	[[ $status =~ CapEff:.([0-9a-f]+) ]] && ((0x${BASH_REMATCH[1]} >> 24 & 1))
 }
 
 need_remap() {
-	can_save_remap || skip "CRIU needs CAP_SYS_RESOURCE for a remapped container"
+	has_sys_resource || skip "CRIU needs CAP_SYS_RESOURCE for a remapped container"
 }
 
 keyed() {
@@ -44,7 +44,7 @@ next_kind() {
 	local kind kinds=()
 	[ $# -gt 0 ] || set -- compat hardened
 	for kind; do
-		if [[ $kind == @(compat|unmapped) ]] || can_save_remap; then kinds+=("$kind"); fi
+		if [[ $kind == @(compat|unmapped) ]] || has_sys_resource; then kinds+=("$kind"); fi
 	done
 	[ ${#kinds[@]} != 0 ] || need_remap
 	next_policy "${kinds[@]/#unmapped/hardened}" || return
@@ -57,7 +57,7 @@ piped() {
 	: >"$LOG"
 	status=0
 	"${RT[@]}" "$@" > >(exec cat >>"$LOG" 3>&- 4>&-) 2>&1 3>&- 4>&- || status=$?
-	[ "$status" = 0 ] || { wait $! && fail "exit status $status from: $*" "$(<"$LOG")"; }
+	[ "$status" = 0 ] || { wait $! || true; fail "exit status $status from: $*" "$(<"$LOG")"; }
 }
 
 begin() {

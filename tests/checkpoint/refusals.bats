@@ -40,7 +40,7 @@ refused() {
 @test "a checkpoint that fails quotes CRIU, leaves the container running, and is no image" {
 	while next_kind compat unmapped hardened; do
 		begin
-		ask 'exec 8>/dev/shm/lock; probe call '$FLOCK',8,2'
+		ask 'exec 8>/dev/shm/lock; probe call '"$FLOCK"',8,2'
 		rt_fails 1 "Some file locks are hold by dumping tasks" checkpoint "$ID"
 		expect_in "$stderr" "$WORK/checkpoint/dump.log"
 		expect_same_shell
@@ -58,6 +58,18 @@ refused() {
 	rt_fails 1 "save the files of /tmp: large" checkpoint --image-path small "$ID"
 	expect_in "$stderr" "no space left"
 	expect_same_shell
+}
+
+@test "a checkpoint that is killed while CRIU holds the container leaves it running" {
+	printf '%s\n' '#!/bin/sh' "[ \$CRTOOLS_SCRIPT_ACTION != network-lock ] || kill -KILL \$(cat $WORK/runtime)" >script
+	chmod +x script
+	echo "action-script=$WORK/script" >criu.conf
+	begin ".annotations[\"org.criu.config\"] = \"$WORK/criu.conf\""
+	capture sh -c 'echo $$ >runtime; exec "$@"' - "${RT[@]}" checkpoint "$ID"
+	expect "$status" 137
+	expect_same_shell
+	rt delete --force "$ID"
+	refused "the checkpoint that began it did not finish"
 }
 
 @test "an image that is cut short anywhere is refused" {
@@ -140,6 +152,13 @@ refused() {
 	rt_fails 1 "rules out the annotation org.criu.config" checkpoint "$ID"
 }
 
+@test "a remapped root that could undo its restored mounts is refused" {
+	keyed hardened '"capabilities": {"allow": ["SYS_ADMIN"]}'
+	begin 'caps("SYS_ADMIN")'
+	rt_fails 1 "rules out a checkpoint with CAP_SYS_ADMIN" checkpoint "$ID"
+	expect_same_shell
+}
+
 @test "a remap refuses the state that it could not bring back" {
 	need_remap
 	keyed hardened
@@ -179,7 +198,7 @@ image_digest() {
 		expect "$status" 137
 		wait_until no_state_or_cgroup
 		expect_nothing_left
-		expect "$(ls /run/redoubt.d/leases.v1 2>/dev/null | grep '^[0-9]')$(pgrep -f 'criu swrk')" ""
+		expect "$(find /run/redoubt.d -path '*/leases.v1/*' -type l)$(pgrep -f 'criu swrk')" ""
 
 		config share
 		resume --work-path logs

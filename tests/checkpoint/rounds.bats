@@ -31,7 +31,7 @@ layers() {
 
 @test "every layer is as it was, under a new lease" {
 	local before range user=0
-	! can_save_remap || user=7
+	! has_sys_resource || user=7
 	while next_kind compat hardened persistent ephemeral untrusted; do
 		begin '.process.env += ["HOST_NAMESPACES='"$(stat -L -c %i /proc/self/ns/* | xargs)"'"]
 			| .process.oomScoreAdj = 900
@@ -99,8 +99,9 @@ layers() {
 @test "an ephemeral root keeps its changes, and the image's files are not copied" {
 	need_remap
 	keyed ephemeral
-	begin
+	begin '.root.readonly = false'
 	ask 'echo new >/etc/new; rm /bin/probe; mkdir /opt'
+	expect "$output" ""
 	rt checkpoint "$ID"
 	expect "$(find checkpoint/redoubt-files -name busybox)" ""
 	resume
@@ -124,6 +125,27 @@ layers() {
 	sed -i 's/\("deadline_left_ms": *\)[0-9]*/\11500/' checkpoint/redoubt.json
 	capture "${RT[@]}" restore "$ID"
 	expect "$status" 137
+}
+
+@test "what CRIU does not save comes from the config, and only root can read the image" {
+	begin '.process.ioPriority = {class: "IOPRIO_CLASS_IDLE", priority: 0}
+		| .linux.memoryPolicy = {mode: "MPOL_INTERLEAVE", nodes: "0"} | .linux.personality.domain = "LINUX32"'
+	mkdir -m 755 checkpoint
+	rt checkpoint "$ID"
+	expect "$(find checkpoint -mindepth 1 -perm /077)" ""
+	resume
+	expect "$(ionice -p "$PID")" idle
+	expect_in "$(<"/proc/$PID/numa_maps")" interleave:0
+	expect_file "/proc/$PID/personality" 00000008
+}
+
+@test "the audit log names the image at both ends" {
+	RT+=(--audit-log "$WORK/audit")
+	begin
+	rt checkpoint "$ID"
+	resume
+	expect "$(jq -r '"\(.event) \(.checkpoint_image)"' audit | xargs)" \
+		"start null checkpoint $WORK/checkpoint end null restore $WORK/checkpoint start null"
 }
 
 @test "--leave-running saves a running or a paused container, which stays as it was" {
@@ -223,13 +245,36 @@ layers() {
 @test "a lock and a listening socket come back" {
 	while next_kind; do
 		begin
-		ask 'exec 8>/dev/shm/lock; probe call '$FLOCK',8,2; nc -ll -p 7000 -e echo served & until nc 127.0.0.1 7000 2>/dev/null; do :; done'
+		ask 'exec 8>/dev/shm/lock; probe call '"$FLOCK"',8,2; nc -ll -p 80 -e echo served & until nc 127.0.0.1 80 2>/dev/null; do :; done'
 		rt_fails 1 "--file-locks" checkpoint "$ID"
 		rt checkpoint --file-locks --tcp-established --ext-unix-sk "$ID"
 		resume --file-locks --tcp-established --ext-unix-sk
-		exec_script 'nc 127.0.0.1 7000; probe call '$FLOCK',8,6 8</dev/shm/lock'
+		exec_script 'nc 127.0.0.1 80; probe call '"$FLOCK"',8,6 8</dev/shm/lock'
 		expect_lines served EAGAIN
 	done
+}
+
+@test "a UNIX socket in scratch space comes back, and so does a mapped file there" {
+	while next_kind unmapped hardened; do
+		begin
+		ask 'cp /bin/probe /tmp/; /tmp/probe notify /run/socket &'
+		wait_until has_text "$LOG" listening
+		rt checkpoint "$ID"
+		resume
+		exec_script 'probe send /run/socket greeting'
+		wait_until has_text "$LOG" greeting
+	done
+}
+
+@test "compat restores an image of runc's" {
+	! have vm || skip "the guest cannot fetch runc"
+	local ours=("${RT[@]}")
+	RT=("$("$BATS_TEST_DIRNAME/../tools/peers" runc)" --root "$WORK/runc")
+	begin
+	rt checkpoint "$ID"
+	RT=("${ours[@]}")
+	resume
+	expect_same_shell
 }
 
 @test "an open TCP connection comes back, or the policy's remap refuses it" {
@@ -265,6 +310,7 @@ layers() {
 
 @test "memory can follow the restored container lazily" {
 	criu check --feature uffd-noncoop || skip "this kernel lacks userfaultfd"
+	has_sys_resource || skip "CRIU needs CAP_SYS_RESOURCE to serve lazy pages"
 	local source
 	begin
 	spawn source.out "${RT[@]}" checkpoint --lazy-pages --page-server 127.0.0.1:27002 --status-fd 7 \
