@@ -160,7 +160,7 @@ int container_exec(struct container *container, const struct exec_request *reque
 	struct exec_request connected = *request;
 	struct host_side side;
 
-	/* With the lock, since a courier or a keeper adds to the directory that `delete` removes. */
+	/* With the lock, since couriers and keepers add to what `delete` removes. */
 	if (status >= 0 && (plan_process(container, request, &side, err) < 0 ||
 			    keeping_connect_stdio(container, side.process, &courier,
 						  &connected.workload, err) < 0))
