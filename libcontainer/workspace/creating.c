@@ -20,8 +20,7 @@ static uint64_t memory_beside_files(uint64_t memory_bytes)
 	return MIN(memory_bytes / 4, 64 * MIB);
 }
 
-/* Whichever of memory and scratch space the caller leaves open follows the other. */
-static struct job_limits settle_limits(struct arena *arena, const struct job_description *job)
+struct job_limits workspace_limits(struct arena *arena, const struct job_description *job)
 {
 	const struct job_limits usual = job_default_limits(job->policy);
 	struct job_limits limits = usual;
@@ -110,7 +109,7 @@ static int write_record(struct workspace *workspace,
 		.created = clock_timestamp(&workspace->arena),
 		.snapshot = description->snapshot,
 		.policy = *job->policy,
-		.limits = settle_limits(&workspace->arena, job),
+		.limits = workspace_limits(&workspace->arena, job),
 		.binds = job->binds,
 		.hosts = job->hosts,
 		.client_hosts = job->client_hosts ? *job->client_hosts : (struct host_rules){0},

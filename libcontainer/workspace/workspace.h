@@ -51,6 +51,9 @@ struct workspace_description {
 	struct pairs labels; /* the caller's own */
 };
 
+/* Those that it would get. Whichever of memory and scratch space is left open follows the other. */
+struct job_limits workspace_limits(struct arena *arena, const struct job_description *job);
+
 /* Returns its id. A failure leaves nothing behind. */
 const char *workspace_create(const struct workspaces *all,
 			     const struct workspace_description *description, struct error *err);
