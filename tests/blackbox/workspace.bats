@@ -97,6 +97,17 @@ load lib/workspace
 	expect_json "$(<started.json)" '.denied_syscalls == ["syslog"]'
 }
 
+@test "workspace: an execution gets a new keeper if the old one was killed" {
+	require host-kernel
+	small_workspace
+	attendant keeper
+	kill -KILL "$PID"
+	wait_until gone "$PID"
+	inside 1 'unshare -U true'
+	expect_in "$stderr" 'Operation not permitted'
+	expect_result '.denied_syscalls == ["unshare"]'
+}
+
 # bats test_tags=kernel
 @test "workspace: root is remapped, can debug its own programs but not pid 1, and has no network" {
 	require host-kernel
