@@ -31,6 +31,7 @@ launch() {
 	jq -n --arg class "redoubt-$1" --arg image "localhost/$2:latest" '{apiVersion: "v1", kind: "Pod",
 		metadata: {name: "work"},
 		spec: {runtimeClassName: $class, restartPolicy: "Never", terminationGracePeriodSeconds: 1,
+			securityContext: {seccompProfile: {type: "RuntimeDefault"}},
 			containers: [{name: "main", $image, imagePullPolicy: "Never", command: $ARGS.positional,
 				env: [{name: "GREETING", value: "hello"}, {name: "PASSWORD", value: "sesame"}]}]}}' \
 		--args -- "${@:3}" | kubectl apply --filename - >/dev/null

@@ -7,7 +7,7 @@ if [ -n "${DOCKER_HOST:-}" ]; then load docker; else load kubernetes; fi
 load ../own-policy
 
 # A browser and a JVM take long to start on a busy machine.
-PATIENCE=$((PATIENCE * 3))
+PATIENCE=$((PATIENCE + 60))
 export BATS_TEST_TIMEOUT=$((PATIENCE * 4))
 
 setup_file() {
