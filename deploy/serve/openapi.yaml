@@ -534,6 +534,84 @@ paths:
       responses:
         "200": {description: It is done.}
         default: {$ref: "#/components/responses/E2bError"}
+  /execute:
+    parameters:
+    - {$ref: "#/components/parameters/sandbox"}
+    - {$ref: "#/components/parameters/interpreterPort"}
+    post:
+      tags: [run-code]
+      operationId: runCode
+      summary: Run code in a context, and stream what comes of it
+      security: [{accessToken: []}]
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Code"}
+      responses:
+        "200":
+          description: One event a line. To interrupt the code, hang up.
+          content:
+            application/x-ndjson:
+              schema: {$ref: "#/components/schemas/CodeEvent"}
+        default: {$ref: "#/components/responses/E2bError"}
+  /contexts:
+    parameters:
+    - {$ref: "#/components/parameters/sandbox"}
+    - {$ref: "#/components/parameters/interpreterPort"}
+    post:
+      tags: [run-code]
+      operationId: createContext
+      summary: Start another interpreter
+      security: [{accessToken: []}, {trafficToken: []}]
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Context"}
+      responses:
+        "200":
+          description: The context.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Context"}
+        default: {$ref: "#/components/responses/E2bError"}
+    get:
+      tags: [run-code]
+      operationId: listContexts
+      summary: List the contexts, the default ones first
+      security: [{accessToken: []}, {trafficToken: []}]
+      responses:
+        "200":
+          description: The contexts.
+          content:
+            application/json:
+              schema: {type: array, items: {$ref: "#/components/schemas/Context"}}
+        default: {$ref: "#/components/responses/E2bError"}
+  /contexts/{id}:
+    parameters:
+    - {$ref: "#/components/parameters/sandbox"}
+    - {$ref: "#/components/parameters/interpreterPort"}
+    - {$ref: "#/components/parameters/id"}
+    delete:
+      tags: [run-code]
+      operationId: removeContext
+      summary: End a context, with the code that it runs
+      security: [{accessToken: []}, {trafficToken: []}]
+      responses:
+        "204": {description: It is done.}
+        default: {$ref: "#/components/responses/E2bError"}
+  /contexts/{id}/restart:
+    parameters:
+    - {$ref: "#/components/parameters/sandbox"}
+    - {$ref: "#/components/parameters/interpreterPort"}
+    - {$ref: "#/components/parameters/id"}
+    post:
+      tags: [run-code]
+      operationId: restartContext
+      summary: Start a context afresh
+      security: [{accessToken: []}, {trafficToken: []}]
+      responses:
+        "204": {description: It is done.}
+        default: {$ref: "#/components/responses/E2bError"}
   /healthz:
     get:
       operationId: getHealth
@@ -557,6 +635,7 @@ components:
   securitySchemes:
     apiKey: {type: apiKey, in: header, name: X-API-Key, description: "A client's token."}
     accessToken: {type: apiKey, in: header, name: X-Access-Token, description: "A workspace's envdAccessToken."}
+    trafficToken: {type: apiKey, in: header, name: E2B-Traffic-Access-Token, description: "A workspace's trafficAccessToken."}
     token: {type: http, scheme: bearer}
   requestBodies:
     NewSandbox:
@@ -598,6 +677,7 @@ components:
   parameters:
     id: {name: id, in: path, required: true, schema: {type: string}}
     sandbox: {name: E2b-Sandbox-Id, in: header, schema: {type: string}, description: "Unless Host is 49983-ID.DOMAIN, or the URL is signed."}
+    interpreterPort: {name: E2b-Sandbox-Port, in: header, schema: {type: integer, enum: [49999]}, description: Unless Host is 49999-ID.DOMAIN.}
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 100, default: 100}}
     nextToken: {name: nextToken, in: query, schema: {type: string}, description: The header X-Next-Token of the page before.}
     path: {name: path, in: query, schema: {type: string}, description: "A relative one starts at the user's home."}
@@ -924,6 +1004,33 @@ components:
           {timeout: 5, cpu_time: 500ms, memory: 64m, cpus: 0.25, pids: 16, scratch: 1m,
            output_limit: 4096}
         compile_limits: {}
+    Context:
+      type: object
+      properties:
+        id: {type: string, readOnly: true}
+        language: {type: string, enum: [python, py, javascript, js], default: python}
+        cwd: {type: string, description: By default the user's home.}
+    Code:
+      type: object
+      properties:
+        code: {type: string}
+        language: {type: string, description: Chooses a default context. Not with `context_id`.}
+        context_id: {type: string}
+        env_vars: {type: object, additionalProperties: {type: string}}
+    CodeEvent:
+      type: object
+      description: A result may also have html, markdown, svg, jpeg, pdf, latex, javascript, json and data.
+      required: [type]
+      properties:
+        type: {type: string, enum: [number_of_executions, stdout, stderr, result, error, keepalive]}
+        execution_count: {type: integer}
+        text: {type: string, description: "Output, or a result as text."}
+        timestamp: {type: integer, description: "Of output, in nanoseconds since 1970."}
+        is_main_result: {type: boolean}
+        png: {type: string, format: byte}
+        name: {type: string, description: Of an error.}
+        value: {type: string}
+        traceback: {type: string}
     Language:
       type: object
       required: [name, file, command, policy, limits]
