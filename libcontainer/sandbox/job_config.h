@@ -38,6 +38,11 @@ struct process *job_make_process(const struct runtime *runtime,
 bool job_needs_node_preload(const struct job_description *description);
 int job_put_node_preload(int root, struct error *err);
 
+/* The same file as a bind, for a kernel that has a /dev of its own. The second call then leaves it.
+ */
+int job_provide_node_preload(const struct runtime *runtime, struct job_bind *bind,
+			     struct error *err);
+
 /* job_mounts.c: the root and the mounts, for a spec that has its process. */
 int job_add_mounts(struct runtime *runtime, const struct job_description *description,
 		   const struct job_layers *layers, struct spec *spec, struct policy *policy,

@@ -151,6 +151,22 @@ static int stack_layers(struct runtime *runtime, const struct job_description *d
 	return 0;
 }
 
+/* Another kernel sees the container's mounts in /dev, but not the files that are put there. */
+static int add_node_preload(struct runtime *runtime, struct spec *spec, struct policy *policy,
+			    struct error *err)
+{
+	struct strings *allowed = &policy->mounts.allow_read_only;
+	struct job_bind bind;
+
+	if (policy->kernel.isolation == ISOLATION_HOST)
+		return 0;
+	if (job_provide_node_preload(runtime, &bind, err) < 0)
+		return -1;
+	*allowed = strings_copy(runtime->arena, allowed);
+	strings_add(runtime->arena, allowed, bind.source);
+	return add_callers_bind(runtime, spec, &bind, err);
+}
+
 int job_add_mounts(struct runtime *runtime, const struct job_description *description,
 		   const struct job_layers *layers, struct spec *spec, struct policy *policy,
 		   struct error *err)
@@ -170,5 +186,5 @@ int job_add_mounts(struct runtime *runtime, const struct job_description *descri
 	FOR_EACH(bind, &description->binds)
 		if (add_callers_bind(runtime, spec, bind, err) < 0)
 			return -1;
-	return 0;
+	return add_node_preload(runtime, spec, policy, err);
 }

@@ -12,6 +12,7 @@
 #include "ids/maps.h"
 #include "proxy/environment.h"
 #include "sandbox/job_config.h"
+#include "sandbox/skeleton.h"
 
 #define NOBODY 65534
 #define NODE_PRELOAD ".node-stdio.cjs" /* in /dev */
@@ -101,21 +102,36 @@ bool job_needs_node_preload(const struct job_description *description)
 	return is_regular_file(description->output) || is_regular_file(description->errors);
 }
 
+static const char node_preload[] =
+	"for (const [fd, name] of [[1, 'stdout'], [2, 'stderr']]) try {\n"
+	"\tif (require('fs').fstatSync(fd).isFIFO()) "
+	"process[name]._handle.setBlocking(true);\n"
+	"} catch (inWorkerThread) {}\n";
+
+int job_provide_node_preload(const struct runtime *runtime, struct job_bind *bind,
+			     struct error *err)
+{
+	struct node file = {NODE_PRELOAD, S_IFREG | 0444, node_preload};
+	const char *home =
+		skeleton_provide(runtime->arena, &runtime->host, &(struct nodes){&file, 1}, err);
+
+	if (!home)
+		return -1;
+	*bind = (struct job_bind){arena_printf(runtime->arena, "%s/" NODE_PRELOAD, home),
+				  "/dev/" NODE_PRELOAD, .as_stranger = true};
+	return 0;
+}
+
 int job_put_node_preload(int root, struct error *err)
 {
-	static const char script[] =
-		"for (const [fd, name] of [[1, 'stdout'], [2, 'stderr']]) try {\n"
-		"\tif (require('fs').fstatSync(fd).isFIFO()) "
-		"process[name]._handle.setBlocking(true);\n"
-		"} catch (inWorkerThread) {}\n";
 	AUTO_CLOSE int dev = -1;
 
 	dev = open_resolving(root, "/dev", O_PATH | O_DIRECTORY, 0,
 			     RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS);
 	if (dev < 0)
 		return fail_errno(err, "open the job's /dev");
-	if (file_create(dev, NODE_PRELOAD, script, strlen(script), 0444, err) < 0)
-		return -1;
+	if (file_create(dev, NODE_PRELOAD, node_preload, strlen(node_preload), 0444, err) < 0)
+		return err->code == EEXIST ? 0 : -1;
 	return fchmodat(dev, NODE_PRELOAD, 0444, 0) < 0 ? fail_errno(err, "chmod " NODE_PRELOAD)
 							: 0;
 }

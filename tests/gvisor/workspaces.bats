@@ -22,6 +22,15 @@ on_gvisor() {
 	expect_json "$(jq -s . audit)" 'length == 2' 'all(.layers | .kernel == "gvisor" and .network_stack == "gvisor")'
 }
 
+@test "the file that Node is told to load is there, where output goes to a file" {
+	local script='grep -c setBlocking "${NODE_OPTIONS#--require=}"'
+	rt sandbox --kernel gvisor --rootfs rootfs --timeout 5m sh -c "$script"
+	expect_lines 1
+	on_gvisor
+	inside 0 "$script"
+	expect_lines 1
+}
+
 @test "a workspace stays on gVisor when it wakes, and none of its programs is the host's process" {
 	local pid
 	on_gvisor
