@@ -138,11 +138,6 @@ const struct job_limits *job_limits(const struct job *job)
 	return &job->execution.limits;
 }
 
-int job_pidfd(const struct job *job)
-{
-	return job->container.init.pidfd;
-}
-
 static struct optional_i64 limit_of(uint64_t value)
 {
 	return (struct optional_i64){(int64_t)value, true};

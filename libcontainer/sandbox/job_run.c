@@ -49,6 +49,11 @@ static void conclude_job(struct execution *execution)
 
 const struct execution_ways job_ways = {kill_job, reap_job, conclude_job};
 
+int job_pidfd(const struct job *job)
+{
+	return job->container.init.pidfd;
+}
+
 static struct interruptions interruptions_of(const struct job_run_options *options)
 {
 	return (struct interruptions){options->cancel, options->signals};
