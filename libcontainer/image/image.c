@@ -149,8 +149,10 @@ static int remove_locked(const struct shelf *shelf, const struct reference *refe
 	AUTO_CLOSE int lock = -1;
 	const char *digits;
 
-	if (draft_open(shelf, reference->name, &draft, err) < 0 ||
-	    (lock = shelf_lock(shelf, err)) < 0)
+	if (draft_open(shelf, reference->name, &draft, err) < 0)
+		return -1;
+	lock = shelf_lock(shelf, err);
+	if (lock < 0)
 		return -1;
 	if (reference->kind != REFERENCE_STORED)
 		return remove_named(&draft, reference->name, err);

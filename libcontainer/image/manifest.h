@@ -3,7 +3,6 @@
 
 #include "image/image.h"
 
-/* Fills the digest, the environment, the working directory and the user. Tells how layers are
- * packed. */
+/* Fills the digest, variables, working directory and user, and tells how layers are packed. */
 int manifest_read_image(struct arena *arena, int layout, struct image *image, bool *has_zstd,
 			struct error *err);

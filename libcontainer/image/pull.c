@@ -232,8 +232,7 @@ static int fetch_from_path(struct pull *pull, struct error *err)
 		const char *source = arena_printf(pull->arena, "%s:" TOOL_INPUT "%s", *transport,
 						  pull->order->reference->selector);
 
-		/* skopeo calls Docker's plain layers gzip, whether it has compressed them or not.
-		 */
+		/* skopeo calls Docker's plain layers gzip, even if it leaves them plain. */
 		const char *layers = text_equal(*transport, "docker-archive") ? LAYERS_AS_GZIP
 									      : LAYERS_AS_THEY_ARE;
 
@@ -303,7 +302,10 @@ static int store(struct pull *pull, struct error *err)
 	if (shelf_hold(shelf, digits, &pull->image, err) == 0)
 		return 0;
 	if (err->code != IMAGE_UNKNOWN || (has_zstd && recompress(pull, err) < 0) ||
-	    unpack(pull, tree, err) < 0 || (lock = shelf_lock(shelf, err)) < 0)
+	    unpack(pull, tree, err) < 0)
+		return -1;
+	lock = shelf_lock(shelf, err);
+	if (lock < 0)
 		return -1;
 	if (faccessat(shelf->dir, shelf_tree(shelf, digits), F_OK, 0) < 0) {
 		if (stock_make_room(pull->draft, pull->image.bytes, pull->limit, err) < 0)

@@ -44,8 +44,7 @@ int shelf_open(struct host *host, struct shelf *shelf, struct error *err)
 
 	if (!data)
 		return -1;
-	*shelf = (struct shelf){host, host->arena,
-				arena_printf(host->arena, "%s/images.v1", data)};
+	*shelf = (struct shelf){host, host->arena, arena_printf(host->arena, "%s/images.v1", data)};
 	shelf->dir = directory_open_or_make(shelf->path, 0700, err);
 	if (shelf->dir < 0)
 		return -1;

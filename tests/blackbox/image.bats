@@ -187,3 +187,20 @@ sized_image() {
 	expect_stored 0
 	rm -r state/data
 }
+
+# bats test_tags=kernel
+@test "a sandbox runs in an image, with its settings unless a flag says otherwise, and cannot change it" {
+	use_store
+	"$TOOLS/busybox-rootfs" files
+	mkdir -p files/srv
+	echo app:x:1000:1001::/srv:/bin/sh >>files/etc/passwd
+	install -m 600 -o 1000 files/etc/passwd files/srv/own
+	install -m 600 files/etc/passwd files/srv/roots
+	"$TOOLS/image-layout" files app '{"User": "app", "WorkingDir": "/srv", "Env": ["A=image", "B=image"]}'
+	probe='echo $A $B $PWD $(id -u) $(stat -c %u /srv/own); head -c 4 /srv/own; echo; ! cat /srv/roots && ! echo >/srv/own'
+	rt sandbox --timeout "$PATIENCE" --image app sh -c "$probe"
+	expect_lines 'image image /srv 1000 1000' root
+	rt sandbox --timeout "$PATIENCE" --image app --env B=flag --workdir /tmp sh -c "$probe"
+	expect_lines 'image flag /tmp 1000 1000' root
+	expect_stored 1
+}
