@@ -76,7 +76,7 @@ static int find_root(struct arena *arena, const struct service_config *config,
 {
 	bool has_own = entry->rootfs || entry->image;
 	const char *rootfs = has_own ? entry->rootfs : config->rootfs;
-	const struct image_request wanted = {has_own ? entry->image : NULL,
+	const struct image_request wanted = {has_own ? entry->image : config->image,
 					     .shows_progress = true};
 	char path[PATH_MAX];
 
@@ -194,7 +194,7 @@ static int add(struct arena *arena, const struct service_config *config,
 	}
 	log_warning("language %s is left out: jobs cannot run %s, since it is not installed %s%s",
 		    named->name, missing, language.rootfs ? "in " : "",
-		    language.image ? entry->image
+		    language.image ? entry->image ?: config->image
 				   : language.rootfs
 					     ?: "below /usr, which is all that they see of the "
 						"host's programs unless \"binds\" shows more");
