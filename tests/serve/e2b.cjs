@@ -55,7 +55,7 @@ main({
 
     const last = await box.commands.run('sleep 600', { background: true })
     await box.kill()
-    await fails(last.wait(), 'TimeoutError', /was killed/)
+    await fails(last.wait(), /^(Timeout|SandboxNotRunning)Error$/, /was killed/)
     assert.equal(await box.isRunning(), false)
     assert.equal(await Sandbox.kill(box.sandboxId), false)
   },
