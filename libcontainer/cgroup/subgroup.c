@@ -23,6 +23,25 @@ static bool is_needed(const struct cgroup *cgroup, const struct cgroup_directory
 	return false;
 }
 
+/* Another kernel's processes are there too, and may start more while they are moved. */
+static int move_all(struct arena *arena, const char *top, const char *leaf, pid_t init,
+		    struct error *err)
+{
+	enum { MOST_ROUNDS = 100 };
+	const char *left = arena_printf(arena, "%d", init);
+
+	for (int round = 0; left && *left && round < MOST_ROUNDS; round++) {
+		struct strings pids = text_split(arena, left, "\n");
+
+		FOR_EACH(pid, &pids)
+			if (control_write(leaf, "cgroup.procs", *pid, err) < 0 &&
+			    err->code != ESRCH)
+				return -1;
+		left = control_read(arena, top, "cgroup.procs", err);
+	}
+	return left ? 0 : -1;
+}
+
 /* A cgroup of v2 that has a process cannot hand controllers to its children. */
 int subgroups_prepare(const struct cgroup *cgroup, pid_t init, struct error *err)
 {
@@ -38,7 +57,7 @@ int subgroups_prepare(const struct cgroup *cgroup, pid_t init, struct error *err
 	leaf = arena_printf(&arena, "%s/" INIT_LEAF, top->path);
 	if (mkdir(leaf, 0755) < 0)
 		return fail_errno(err, "mkdir %s", leaf);
-	if (control_write(leaf, "cgroup.procs", arena_printf(&arena, "%d", init), err) < 0)
+	if (move_all(&arena, top->path, leaf, init, err) < 0)
 		return -1;
 
 	/* One that the container lacks has no limit to repeat either. */

@@ -6,7 +6,7 @@
 
 #include "cgroup/cgroup.h"
 
-/* Once, while `init` is the container's only process. On v2, that moves to a leaf of its own. */
+/* Once, before the container starts. On v2, `init` and any helpers move to a leaf of their own. */
 int subgroups_prepare(const struct cgroup *cgroup, pid_t init, struct error *err);
 
 /* Where one of that name is, or would be. */
