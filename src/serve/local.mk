@@ -62,6 +62,7 @@ libserve_a_SOURCES = \
 	src/serve/http/exchange_state.h \
 	src/serve/http/http_library.c src/serve/http/http_library.h \
 	src/serve/http/http_server.c src/serve/http/http_server.h \
+	src/serve/http/takeover.c src/serve/http/takeover.h \
 	src/serve/interpreter/contexts.c src/serve/interpreter/contexts.h \
 	src/serve/interpreter/replies.c src/serve/interpreter/replies.h \
 	src/serve/interpreter/running.c src/serve/interpreter/running.h \
@@ -137,3 +138,6 @@ tests_unit_serve_store_LDADD = $(SERVE_LDADD)
 noinst_PROGRAMS += tests/serve/rogue
 tests_serve_rogue_LDADD = $(SERVE_LDADD)
 endif
+
+include src/serve/mcp/local.mk
+include src/serve/ports/local.mk

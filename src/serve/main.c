@@ -4,6 +4,7 @@
  *     common/   what both sides know: settings, languages, and the protocol between them
  *     root/     the master and its workers, the usher and its clerks, and the front's jail
  *     inside/   the program that does a client's file operations, in a workspace
+ *     stdio/    `redoubt-serve mcp`, which passes MCP on to a service of its own
  *
  * The other folders are the front, the unprivileged process. Each uses only those above it:
  *
@@ -15,6 +16,8 @@
  *     http/     connections, bodies and answers; it knows no route
  *     api/      the routes, and who may call them
  *     e2b/      E2B's protocol
+ *     mcp/      MCP's tools
+ *     ports/    requests for the servers that run in workspaces
  *     front/    the loop that drives them all
  *
  * docs/service-architecture.md is the longer tour.
@@ -37,6 +40,7 @@
 #include "serve/root/subgroup.h"
 #include "serve/root/usher.h"
 #include "serve/root/visibility.h"
+#include "serve/stdio/bridge.h"
 
 static _Noreturn void on_no_memory(void)
 {
@@ -91,7 +95,8 @@ static int split(struct arena *arena, struct master_plan *master, struct front_p
 }
 
 static int check_host(struct arena *arena, const struct service_config *config,
-		      struct languages *languages, struct templates *templates, char **argv, struct error *err)
+		      struct languages *languages, struct templates *templates, char **argv,
+		      struct error *err)
 {
 	bool remapped = true;
 	struct runtime runtime;
@@ -100,7 +105,8 @@ static int check_host(struct arena *arena, const struct service_config *config,
 		return -1;
 	if (!runtime.host.privileged)
 		return fail_code(err, EPERM, "redoubt-serve must be started as root");
-	if (languages_load(arena, config, languages, err) < 0 || templates_load(arena, config, templates, err) < 0)
+	if (languages_load(arena, config, languages, err) < 0 ||
+	    templates_load(arena, config, templates, err) < 0)
 		return -1;
 	FOR_EACH(language, languages)
 		remapped &= language->policy.remap;
@@ -163,7 +169,8 @@ static int serve(struct arena *arena, const struct service_config *config, char 
 	struct state_directory state;
 	int result;
 
-	if (open_log(config, err) < 0 || check_host(arena, config, &languages, &templates, argv, err) < 0 ||
+	if (open_log(config, err) < 0 ||
+	    check_host(arena, config, &languages, &templates, argv, err) < 0 ||
 	    find_audit_log(arena, config, &master.audit_log, err) < 0 ||
 	    state_directory_open(arena, config->state, &state, err) < 0 ||
 	    find_state(arena, &clerks, err) < 0 ||
@@ -195,17 +202,22 @@ static int put_away(struct arena *arena, const struct service_config *config, st
 static int run(struct arena *arena, char **argv, struct error *err)
 {
 	bool puts_away = text_equal(argv[1], "put-away");
+	bool speaks_mcp = text_equal(argv[1], "mcp");
+	char **flags = argv + 1 + (puts_away || speaks_mcp);
+	const char *template = speaks_mcp && *flags && **flags != '-' ? *flags++ : NULL;
 	struct service_config config;
 
 	/* An inherited directory would lead out of the front's root. */
 	if (fd_fill_stdio() < 0 || fd_close_others(STDERR_FILENO + 1, NULL, 0) < 0)
 		return fail_errno(err, "close inherited descriptors");
-	if (config_parse(arena, (const char *const *)argv + 1 + puts_away, &config, err) < 0)
+	if (config_parse(arena, (const char *const *)flags, &config, err) < 0)
 		return -1;
 	if (config.wants_help)
 		config_print_help(stdout);
 	else if (config.wants_version)
 		puts("redoubt-serve version " PACKAGE_VERSION);
+	else if (speaks_mcp)
+		return bridge_run(arena, template, (const char *const *)flags, err);
 	else if (puts_away)
 		return put_away(arena, &config, err);
 	else

@@ -247,9 +247,11 @@ int config_parse(struct arena *arena, const char *const *words, struct service_c
 void config_print_help(FILE *out)
 {
 	fputs("Usage: redoubt-serve [FLAG...]\n"
+	      "       redoubt-serve mcp [TEMPLATE] [FLAG...]\n"
 	      "       redoubt-serve put-away [FLAG...]\n\n"
 	      "Serves sandboxes over HTTP: jobs, which each run in a fresh one, and workspaces,\n"
-	      "which last. put-away ends the workspaces' processes, and saves their files.\n\n",
+	      "which last. mcp offers a workspace to an agent on stdin and stdout instead.\n"
+	      "put-away ends the workspaces' processes, and saves their files.\n\n",
 	      out);
 	flags_print_help(out, flags);
 }

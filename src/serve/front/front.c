@@ -72,7 +72,7 @@ int front_equip(struct arena *arena, struct front_plan *plan, struct error *err)
 
 	/* Left to itself, malloc raises this, and then keeps the memory of large bodies. */
 	mallopt(M_MMAP_THRESHOLD, 128 * KIB);
-	if (allow_descriptors(plan, err) < 0 || http_library_load(err) < 0 ||
+	if (allow_descriptors(plan, err) < 0 || http_library_load(config->tls_cert, err) < 0 ||
 	    sqlite_library_load(err) < 0 || gunzip_library_load(err) < 0 ||
 	    clients_load(arena, config->tokens, &plan->clients, err) < 0)
 		return -1;

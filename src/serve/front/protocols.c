@@ -5,13 +5,18 @@
 #include "serve/e2b/control.h"
 #include "serve/e2b/envd.h"
 #include "serve/e2b/run_code.h"
+#include "serve/mcp/endpoint.h"
+#include "serve/ports/ports.h"
 
 /* The first that claims a request serves it, in a dialogue. The rest are for api/routes.c. */
 static const struct protocol {
 	bool (*claims)(const struct http_exchange *exchange);
 	void (*serve)(struct api *api, struct dialogue *dialogue);
+	bool reads_no_parameters;
 } protocols[] = {
+	{ports_claims, ports_serve, .reads_no_parameters = true},
 	{run_code_claims, run_code_serve},
+	{mcp_claims, mcp_serve},
 	{envd_claims, envd_serve},
 	{control_claims, control_serve},
 };
@@ -23,9 +28,14 @@ struct claim {
 
 static void converse(void *context, struct dialogue *dialogue)
 {
+	static char refusal[] = "a parameter holds a NUL\n";
 	const struct claim claim = *(const struct claim *)context;
 
-	claim.protocol->serve(claim.api, dialogue);
+	if (dialogue->has_nul && !claim.protocol->reads_no_parameters)
+		dialogue_answer(dialogue, 400, "text/plain",
+				&(struct text){.data = refusal, .length = strlen(refusal)});
+	else
+		claim.protocol->serve(claim.api, dialogue);
 	admission_leave(dialogue);
 }
 

@@ -25,14 +25,14 @@ struct dialogue_state {
 	dialogue_handler *handler;
 	void *context;
 	struct fiber *fiber; /* NULL once the handler has returned */
-	bool has_nul;	     /* in a parameter */
 	enum body_use body_use;
 	bool body_ended, own_timeout;
 	struct buffer in, out;
 	unsigned status; /* 0 until the answer begins */
 	const char *type;
 	struct pairs answer_headers;
-	bool complete, broken;
+	bool complete, broken, foreign;
+	uint64_t foreign_length;
 };
 
 static struct dialogue_state *state_of(const struct dialogue *dialogue)
@@ -163,6 +163,21 @@ void dialogue_begin_answer(struct dialogue *dialogue, unsigned status, const cha
 	wake_server(state);
 }
 
+void dialogue_begin_foreign_answer(struct dialogue *dialogue, unsigned status, uint64_t length)
+{
+	state_of(dialogue)->foreign = true;
+	state_of(dialogue)->foreign_length = length;
+	dialogue_begin_answer(dialogue, status, NULL);
+}
+
+bool dialogue_may_have_body(const struct dialogue *dialogue)
+{
+	const unsigned status = state_of(dialogue)->status;
+
+	return !text_equal(dialogue->method, "HEAD") && status != MHD_HTTP_NO_CONTENT &&
+	       status != MHD_HTTP_NOT_MODIFIED;
+}
+
 bool dialogue_has_answered(const struct dialogue *dialogue)
 {
 	return state_of(dialogue)->status;
@@ -206,7 +221,7 @@ static enum MHD_Result copy_value(void *context, enum MHD_ValueKind kind, const 
 	struct dialogue *dialogue = &state->dialogue;
 	struct pairs *list = kind == MHD_HEADER_KIND ? &dialogue->headers : &dialogue->parameters;
 
-	state->has_nul |= strlen(key) != key_size || (value && strlen(value) != value_size);
+	dialogue->has_nul |= strlen(key) != key_size || (value && strlen(value) != value_size);
 	*list_add(&state->arena, list) = (struct pair){arena_strdup(&state->arena, key),
 						       arena_strdup(&state->arena, value ?: "")};
 	return MHD_YES;
@@ -214,15 +229,10 @@ static enum MHD_Result copy_value(void *context, enum MHD_ValueKind kind, const 
 
 static void run(void *argument)
 {
-	static char refusal[] = "a parameter holds a NUL\n";
 	struct dialogue_state *state = argument;
 
 	state->fiber = fiber_self();
-	if (state->has_nul)
-		dialogue_answer(&state->dialogue, 400, "text/plain",
-				&(struct text){.data = refusal, .length = strlen(refusal)});
-	else
-		state->handler(state->context, &state->dialogue);
+	state->handler(state->context, &state->dialogue);
 	state->fiber = NULL;
 	state->complete = true;
 	state->body_use = BODY_UNWANTED;
@@ -238,6 +248,7 @@ void dialogue_start(struct http_exchange *exchange, dialogue_handler *handler, v
 					    .method = arena_strdup(&state->arena, exchange->method),
 					    .path = arena_strdup(&state->arena, exchange->path),
 					    .exchange = exchange};
+	state->dialogue.target = arena_strdup(&state->arena, exchange->connection->target);
 	state->handler = handler;
 	state->context = context;
 	state->in.text.arena = state->out.text.arena = &state->arena;
@@ -285,17 +296,26 @@ static ssize_t on_read(void *context, uint64_t position, char *buffer, size_t ro
 	return (ssize_t)size;
 }
 
-enum MHD_Result dialogue_serve(struct http_exchange *exchange)
+static void respond_as_another(struct http_exchange *exchange)
 {
-	struct dialogue_state *state = exchange->dialogue;
+	const struct dialogue_state *state = exchange->dialogue;
+
+	exchange->status = state->status;
+	exchange->response = allocated(mhd.MHD_create_response_from_callback(
+		state->foreign_length, 32 * KIB, on_read, exchange, NULL));
+	/* The library would send a last chunk even so, which the client takes for the next answer.
+	 */
+	if (state->foreign_length == DIALOGUE_ANY_LENGTH &&
+	    !dialogue_may_have_body(&state->dialogue))
+		mhd.MHD_set_response_options(exchange->response, MHD_RF_HTTP_VERSION_1_0_ONLY,
+					     MHD_RO_END);
+}
+
+static void respond(struct http_exchange *exchange)
+{
+	const struct dialogue_state *state = exchange->dialogue;
 	const struct text *out = &state->out.text;
 
-	if (!state->body_ended)
-		wake_handler(state);
-	state->body_ended = true;
-	if (!state->status)
-		return state->fiber ? exchange_suspend(exchange, SUSPENDED_PARKED) : MHD_NO;
-	body_drop(exchange);
 	exchange_respond(exchange, state->status, state->type,
 			 state->complete && !state->broken
 				 ? mhd.MHD_create_response_from_buffer(out->length,
@@ -303,6 +323,19 @@ enum MHD_Result dialogue_serve(struct http_exchange *exchange)
 								       MHD_RESPMEM_PERSISTENT)
 				 : mhd.MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, 4 * KIB,
 									 on_read, exchange, NULL));
+}
+
+enum MHD_Result dialogue_serve(struct http_exchange *exchange)
+{
+	struct dialogue_state *state = exchange->dialogue;
+
+	if (!state->body_ended)
+		wake_handler(state);
+	state->body_ended = true;
+	if (!state->status)
+		return state->fiber ? exchange_suspend(exchange, SUSPENDED_PARKED) : MHD_NO;
+	body_drop(exchange);
+	(state->foreign ? respond_as_another : respond)(exchange);
 	/* The library refuses a header that HTTP cannot carry. */
 	FOR_EACH(header, &state->answer_headers)
 		(void)mhd.MHD_add_response_header(exchange->response, header->key, header->value);

@@ -17,8 +17,10 @@ struct http_exchange;
 struct dialogue {
 	struct arena *arena; /* lasts until the handler returns, so it is not for use in a loop */
 	const char *method, *path;
+	const char *target; /* the path and the query, as the client sent them */
 	struct pairs headers, parameters;
-	size_t *tally; /* see api/admission.c */
+	bool has_nul;			/* in a parameter, which is then cut short */
+	size_t *tally;			/* see api/admission.c */
 	struct http_exchange *exchange; /* NULL once the client has gone: never before a wait */
 };
 
@@ -54,6 +56,11 @@ void dialogue_answer(struct dialogue *dialogue, unsigned status, const char *typ
 /* Begins an answer whose body is what is written until the handler returns. */
 void dialogue_begin_answer(struct dialogue *dialogue, unsigned status, const char *type);
 bool dialogue_has_answered(const struct dialogue *dialogue);
+
+/* The same for another server's answer, which gets no header of ours but for its framing. */
+#define DIALOGUE_ANY_LENGTH UINT64_MAX
+void dialogue_begin_foreign_answer(struct dialogue *dialogue, unsigned status, uint64_t length);
+bool dialogue_may_have_body(const struct dialogue *dialogue);
 
 /* Has the data sent at once. Waits while the client is far behind. */
 int dialogue_write(struct dialogue *dialogue, const void *data, size_t size, struct error *err);

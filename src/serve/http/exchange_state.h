@@ -14,6 +14,7 @@ struct connection {
 	uint64_t waiting_since; /* for a request; 0 while one is served */
 	uint64_t unowned_since; /* its start, or the end of its last request with an owner */
 	struct http_exchange *exchange;
+	char *target; /* of its last request, before the library has decoded it */
 };
 
 struct http {
@@ -27,7 +28,13 @@ struct http {
 };
 
 /* The library does not watch a connection while it is suspended, which it is for these reasons. */
-enum suspension { NOT_SUSPENDED, SUSPENDED_PARKED, SUSPENDED_DELAYED, SUSPENDED_FOR_MEMORY };
+enum suspension {
+	NOT_SUSPENDED,
+	SUSPENDED_PARKED,
+	SUSPENDED_DELAYED,
+	SUSPENDED_FOR_MEMORY,
+	SUSPENDED_TAKEN,
+};
 
 struct http_exchange {
 	struct http *http;

@@ -1,8 +1,11 @@
 #include "serve/http/http_library.h"
 
-struct mhd_functions mhd;
+#define SONAME "libmicrohttpd.so.12"
 
-int http_library_load(struct error *err)
+struct mhd_functions mhd;
+struct tls_functions tls;
+
+int http_library_load(bool with_tls, struct error *err)
 {
 	static const struct library_symbol symbols[] = {
 		LIBRARY_SYMBOL_SHARED(mhd, MHD_add_response_header),
@@ -19,10 +22,18 @@ int http_library_load(struct error *err)
 		LIBRARY_SYMBOL_SHARED(mhd, MHD_resume_connection),
 		LIBRARY_SYMBOL_SHARED(mhd, MHD_run),
 		LIBRARY_SYMBOL_SHARED(mhd, MHD_set_connection_option),
+		LIBRARY_SYMBOL_SHARED(mhd, MHD_set_response_options),
 		LIBRARY_SYMBOL_SHARED(mhd, MHD_start_daemon),
 		LIBRARY_SYMBOL_SHARED(mhd, MHD_suspend_connection),
 		{0},
 	};
+	static const struct library_symbol tls_symbols[] = {
+		LIBRARY_SYMBOL_SHARED(tls, gnutls_record_recv),
+		LIBRARY_SYMBOL_SHARED(tls, gnutls_record_send),
+		{0},
+	};
 
-	return library_load("libmicrohttpd.so.12", symbols, err);
+	if (library_load(SONAME, symbols, err) < 0)
+		return -1;
+	return with_tls ? library_load(SONAME, tls_symbols, err) : 0;
 }

@@ -1,7 +1,9 @@
 /* libmicrohttpd, which only the front loads: see front_equip(). */
 #pragma once
 
+#include <gnutls/gnutls.h>
 #include <microhttpd.h>
+#include <stdbool.h>
 
 #include "base/library.h"
 
@@ -20,8 +22,15 @@ extern struct mhd_functions {
 	LIBRARY_POINTER(MHD_resume_connection);
 	LIBRARY_POINTER(MHD_run);
 	LIBRARY_POINTER(MHD_set_connection_option);
+	LIBRARY_POINTER(MHD_set_response_options);
 	LIBRARY_POINTER(MHD_start_daemon);
 	LIBRARY_POINTER(MHD_suspend_connection);
 } mhd;
 
-int http_library_load(struct error *err);
+/* Of the library that it uses for TLS. */
+extern struct tls_functions {
+	LIBRARY_POINTER(gnutls_record_recv);
+	LIBRARY_POINTER(gnutls_record_send);
+} tls;
+
+int http_library_load(bool with_tls, struct error *err);

@@ -81,6 +81,22 @@ static enum MHD_Result take_piece(struct http_exchange *exchange, const char *da
 	return MHD_YES;
 }
 
+static struct connection *connection_of(struct MHD_Connection *handle)
+{
+	return mhd.MHD_get_connection_info(handle, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
+		->socket_context;
+}
+
+static void *on_target(void *context, const char *target, struct MHD_Connection *handle)
+{
+	struct connection *connection = connection_of(handle);
+
+	(void)context;
+	free(connection->target);
+	connection->target = allocated(strdup(target ?: ""));
+	return NULL;
+}
+
 static enum MHD_Result on_request(void *context, struct MHD_Connection *handle, const char *path,
 				  const char *method, const char *version, const char *data,
 				  size_t *size, void **state)
@@ -95,9 +111,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *handle, 
 		exchange->http = http;
 		exchange->method = method;
 		exchange->path = path;
-		exchange->connection =
-			mhd.MHD_get_connection_info(handle, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
-				->socket_context;
+		exchange->connection = connection_of(handle);
 		exchange->connection->exchange = exchange;
 		http->exchange_count++;
 		return begin(exchange);
@@ -147,6 +161,7 @@ static void on_connection(void *context, struct MHD_Connection *handle, void **s
 	} else {
 		TAILQ_REMOVE(&http->connections, connection, link);
 		http->connection_count--;
+		free(connection->target);
 		free(connection);
 	}
 }
@@ -176,6 +191,7 @@ struct http *http_start(struct arena *arena, const struct service_config *config
 		{MHD_OPTION_CONNECTION_TIMEOUT,
 		 (intptr_t)howmany(config->request_timeout_ns, NS_PER_SECOND)},
 		{MHD_OPTION_SIGPIPE_HANDLED_BY_APP, 1},
+		{MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)on_target},
 		{MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completed, http},
 		{MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, http},
 		{certificate ? MHD_OPTION_HTTPS_MEM_CERT : MHD_OPTION_END, 0, (void *)certificate},

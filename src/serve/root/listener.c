@@ -10,6 +10,7 @@
 #include "base/number.h"
 #include "base/path.h"
 #include "base/socket.h"
+#include "proxy/tcp.h"
 
 /* For a client that has stopped reading, the kernel would else take megabytes of its answer. */
 #define MOST_UNSENT_BYTES (16 * 1024)
@@ -73,6 +74,9 @@ static int bind_address(const struct service_config *config, const struct addrin
 		    0 ||
 	    bind(fd, address->ai_addr, address->ai_addrlen) < 0)
 		return fail_errno(err, "bind %s", config->listen);
+	/* Connections inherit this. A silent WebSocket would not show that its client has vanished.
+	 */
+	tcp_keep_lively(fd);
 	return fd_take(&fd);
 }
 
