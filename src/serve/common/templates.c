@@ -7,6 +7,7 @@
 
 #include "serve/common/job_order.h"
 #include "serve/common/request_limits.h"
+#include "workspace/workspace.h"
 
 #define SYSTEM_FILE "/etc/redoubt/templates.json"
 #define FORMAT_VERSION 1
@@ -83,7 +84,6 @@ static int add(struct arena *arena, const struct service_config *config,
 	const char *rootfs = entry->image ? NULL : entry->rootfs ?: config->rootfs;
 	struct template template = {named->name, entry->rootfs ? NULL : entry->image ?: config->image,
 				    .user = entry->user ?: TEMPLATE_USER, .env = entry->env, .public_ports = entry->public_ports};
-	struct job_limits own;
 	char path[PATH_MAX];
 
 	if (check(named, err) < 0 ||
@@ -93,13 +93,8 @@ static int add(struct arena *arena, const struct service_config *config,
 	if (rootfs && !realpath(rootfs, path))
 		return fail_errno(err, "rootfs %s", rootfs);
 	template.rootfs = rootfs ? arena_strdup(arena, path) : NULL;
-	own = job_default_limits(&template.policy);
-	template.limits = (struct job_limits){
-		.memory_bytes = entry->limits.memory_bytes ?: own.memory_bytes,
-		.millicpus = entry->limits.millicpus ?: own.millicpus,
-		.pids = entry->limits.pids ?: own.pids,
-		.scratch_bytes = entry->limits.scratch_bytes ?: own.scratch_bytes,
-	};
+	template.limits = workspace_limits(
+		arena, &(struct job_description){.policy = &template.policy, .limits = entry->limits});
 	*list_add(arena, templates) = template;
 	return 0;
 }
