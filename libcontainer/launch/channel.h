@@ -11,7 +11,8 @@
  *        |  [<-- HAND_OVER(which, fd)]   |   a mount for the hold on an engine's layer
  *        |  [<-- TERMINAL(fd, name)]     |
  *        |  <-- MOUNTED(waits)           |   if it waits: PROCEED(pid), after the runtime's hooks
- *        |  [<-- ROOT(fd), NETWORK(fd)]  |
+ *        |  [<-- NETWORK(fd)]            |
+ *        |  <-- ROOT([fd])               |   its mounts are final
  *        |  [<-- AGENT_LISTENER(fd), DENIAL_LISTENER(fd)]
  *        |  <-- READY                    |   confined, and one step from exec
  *        |  PROCEED(pid) -->             |   it is recorded; without this it exits

@@ -42,9 +42,9 @@ static int report_ready(struct child *child, struct error *err)
 
 static int report_root(struct child *child, struct error *err)
 {
-	if (!child->launch->options->report_root)
-		return 0;
-	return channel_send(child->channel, MESSAGE_ROOT, 0, NULL, child->rootfs.root, err);
+	int root = child->launch->options->report_root ? child->rootfs.root : -1;
+
+	return channel_send(child->channel, MESSAGE_ROOT, 0, NULL, root, err);
 }
 
 /* Without root, nobody else could open it: this process is not dumpable. */
@@ -94,12 +94,12 @@ static child_step *const first_process_steps[] = {
 	run_create_hooks,
 	set_up_namespaces,
 	enter_rootfs, /* from here on, paths are the image's */
-	report_root,
 	report_network,
 	schedule,
 	label,
 	enter_remap, /* from here on, the host's root is given up */
 	take_over_mounts,
+	report_root,
 	forbid_namespaces,
 	join_keyring,
 	adopt_terminal,

@@ -13,7 +13,7 @@ enum phase {
 	PHASE_BIRTH,	/* the child has not spoken yet */
 	PHASE_MOUNTING, /* the first process only: it has the host's files in view */
 	PHASE_MOUNTED,	/* the first process only: it goes on to enter the image */
-	PHASE_ENTERING, /* a later process only */
+	PHASE_ENTERING, /* it is among the container's files, and gives up its privilege */
 	PHASE_CONFINED, /* it has all that it could ask for */
 	PHASE_READY,
 };

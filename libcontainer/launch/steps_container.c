@@ -172,6 +172,9 @@ int take_over_mounts(struct child *child, struct error *err)
 		return 0;
 	if (unshare(CLONE_NEWNS) < 0)
 		return fail_errno(err, "give the user namespace a mount namespace");
+	fd_replace(&child->rootfs.root, open("/", O_PATH | O_DIRECTORY | O_CLOEXEC));
+	if (child->rootfs.root < 0)
+		return fail_errno(err, "open the root anew");
 	return child->terminal < 0 ? 0 : reopen_terminal(child, err);
 }
 

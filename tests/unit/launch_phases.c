@@ -25,7 +25,8 @@ TEST(a_child_that_keeps_the_order_is_heard)
 			       MESSAGE_WANT_SOURCE, MESSAGE_TERMINAL, MESSAGE_MOUNTED, MESSAGE_ROOT,
 			       MESSAGE_DENIAL_LISTENER, MESSAGE_LOG, MESSAGE_READY),
 			 11);
-	assert_int_equal(TAKEN(FIRST, MESSAGE_BORN, MESSAGE_MOUNTED, MESSAGE_READY), 3);
+	assert_int_equal(TAKEN(FIRST, MESSAGE_BORN, MESSAGE_MOUNTED, MESSAGE_ROOT, MESSAGE_READY),
+			 4);
 	assert_int_equal(
 		TAKEN(LATER, MESSAGE_BORN, MESSAGE_TERMINAL, MESSAGE_AGENT_LISTENER, MESSAGE_READY),
 		4);
@@ -55,6 +56,7 @@ TEST(no_phase_can_be_left_out)
 {
 	assert_int_equal(TAKEN(FIRST, MESSAGE_WANT_SOURCE), 0);
 	assert_int_equal(TAKEN(FIRST, MESSAGE_BORN, MESSAGE_READY), 1);
+	assert_int_equal(TAKEN(FIRST, MESSAGE_BORN, MESSAGE_MOUNTED, MESSAGE_READY), 2);
 }
 
 TEST(a_confined_child_can_only_log_and_become_ready)
