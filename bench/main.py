@@ -17,11 +17,13 @@ from timing import Failed
 # The programs of tests/tools that fill the cache for a row.
 FETCHERS = {"image": [["debian-image"]], "docker": [["programs", "engines"], ["small-images"]]}
 
+# Rows that are programs of their own, and print their own verdicts.
+SCRIPTS = {"serve": "the job service's latency, throughput and overload",
+           "workspaces": "the service's workspaces, through E2B's protocol"}
+
 
 def parse_options() -> argparse.Namespace:
-    rows = {name: row.__doc__ for name, row in ROWS.items()}
-    if (CHECKOUT / "bench/serve").exists():
-        rows["serve"] = "the job service, which bench/serve measures and reports"
+    rows = {name: row.__doc__ for name, row in ROWS.items()} | SCRIPTS
     parser = argparse.ArgumentParser(
         prog="bench/run", formatter_class=argparse.RawDescriptionHelpFormatter,
         epilog="rows:\n" + "\n".join(f"  {name:16} {text}" for name, text in rows.items()))
@@ -32,7 +34,7 @@ def parse_options() -> argparse.Namespace:
                         help="multiplies the counts of containers and mounts")
     parser.add_argument("--write", action="store_true",
                         help="rewrite the figures in docs/performance.md, and docs/startup.svg")
-    parser.add_argument("--against", type=os.path.abspath, metavar="BINARY",
+    parser.add_argument("--against", type=lambda text: Path(text).resolve(), metavar="BINARY",
                         help="another build of redoubt, to take turns with this one")
     parser.add_argument("--fetch", action="store_true", help=argparse.SUPPRESS)
     parser.add_argument("--redoubt", type=Path, required=True, help=argparse.SUPPRESS)
@@ -91,9 +93,10 @@ def main() -> None:
         sys.exit("bench: a row failed" + (", so nothing was written" if options.write else ""))
     if options.write and lines:
         write_docs(text, lines)
-    if "serve" in options.rows:
-        seconds = str(options.seconds / 2)
-        sys.exit(subprocess.call([CHECKOUT / "bench/serve", options.redoubt.parent, seconds]))
+    lengths = {"serve": options.seconds / 2, "workspaces": round(options.seconds * 6) or 1}
+    sys.exit(any([subprocess.call([CHECKOUT / "bench" / name, options.redoubt.parent,
+                                   str(lengths[name])])
+                  for name in options.rows if name in SCRIPTS]))
 
 
 if __name__ == "__main__":

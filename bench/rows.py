@@ -17,7 +17,7 @@ from runtimes import CRUNS, REDOUBTS, Runtime
 from second_kernel import WORKLOADS, gvisor
 from timing import Failed, Job, Samples, in_parallel, printed, take_turns, timed
 from under_docker import docker
-from workspaces import fork, idle_workspaces, workspace_exec
+from workspace_commands import fork, idle_workspaces, workspace_exec
 
 IDLE_SECONDS = 0.05
 RIVALS = *REDOUBTS, *CRUNS

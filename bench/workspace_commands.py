@@ -1,4 +1,4 @@
-"""The rows for workspaces."""
+"""The rows for `redoubt workspace`. The service's workspaces are measured by bench/workspaces."""
 
 import contextlib
 import os
