@@ -27,11 +27,12 @@ static int make_key(const struct filter_profile *profile, const struct syscall_p
 
 	if (!own)
 		return fail_context(err, "policy: seccomp");
-	text_printf(&out.text, "%s %d %d.%d.%d %s %zu %d%d%d%d%d%d%d\n%s", PACKAGE_VERSION,
+	text_printf(&out.text, "%s %d %d.%d.%d %s %zu %d%d%d%d%d%d%d\n", PACKAGE_VERSION,
 		    COMPILER_VERSION, SCMP_VER_MAJOR, SCMP_VER_MINOR, SCMP_VER_MICRO,
 		    machine ? machine : "", sizeof(long), policy->allow_32bit, policy->allow_set_id,
 		    policy->judge_set_id, policy->learn, policy->pins_core_limit,
-		    policy->no_huge_pages, listening, own);
+		    policy->no_huge_pages, listening);
+	text_add(&out.text, own); /* printf would take it a byte at a time */
 	json_open_array(&out, NULL);
 	json_encode(&out, NULL, &json_strings, &policy->allow);
 	if (profile) {
