@@ -82,47 +82,73 @@ static bool must_own_mounts(const struct container *container)
 	       (hardening->checkpoint && hardening->remap && container->summary.own_pid_namespace);
 }
 
-static int launch_init(struct container *container, struct plan *plan, const struct id_maps *remap,
-		       struct detour *detour, struct error *err)
-{
-	const struct container_request *request = plan->request;
-	struct workload_options options = request->workload;
-	struct runtime *runtime = container->runtime;
-	struct summary *summary = &container->summary;
-	AUTO_COURIER struct courier courier = COURIER_NONE;
-	AUTO_CLOSE int gate = -1;
-	const int *enclosure;
-	struct launch launch;
+/* For the work that is done while the first process builds the container. */
+struct site {
+	struct container *container;
+	const struct plan *plan;
+	const struct id_maps *remap;
+	bool stays; /* else a detour replaces that process */
+};
 
-	if (keeping_begin(container, plan->confinement, &enclosure, err) < 0 ||
-	    keeping_connect_stdio(container, plan->process, &courier, &options, err) < 0 ||
-	    (!request->started_by_caller && (gate = gate_make(container->dir, err)) < 0))
+static int at_birth(void *context, struct error *err)
+{
+	const struct site *site = context;
+
+	return keeping_appoint(site->container, site->plan->confinement, err);
+}
+
+static int at_root(void *context, struct error *err)
+{
+	const struct site *site = context;
+	const struct plan *plan = site->plan;
+
+	if (site->stays && keeping_entrust(site->container, plan->confinement, err) < 0)
 		return -1;
-	if (detour)
-		detour->enclosure = enclosure;
-	options.report_root |= keeping_wants_root(container, plan->confinement);
-	launch = (struct launch){
-		.arena = runtime->arena,
-		.host = &runtime->host,
-		.spec = request->spec,
+	return engine_layer_show(site->container, plan->proc, site->remap, &plan->rootfs, err);
+}
+
+static struct launch launch_as_planned(struct container *container, const struct plan *plan)
+{
+	return (struct launch){
+		.arena = container->runtime->arena,
+		.host = &container->runtime->host,
+		.spec = plan->request->spec,
 		.process = plan->process,
-		.options = &options,
 		.confinement = plan->confinement,
 		.stand_in = plan->stand_in,
 		.namespaces = &plan->namespaces,
-		.cgroup = &summary->cgroup,
+		.cgroup = &container->summary.cgroup,
 		.state = container_oci_state(container, CONTAINER_CREATING),
 		.proc = plan->proc,
 		.container_dir = container->dir,
 		.rootfs = &plan->rootfs,
 		.cgroup_request = &plan->cgroup,
-		.remap = remap,
-		.enclosure = enclosure,
 		.forbid_namespaces = plan->rootfs.hardening->forbid_namespaces,
-		.owns_mounts = !detour && must_own_mounts(container),
-		.gate = gate,
-		.notes = &summary->notes,
+		.notes = &container->summary.notes,
 	};
+}
+
+static int launch_init(struct container *container, struct plan *plan, const struct id_maps *remap,
+		       struct detour *detour, struct error *err)
+{
+	struct workload_options options = plan->request->workload;
+	struct launch launch = launch_as_planned(container, plan);
+	struct site site = {container, plan, remap, !detour};
+	AUTO_COURIER struct courier courier = COURIER_NONE;
+	AUTO_CLOSE int gate = -1;
+
+	if (keeping_begin(container, plan->confinement, &launch.enclosure, err) < 0 ||
+	    keeping_connect_stdio(container, plan->process, &courier, &options, err) < 0 ||
+	    (!plan->request->started_by_caller && (gate = gate_make(container->dir, err)) < 0))
+		return -1;
+	if (detour)
+		detour->enclosure = launch.enclosure;
+	options.report_root |= keeping_wants_root(container, plan->confinement);
+	launch.options = &options;
+	launch.remap = remap;
+	launch.owns_mounts = !detour && must_own_mounts(container);
+	launch.gate = gate;
+	launch.meanwhile = &(struct meanwhile){&site, at_birth, at_root};
 	return launch_process(&launch, &container->init, err);
 }
 
@@ -139,7 +165,6 @@ static int build(struct container *container, struct plan *plan, struct detour *
 	    engine_layer_hold(container, plan->proc, remap, &plan->rootfs, err) < 0 ||
 	    cgroup_create(arena, &container->summary.cgroup, &plan->cgroup, err) < 0 ||
 	    launch_init(container, plan, remap, detour, err) < 0 ||
-	    engine_layer_show(container, plan->proc, remap, &plan->rootfs, err) < 0 ||
 	    outcome_prepare(container, &plan->rootfs, err) < 0)
 		return -1;
 	return detour ? detour->populate(detour->context, container, plan, err)

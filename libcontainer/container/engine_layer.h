@@ -1,6 +1,6 @@
 /*
- * Keeps an engine's picture of a container true where its root is not simply the engine's. These
- * two stand on either side of the launch; layer/hold.h has what later commands do.
+ * Keeps an engine's picture of a container true where its root is not simply the engine's. The
+ * first comes before the launch and the second within it; layer/hold.h has what later commands do.
  */
 #pragma once
 

@@ -27,24 +27,35 @@ static struct charge charge_of(const struct container *container)
 	};
 }
 
+static bool is_wanted(const struct container *container, const struct confinement *confinement)
+{
+	return keeping_is_needed(&container->blueprint->hardening, confinement) ||
+	       confine_reports_denials(confinement);
+}
+
 int keeping_begin(struct container *container, const struct confinement *confinement,
 		  const int **enclosure, struct error *err)
 {
-	const struct hardening *hardening = &container->blueprint->hardening;
-	struct charge charge;
-
-	*enclosure = NULL;
-	if (!keeping_is_needed(hardening, confinement) &&
-	    !(container->transient && confine_reports_denials(confinement)))
-		return 0;
-	charge = charge_of(container);
-	charge.confinement = confinement;
+	struct charge charge = charge_of(container);
 
 	/* Only the host's root can come back from another pid namespace to its own. */
-	charge.encloses =
-		charge.vital && charge.own_pid_namespace && container->runtime->host.privileged;
-	if (charge.encloses)
-		*enclosure = &container->keeper.pidfd;
+	charge.encloses = is_wanted(container, confinement) && charge.vital &&
+			  charge.own_pid_namespace && container->runtime->host.privileged;
+	charge.confinement = confinement;
+	*enclosure = charge.encloses ? &container->keeper.pidfd : NULL;
+	return charge.encloses ? keeper_spawn(&charge, &container->keeper, err) : 0;
+}
+
+int keeping_appoint(struct container *container, const struct confinement *confinement,
+		    struct error *err)
+{
+	struct charge charge = charge_of(container);
+
+	if (container->keeper.connection >= 0 || !is_wanted(container, confinement))
+		return 0;
+	charge.confinement = confinement;
+	if (!keeping_is_needed(charge.hardening, confinement) && !charge.vital)
+		charge.spent = container->runtime->arena;
 	return keeper_spawn(&charge, &container->keeper, err);
 }
 
@@ -56,30 +67,23 @@ bool keeping_wants_root(const struct container *container, const struct confinem
 	       (hardening->scratch_bytes && !container->transient);
 }
 
-/* A keeper that only counts is forked last and asked nothing, which costs a start least. */
-static int appoint_counter(struct container *container, const struct confinement *confinement,
-			   const struct ward *ward, struct error *err)
+int keeping_entrust(struct container *container, const struct confinement *confinement,
+		    struct error *err)
 {
-	struct charge charge = charge_of(container);
+	const struct workload *init = &container->init;
 
-	charge.confinement = confinement;
-	charge.ward = ward;
-	charge.spent = container->runtime->arena;
-	return keeper_spawn(&charge, &container->keeper, err);
+	if (!container->keeper.idle)
+		return 0;
+	return keeper_adopt(&container->keeper, init->pidfd,
+			    keeping_wants_root(container, confinement) ? init->root : -1, err);
 }
 
 int keeping_hand_over(struct container *container, const struct confinement *confinement,
 		      struct error *err)
 {
-	struct workload *init = &container->init;
-	AUTO_CLOSE int listener = fd_take(&init->denials);
-	const struct ward ward = {init->pidfd,
-				  keeping_wants_root(container, confinement) ? init->root : -1,
-				  listener};
+	AUTO_CLOSE int listener = fd_take(&container->init.denials);
 
-	if (container->keeper.connection < 0)
-		return listener < 0 ? 0 : appoint_counter(container, confinement, &ward, err);
-	if (keeper_adopt(&container->keeper, ward.init, ward.root, err) < 0)
+	if (keeping_entrust(container, confinement, err) < 0)
 		return -1;
 	return listener < 0 ? 0 : keeper_listen(&container->keeper, listener, -1, err);
 }
@@ -122,7 +126,6 @@ int keeping_start(struct container *container, struct error *err)
  */
 void keeping_renew(struct container *container, const struct confinement *confinement)
 {
-	const struct ward ward = {container->init.pidfd, -1, -1};
 	struct charge charge = charge_of(container);
 	struct error err;
 
@@ -131,7 +134,7 @@ void keeping_renew(struct container *container, const struct confinement *confin
 	    connect_keeper(container, &err) >= 0 || err.code != ESRCH)
 		return;
 	charge.confinement = confinement;
-	charge.ward = &ward;
+	charge.ward = &container->init.pidfd;
 	if (keeper_replace(&charge, &container->keeper, &err) < 0)
 		log_warning("the container's keeper has died, and is not replaced: %s", err.text);
 }

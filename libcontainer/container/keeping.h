@@ -5,20 +5,25 @@
 #include "container/container.h"
 #include "keeper/courier.h"
 
-/* Whether it cannot do without one. A keeper that only counts denied calls comes after the launch.
- */
+/* Whether it has a use for one beyond the counting of denied calls. */
 bool keeping_is_needed(const struct hardening *hardening, const struct confinement *confinement);
 
-/*
- * Before the launch: spawns the keeper, if one is needed. *enclosure is then as in struct launch.
- */
+/* Before the launch: spawns a keeper that encloses. *enclosure is then as in struct launch. */
 int keeping_begin(struct container *container, const struct confinement *confinement,
 		  const int **enclosure, struct error *err);
+
+/* During the launch: spawns any other keeper. */
+int keeping_appoint(struct container *container, const struct confinement *confinement,
+		    struct error *err);
 
 /* Whether the launch must report the container's root. */
 bool keeping_wants_root(const struct container *container, const struct confinement *confinement);
 
-/* After the launch, and before the first process runs: gives the keeper that process. */
+/* Once the container's mounts are final: gives the keeper the first process, unless it has it. */
+int keeping_entrust(struct container *container, const struct confinement *confinement,
+		    struct error *err);
+
+/* After the launch, and before the first process runs: the keeper has it, and its listener. */
 int keeping_hand_over(struct container *container, const struct confinement *confinement,
 		      struct error *err);
 

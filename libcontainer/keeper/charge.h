@@ -4,13 +4,6 @@
 #include "cgroup/cgroup.h"
 #include "confine/confine.h"
 
-/* A container that is there already. Descriptors are -1 where it has none. */
-struct ward {
-	int init; /* a pidfd */
-	int root;
-	int listener;
-};
-
 struct charge {
 	const char *path; /* the container's directory */
 	int dir;
@@ -29,10 +22,11 @@ struct charge {
 	bool encloses;
 
 	/*
-	 * For a keeper that only counts, or replaces another: it takes the container over as it is
-	 * born, and nobody waits for that. It then frees the arena, if there is one, which may hold
-	 * all else that is named here.
+	 * For a keeper that replaces another, init's pidfd: it takes the container over as it is
+	 * born, and nobody waits for that.
 	 */
-	const struct ward *ward;
+	const int *ward;
+
+	/* May be NULL. It is freed after the adoption, and may hold all else that is named here. */
 	struct arena *spent;
 };

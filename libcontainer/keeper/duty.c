@@ -122,6 +122,7 @@ static int take_listener(struct duty *duty, struct asked *asked, struct error *e
 	if (!duty->hearing.rules.length)
 		return fail(err, "it knows no filter to answer for");
 	rounds_reconcile(&duty->rounds);
+	duty->tally->counts_denials |= duty->hearing.reports_denials;
 	watch(duty, fd_take(&asked->fd), (struct task){answer_call, asked->apart});
 	asked->apart = NULL;
 	return 0;
@@ -352,9 +353,8 @@ static void finish(struct duty *duty, bool init_has_ended)
 static int settle_in(struct duty *duty, int creator, struct error *err)
 {
 	const struct charge *charge = duty->charge;
-	const struct ward ward = charge->ward ? *charge->ward : (struct ward){-1, -1, -1};
-	const int keep[] = {creator,   duty->door,    ward.init,
-			    ward.root, ward.listener, duty->hearing.attempts.file};
+	const int keep[] = {creator, duty->door, charge->ward ? *charge->ward : -1,
+			    duty->hearing.attempts.file};
 	struct rlimit files;
 	sigset_t heeded;
 
@@ -387,21 +387,11 @@ static bool hears_from(int creator, int door)
 	return poll_until(events, ARRAY_SIZE(events), NO_DEADLINE) > 0 && events[0].revents;
 }
 
-/* What the runtime needed to make the container would else stay for as long as that lives. */
-static int take_over(struct duty *duty, const struct ward *ward, struct error *err)
+static int take_over(struct duty *duty, int init, struct error *err)
 {
-	AUTO_CLOSE int root = ward->root;
-	int surveyed = root < 0 ? hearing_survey(&duty->hearing, duty->charge, -1, err)
-				: survey(duty, &(struct asked){.fd = root}, err);
-
-	if (surveyed < 0 || adopt(duty, &(struct asked){.fd = ward->init}, err) < 0 ||
-	    (ward->listener >= 0 &&
-	     take_listener(duty, &(struct asked){.fd = ward->listener}, err) < 0))
+	if (hearing_survey(&duty->hearing, duty->charge, -1, err) < 0)
 		return -1;
-	if (duty->charge->spent)
-		arena_free(duty->charge->spent);
-	malloc_trim(0);
-	return 0;
+	return adopt(duty, &(struct asked){.fd = init}, err);
 }
 
 void duty_run(const struct charge *charge, struct tally *tally, int creator, int door,
@@ -419,7 +409,7 @@ void duty_run(const struct charge *charge, struct tally *tally, int creator, int
 
 	duty.hearing = hearing_begin(&duty.arena, charge, attempts_file);
 	failure = settle_in(&duty, creator, &err) < 0 ? &err : NULL;
-	if (charge->ward && (failure || take_over(&duty, charge->ward, &err) < 0))
+	if (charge->ward && (failure || take_over(&duty, *charge->ward, &err) < 0))
 		_exit(1);
 
 	/* Until it has a container, it is of no use without its creator. */
@@ -429,6 +419,13 @@ void duty_run(const struct charge *charge, struct tally *tally, int creator, int
 		     duty.init < 0))
 			_exit(1);
 	watch(&duty, creator, (struct task){serve_command});
+
+	/* What the runtime needed to make the container would else stay for as long as that lives.
+	 */
+	if (charge->spent) {
+		arena_free(charge->spent);
+		malloc_trim(0);
+	}
 	finish(&duty, attend(&duty));
 	_exit(0);
 }

@@ -19,8 +19,10 @@ struct hearing hearing_begin(struct arena *arena, const struct charge *charge, i
 		.attempts = {.arena = arena, .file = attempts_file, .proc = -1, .root = -1},
 	};
 
-	if (charge->confinement)
+	if (charge->confinement) {
 		hearing.rules = confine_rules(arena, charge->confinement);
+		hearing.reports_denials = confine_reports_denials(charge->confinement);
+	}
 	return hearing;
 }
 

@@ -7,6 +7,7 @@
 
 struct hearing {
 	struct bpf_program rules; /* empty where no listener is going to come */
+	bool reports_denials;
 	bool learns;
 	int proc;		  /* a procfs of our own pid namespace, or -1 */
 	struct set_id *set_id;	  /* or NULL */

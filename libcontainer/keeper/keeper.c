@@ -50,8 +50,6 @@ static int spawn(const struct charge *charge, const struct tally *so_far, struct
 	if (door < 0 || (charge->hardening->syscalls.learn && !so_far->lapsed &&
 			 (attempts = attempts_make_file(charge->dir, err)) < 0))
 		return -1;
-	tally->counts_denials |=
-		charge->confinement && confine_reports_denials(charge->confinement);
 	pid = aside_fork(charge->cgroup, charge->encloses ? CLONE_NEWPID : 0, &keeper->connection,
 			 err);
 	if (pid == 0)

@@ -4,8 +4,6 @@
  * It ends when the container's first process does. This is the side of the commands that use it.
  *
  *     keeper_spawn() -> (the launch) -> keeper_adopt() -> keeper_start() -> keeper_await_end()
- *
- * One that only counts needs no more than keeper_spawn() after the launch; see charge.h.
  */
 #pragma once
 

@@ -181,13 +181,25 @@ static int settle_ids(const struct launch *launch, pid_t pid, struct error *err)
 				err);
 }
 
+static int work_meanwhile(struct exchange *exchange, enum phase *phase, struct error *err)
+{
+	const struct meanwhile *meanwhile = exchange->launch->meanwhile;
+
+	if (!meanwhile)
+		return 0;
+	if (meanwhile->at_birth(meanwhile->context, err) < 0 ||
+	    serve_until(exchange, phase, MESSAGE_ROOT, err) < 0)
+		return -1;
+	return meanwhile->at_root(meanwhile->context, err);
+}
+
 int launch_process(const struct launch *launch, struct workload *workload, struct error *err)
 {
 	struct exchange exchange = {.launch = launch, .workload = workload};
 	enum phase phase;
 
 	*workload = WORKLOAD_NONE;
-	if (give_birth(&exchange, &phase, err) < 0 ||
+	if (give_birth(&exchange, &phase, err) < 0 || work_meanwhile(&exchange, &phase, err) < 0 ||
 	    serve_until(&exchange, &phase, MESSAGE_READY, err) < 0 ||
 	    settle_ids(launch, workload->pid, err) < 0) {
 		workload_abort(workload);

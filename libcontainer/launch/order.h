@@ -8,6 +8,15 @@
 #include "launch/workload.h"
 #include "rootfs/plan.h"
 
+/* The caller's own work, which is done while the child does its. A failure ends the launch. */
+struct meanwhile {
+	void *context;
+	int (*at_birth)(void *context, struct error *err);
+
+	/* The child's mounts are final and apart from the host's, and its root is reported. */
+	int (*at_root)(void *context, struct error *err);
+};
+
 struct launch {
 	struct arena *arena;
 	const struct host *host;
@@ -32,4 +41,5 @@ struct launch {
 	const int *enclosure; /* a pidfd: the container's pid namespace is made in that process's */
 	int gate;	      /* see gate.h; -1 where workload_release() starts the program */
 	struct changes *notes; /* gets what building the container finds out */
+	const struct meanwhile *meanwhile;
 };
