@@ -108,7 +108,9 @@ int container_delete(struct container *container, bool force, struct error *err)
 	container_tally(container);
 	blueprint = blueprint_if_needed(container);
 	outcome_keep(container);
-	if (release(container, err) < 0)
+	status = release(container, err);
+	keeper_reap(&container->keeper);
+	if (status < 0)
 		return -1;
 	container_unlock(container);
 	if (!blueprint)

@@ -214,7 +214,10 @@ const struct tally *container_tally(struct container *container)
 		return container->tally;
 	found = keeper_await_end(&container->keeper, container->dir, container_path(container),
 				 &tally, &err);
-	keeper_reap(&container->keeper);
+
+	/* Else `delete` does it last. A job's may be a long way off, while its output is read. */
+	if (container->transient)
+		keeper_reap(&container->keeper);
 	if (found < 0)
 		log_warning("how the container ended is not known: %s", err.text);
 	if (found <= 0)

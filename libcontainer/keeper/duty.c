@@ -427,5 +427,8 @@ void duty_run(const struct charge *charge, struct tally *tally, int creator, int
 		malloc_trim(0);
 	}
 	finish(&duty, attend(&duty));
+
+	/* Those who wait for our hanging up need not wait while our memory is freed. */
+	fd_close_others(0, NULL, 0);
 	_exit(0);
 }
