@@ -10,11 +10,16 @@ load ../blackbox/lib/workspace
 
 IMAGE=docker://$REGISTRY/agent
 
-# The store of images is the box's, so the image is fetched only once.
+# The store of images is the box's, so only the first test that runs needs the registry.
+offer_image() {
+	rt image list
+	[[ $output == *"$IMAGE"* ]] || start_registry "agent=$("$TOOLS/agent-image" --lean)"
+}
+
 @test "an agent's whole loop" {
 	local port one
 	start_hosts
-	start_registry "agent=$("$TOOLS/agent-image")"
+	offer_image
 	new_workspace --kernel "${KERNEL:-host}" --image "$IMAGE" --publish 0:8000 \
 		--allow-host '*.hosts.test' --allow-host 127.0.0.2
 	expect_match "$stderr" 'published on 127.0.0.1:([0-9]+)'
@@ -60,6 +65,7 @@ IMAGE=docker://$REGISTRY/agent
 
 @test "the image's user has sudo, and root can install a package" {
 	[ "${KERNEL:-host}" = host ] || skip "gVisor ignores the set-uid bit"
+	offer_image
 	new_workspace --kernel "${KERNEL:-host}" --image "$IMAGE" --allow-host example.test
 	inside 0 'id -un; sudo -n id -u; sudo -n printenv http_proxy; getent hosts localhost >/dev/null' --user user
 	expect_lines user 0 http://127.0.0.1:3128
@@ -73,6 +79,7 @@ IMAGE=docker://$REGISTRY/agent
 }
 
 @test "a job runs in the image too, as nobody and with a root that it cannot write" {
+	offer_image
 	rt sandbox --kernel "${KERNEL:-host}" --timeout 1m --image "$IMAGE" sh -ec \
 		"$NO"'id -u; hostname; no touch /usr/x /etc/x; no sudo -n true; echo x >/tmp/a; mv /tmp/a .; git --version'
 	expect "${lines[*]:0:2}" '65534 sandbox'
