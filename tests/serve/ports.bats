@@ -31,6 +31,14 @@ load sdks
 	scenario ports streams $URL "$(front)"
 }
 
+@test "ports: the manual's example runs" {
+	use_sdks
+	start
+	export E2B_API_URL=$URL E2B_SANDBOX_URL=$URL E2B_API_KEY=token-of-alice-0123456789
+	run node -e "(async () => { $(example js ports.md) })()"
+	expect_lines hello
+}
+
 @test "ports: WebSockets pass, with and without TLS" {
 	use_sdks
 	start --request-timeout 2s

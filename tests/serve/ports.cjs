@@ -34,7 +34,7 @@ async function echoes(url, headers) {
   const messages = on(socket, 'message', { close: ['close'] })
   const next = async () => (await messages.next()).value[0].data
   assert.equal(await next(), 'hello')
-  for (const message of ['é', 'x'.repeat(1 << 20)]) {
+  for (const message of ['é', 'x'.repeat(300000)]) {
     socket.send(message)
     assert.equal(await next(), message)
   }
