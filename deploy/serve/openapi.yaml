@@ -612,6 +612,51 @@ paths:
       responses:
         "204": {description: It is done.}
         default: {$ref: "#/components/responses/E2bError"}
+  /mcp:
+    post:
+      tags: [mcp]
+      operationId: mcp
+      summary: Send one message of the Model Context Protocol, of revision 2026-07-28, 2025-11-25 or 2025-06-18
+      parameters:
+      - {name: template, in: query, schema: {type: string, default: base}, description: "Of the client's own workspace."}
+      - {name: MCP-Protocol-Version, in: header, schema: {type: string}}
+      - {name: Mcp-Method, in: header, schema: {type: string}, description: Required in 2026-07-28.}
+      - {name: Mcp-Name, in: header, schema: {type: string}, description: "Required in 2026-07-28, for tools/call."}
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, description: A request or a notification of JSON-RPC 2.0.}
+      responses:
+        "200":
+          description: The response. That of a tool comes as events if the client accepts them.
+          content:
+            application/json: {schema: {type: object}}
+            text/event-stream: {schema: {type: string}}
+        "202": {description: The notification is taken.}
+        "400": {description: "The message is malformed, disagrees with its headers, or has an unknown version."}
+        "401": {description: The token is missing or wrong.}
+        "403": {description: The Origin is foreign.}
+        "404": {description: "In 2026-07-28, there is no such method."}
+        "413": {description: The body is larger than --max-body.}
+        "429": {description: The address has used up its rate.}
+        "503": {description: The client has too much under way.}
+  /{path}:
+    description: >-
+      A request of any method and path goes to a server in a workspace if it names a port other than
+      49983 and 49999, by these headers or by the Host PORT-ID.DOMAIN. It may ask for a WebSocket.
+    get:
+      tags: [ports]
+      operationId: reachPort
+      summary: Reach a server that runs in a workspace
+      security: [{trafficToken: []}, {}]
+      parameters:
+      - {name: path, in: path, required: true, schema: {type: string}}
+      - {$ref: "#/components/parameters/sandbox"}
+      - {name: E2b-Sandbox-Port, in: header, schema: {type: integer, minimum: 1, maximum: 65535}}
+      responses:
+        "401": {$ref: "#/components/responses/E2bError"}
+        "502": {$ref: "#/components/responses/E2bError"}
+        default: {description: "The server's own answer."}
   /healthz:
     get:
       operationId: getHealth
