@@ -53,7 +53,7 @@ load e2b
 	echo '{"templates": {"base": {"limits": {"memory": "64m"}},
 		"large": {"limits": {"memory": "192m"}}}}' >templates.json
 	start_e2b --templates templates.json --quota-workspaces 3 --quota-memory 256m \
-		--quota-snapshots 3m --max-timeout 10m
+		--quota-snapshots 3m --max-timeout 4m
 	wire quotas
 }
 
@@ -106,6 +106,19 @@ load e2b
 	start_e2b
 	call GET /health -H "E2b-Sandbox-Id: $id" -H "X-Access-Token: $token"
 	answered 401
+}
+
+@test "e2b: the administrator can audit, list and delete the clients' workspaces" {
+	start_e2b --audit-log audit
+	wire leave_behind >kept
+	expect_json "$(grep '"exec cat"' audit | head -n 1)" '.client == "alice"'
+	id=$(jq -r '.["E2b-Sandbox-Id"]' kept)
+	expect "$("$REDOUBT" --root state/workspaces workspace list --quiet)" "$id"
+	"$REDOUBT" --root state/workspaces workspace delete "$id"
+	expect "$(sandboxes)" ''
+	call POST "/sandboxes/$id/timeout"
+	answered 404
+	metric_is workspaces_running 0
 }
 
 @test "e2b: a client can poll for changes to files" {

@@ -78,7 +78,7 @@ def quotas():
     refused(control("POST", "/sandboxes", {}), 429, "quota of 3 workspaces")
     refused(control("POST", large.path + "/connect", {}), 429, "memory")
     assert control("POST", small.path + "/fork", {})[1][0]["error"]["code"] == 429
-    refused(control("POST", small.path + "/timeout", {"timeout": 601}), 400, "600 seconds")
+    refused(control("POST", small.path + "/timeout", {"timeout": 241}), 400, "240 seconds")
 
     small.run("head -c 2000000 /dev/urandom >f")
     assert control("POST", small.path + "/snapshots", {"name": "a"})[0] == 201

@@ -9,17 +9,24 @@
 #include "serve/core/files.h"
 
 #define MS_PER_SECOND ((uint64_t)1000)
-#define ROUSED_MS (300 * MS_PER_SECOND)
+#define USUAL_MS (300 * MS_PER_SECOND)
 #define RETRY_MS (10 * MS_PER_SECOND)
 
 /* The time of day can jump, so the timekeeper never sleeps for longer. */
 #define LONGEST_SLEEP_MS (60 * MS_PER_SECOND)
 
+static uint64_t end_after(const struct core *core, uint64_t now_ms, uint64_t timeout_ms)
+{
+	return now_ms + (timeout_ms == TIMEOUT_USUAL
+				 ? MIN(USUAL_MS, core->config->max_timeout_ns / NS_PER_MS)
+				 : timeout_ms);
+}
+
 static int check_timeout(const struct core *core, uint64_t timeout_ms, struct error *err)
 {
 	uint64_t most_ms = core->config->max_timeout_ns / NS_PER_MS;
 
-	if (timeout_ms <= most_ms)
+	if (timeout_ms <= most_ms || timeout_ms == TIMEOUT_USUAL)
 		return 0;
 	return fail(err, "the timeout is above this service's --max-timeout of %" PRIu64 " seconds",
 		    most_ms / MS_PER_SECOND);
@@ -89,7 +96,7 @@ static const struct template *inherit(struct arena *arena, struct core *core, co
 	return template;
 }
 
-static struct terms draft_terms(struct arena *arena, const char *client, const struct wish *wish)
+static struct terms draft_terms(struct arena *arena, const struct core *core, const char *client, const struct wish *wish)
 {
 	uint64_t now = wall_clock_ms();
 
@@ -100,7 +107,7 @@ static struct terms draft_terms(struct arena *arena, const char *client, const s
 			      .started_ms = now,
 			      .on_timeout = wish->on_timeout,
 			      .auto_resume = wish->auto_resume,
-			      .ends_ms = wish->timeout_ms ? now + wish->timeout_ms : 0,
+			      .ends_ms = wish->timeout_ms ? end_after(core, now, wish->timeout_ms) : 0,
 			      .own_hosts = wish->own_hosts,
 			      .hosts = wish->hosts};
 }
@@ -166,7 +173,7 @@ struct tenancy *tenancy_create(struct core *core, const char *client, const stru
 {
 	AUTO_FREE struct arena arena = {0};
 	AUTO_RELEASE struct tenancy *tenancy = NULL;
-	struct terms terms = draft_terms(&arena, client, wish);
+	struct terms terms = draft_terms(&arena, core, client, wish);
 	const struct template *template;
 	const char *snapshot = NULL;
 	const char *label;
@@ -246,7 +253,7 @@ static int move_end(struct tenancy *tenancy, uint64_t timeout_ms, bool only_long
 {
 	struct terms terms = tenancy->terms;
 
-	terms.ends_ms = wall_clock_ms() + timeout_ms;
+	terms.ends_ms = end_after(tenancy->core, wall_clock_ms(), timeout_ms);
 	if (only_longer && (!tenancy->terms.ends_ms || terms.ends_ms <= tenancy->terms.ends_ms))
 		return tenancy_check(tenancy, err);
 	return change(tenancy, PARCEL_RELABEL, &terms, err);
@@ -261,7 +268,8 @@ static int resume_now(struct tenancy *tenancy, uint64_t timeout_ms, struct error
 	    check_quota(tenancy->core, terms.client, 0, tenancy->limits.memory_bytes, err) < 0)
 		return -1;
 	terms.rest = REST_NONE;
-	terms.ends_ms = terms.ends_ms ? wall_clock_ms() + (timeout_ms ?: ROUSED_MS) : 0;
+	if (terms.ends_ms)
+		terms.ends_ms = end_after(tenancy->core, wall_clock_ms(), timeout_ms ?: TIMEOUT_USUAL);
 	/* Its memory counts from now, or several could pass the quota together. */
 	tenancy->terms.rest = REST_FROZEN;
 	if (change(tenancy, PARCEL_RESUME, &terms, err) == 0)

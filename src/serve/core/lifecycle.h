@@ -6,6 +6,9 @@
 
 #include "serve/core/core.h"
 
+/* In place of any timeout here: five minutes, or --max-timeout if that is less. */
+#define TIMEOUT_USUAL UINT64_MAX
+
 /* What a client asks for. */
 struct wish {
 	const char *source;  /* a template, or one of its snapshots; NULL for TEMPLATE_DEFAULT */

@@ -2,8 +2,6 @@
 
 #include <sys/param.h>
 
-#define DEFAULT_TIMEOUT_SECONDS 300
-
 struct network_body {
 	struct strings allow, deny;
 	struct optional_bool public_ports, internet;
@@ -92,7 +90,7 @@ static const struct json_type sandbox_type = JSON_STRUCT(struct sandbox_body, sa
 
 uint64_t wishes_timeout_ms(struct optional_u32 timeout)
 {
-	return MAX((uint64_t)(timeout.set ? timeout.value : DEFAULT_TIMEOUT_SECONDS) * 1000, 1);
+	return timeout.set ? MAX((uint64_t)timeout.value * 1000, 1) : TIMEOUT_USUAL;
 }
 
 static bool is_false(struct optional_bool value)

@@ -5,7 +5,7 @@
 #include "serve/core/lifecycle.h"
 #include "json/schema.h"
 
-/* In seconds there. One that is absent is the SDKs' own default, and 0 is as soon as can be. */
+/* In seconds there. It may be absent, and 0 is as soon as can be. */
 uint64_t wishes_timeout_ms(struct optional_u32 timeout);
 
 /* The body of a create, and that of a change to the network, which gives only the hosts. */

@@ -45,7 +45,7 @@ crash_unit() {
 	echo '{"templates": {"base": {"limits": {"memory": "64m"}},
 		"large": {"limits": {"memory": "192m"}}}}' >templates.json
 	start_e2b --templates templates.json --quota-workspaces 3 --quota-memory 256m \
-		--quota-snapshots 3m --max-timeout 10m
+		--quota-snapshots 3m --max-timeout 4m
 	wire quotas
 }
 
