@@ -48,6 +48,17 @@ expect_none_in_reach() {
 	done
 }
 
+@test "a container with a mount namespace of its own is judged by the mounts that it has" {
+	own_policy '{"extends": "hardened", "namespaces": {"allow_nested": true},
+		"capabilities": {"allow": ["CAP_SYS_ADMIN"]}}'
+	volumes 'share | caps("CHOWN DAC_OVERRIDE FOWNER FSETID SYS_ADMIN")'
+	launch
+	exec_script 'modes make /shared'
+	expect_lines "${WAYS[@]/%/ EPERM}"
+	exec_script 'modes make /volume'
+	expect_lines "${WAYS[@]/%/ ok}"
+}
+
 @test "no call leaves a set-id file in a host's directory, and each works elsewhere" {
 	while next_policy hardened persistent ephemeral untrusted; do
 		volumes share
