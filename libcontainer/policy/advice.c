@@ -3,17 +3,6 @@
 #include "base/number.h"
 #include "policy/policy.h"
 
-static const struct json_field opening_fields[] = {
-	JSON_FIELD(struct opening, key, "key", json_string, JSON_REQUIRED),
-	JSON_FIELD(struct opening, value, "value", json_string, JSON_REQUIRED),
-	JSON_FIELD(struct opening, listed, "listed", json_bool),
-	JSON_FIELD(struct opening, why, "why", json_string),
-	{0},
-};
-
-static const struct json_type opening_type = JSON_STRUCT(struct opening, opening_fields);
-const struct json_type advice_type = JSON_LIST(opening_type);
-
 static void add(struct arena *arena, struct advice *advice, struct opening opening)
 {
 	FOR_EACH(known, advice) {

@@ -176,6 +176,16 @@ const struct json_type hardening_type = CLOSED_OBJECT(struct hardening,
 	JSON_FIELD(struct hardening, needs_empty_network, "needs_empty_network", json_bool),
 	JSON_FIELD(struct hardening, deadline_ms, "deadline_ms", json_u64));
 
+static const struct json_field opening_fields[] = {
+	JSON_FIELD(struct opening, key, "key", json_string, JSON_REQUIRED),
+	JSON_FIELD(struct opening, value, "value", json_string, JSON_REQUIRED),
+	JSON_FIELD(struct opening, listed, "listed", json_bool),
+	JSON_FIELD(struct opening, why, "why", json_string),
+	{0},
+};
+static const struct json_type opening_type = JSON_STRUCT(struct opening, opening_fields);
+const struct json_type advice_type = JSON_LIST(opening_type);
+
 static const struct json_type change_type = CLOSED_OBJECT(struct change,
 	JSON_FIELD(struct change, setting, "setting", json_string, JSON_REQUIRED),
 	JSON_FIELD(struct change, text, "text", json_string, JSON_REQUIRED),
