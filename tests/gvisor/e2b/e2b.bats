@@ -7,8 +7,9 @@ load ../../serve/e2b
 
 start_on_gvisor() {
 	echo '{"version": 1, "extends": "agent", "kernel": {"isolation": "gvisor"}}' >walled.json
-	echo '{"templates": {"base": {"policy": "./walled.json"}}}' >templates.json
-	start_e2b --templates templates.json
+	echo '{"templates": {"base": {"policy": "./walled.json"},
+		"code-interpreter-v1": {"policy": "./walled.json"}}}' >templates.json
+	start_e2b --templates templates.json "$@"
 }
 
 @test "commands and file operations are on gVisor's kernel, in a fork too" {
@@ -35,4 +36,19 @@ start_on_gvisor() {
 @test "snapshots and forks have the files" {
 	start_on_gvisor
 	sdk snapshots
+}
+
+@test "a port of gVisor's own loopback is reached through the service" {
+	start_on_gvisor --audit-log audit
+	use_sdks
+	scenario ../gvisor/e2b/kernel ports "$URL"
+	expect_json "$(jq -s . audit)" 'length > 0' 'all(.layers.network_stack == "gvisor")'
+}
+
+@test "runCode keeps Python and JavaScript contexts" {
+	start_on_gvisor --audit-log audit
+	use_sdks
+	scenario interpreter python plain
+	scenario interpreter javascript
+	expect_json "$(jq -s . audit)" 'length > 0' 'all(.layers.kernel == "gvisor")'
 }
