@@ -28,7 +28,10 @@ static bool can_be_traced(const struct bpf_program *filter)
 #endif
 }
 
-/* gVisor takes a verdict that it does not know, as it does "log", for "kill". */
+/*
+ * gVisor takes a verdict that it does not know, as it does "log", for "kill". It has no listener,
+ * so a call that would be reported to one goes to the tracer.
+ */
 static struct bpf_program for_gvisor(struct arena *arena, struct bpf_program filter, bool traced)
 {
 	if (filter.length)
@@ -36,8 +39,10 @@ static struct bpf_program for_gvisor(struct arena *arena, struct bpf_program fil
 	for (struct sock_filter *step = filter.code; step < filter.code + filter.length; step++) {
 		if (step->code == BPF_OP_RETURN && step->k == SECCOMP_RET_LOG)
 			step->k = SECCOMP_RET_ALLOW;
-		if (step->code == BPF_OP_RETURN && traced && verdict_is_errno(step->k))
-			step->k = SECCOMP_RET_TRACE | (step->k & SECCOMP_RET_DATA);
+		if (step->code == BPF_OP_RETURN && verdict_is_errno(step->k) &&
+		    step->k & MARK_REPORTED)
+			step->k = (traced ? SECCOMP_RET_TRACE : SECCOMP_RET_ERRNO) |
+				  (step->k & VERDICT_MAX_ERRNO);
 	}
 	return filter;
 }
@@ -48,12 +53,12 @@ static int compile_filter(const struct guest_request *request, struct bpf_progra
 	struct confine_request confine = request->confine;
 	struct filter filter;
 
-	confine.report_denials = false;
+	confine.report_denials = request->options->count;
 	if (filter_prepare(request->arena, request->host, &confine, &filter, err) < 0)
 		return -1;
 	if (request->for_building)
 		filter_save(&filter);
-	*program = filter.loaded;
+	*program = filter.plain;
 	return 0;
 }
 

@@ -14,8 +14,8 @@ on_gvisor() {
 @test "a job runs on gVisor, and has its verdict, its denied calls and its files" {
 	echo in >given
 	rt_fails 3 "" sandbox --kernel gvisor --rootfs rootfs --timeout 5m --audit-log audit --result result.json \
-		--copy-in given --copy-out made:made sh -c 'uname -r; cat given >made; unshare -U true; exit 3'
-	expect_lines 4.4.0
+		--copy-in given --copy-out made:made sh -c 'uname -r; cat given >made; probe call 435; unshare -U true; exit 3'
+	expect_lines 4.4.0 ENOSYS
 	expect_file made in
 	expect_result '.verdict == "exited"' '.exit_code == 3' '.peak_pids >= 2'
 	! have x86_64 || expect_result '.denied_syscalls == ["unshare"]'
