@@ -190,6 +190,7 @@ int tenancy_dial(struct tenancy *tenancy, uint16_t port, struct link *use, struc
 	struct pairs reply;
 
 	fields_add_number(&request, "port", port);
+	tenancy->core->counts.dials++;
 	if (ask(use, tenancy, PARCEL_DIAL, &request, &reply, err) < 0)
 		return -1;
 	if (fd_set_nonblocking(use->fd) < 0)

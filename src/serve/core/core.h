@@ -97,7 +97,7 @@ struct kept_snapshot {
 };
 
 struct core_counts {
-	uint64_t created, expired, failed, over_quota, commands;
+	uint64_t created, expired, failed, over_quota, commands, tool_calls, dials;
 };
 
 struct core {

@@ -38,6 +38,8 @@ void readings_write(struct text *out, const struct core *core)
 		{"workspaces_expired_total", counts->expired, "Timeouts that came."},
 		{"workspace_failures_total", counts->failed, "Workspaces that could not be made."},
 		{"workspace_commands_total", counts->commands, "Commands and file operations."},
+		{"mcp_tool_calls_total", counts->tool_calls, "Calls of MCP's tools."},
+		{"port_requests_total", counts->dials, "Requests for workspaces' ports."},
 		{"quota_refusals_total", counts->over_quota, "Requests that would pass a quota."},
 	};
 
