@@ -139,10 +139,10 @@ int command_signal(struct remote_command *command, int signal, struct error *err
 	return link_send(&command->link, PARCEL_SIGNAL, (uint32_t)signal, NULL, 0, err);
 }
 
-int command_resize(struct remote_command *command, uint16_t columns, uint16_t rows,
+int command_resize(struct remote_command *command, uint32_t columns, uint32_t rows,
 		   struct error *err)
 {
-	return link_send(&command->link, PARCEL_RESIZE, (uint32_t)rows << 16 | columns, NULL, 0,
+	return link_send(&command->link, PARCEL_RESIZE, rows << 16 | columns, NULL, 0,
 			 err);
 }
 

@@ -19,7 +19,7 @@ struct command_plan {
 
 	bool takes_input; /* else its input is empty */
 	bool terminal;
-	uint16_t columns, rows;
+	uint32_t columns, rows;
 
 	/* It runs on when it is closed or the service ends, and can be joined. Else it is killed.
 	 */
@@ -76,7 +76,7 @@ int command_next(struct remote_command *command, uint64_t deadline, struct comma
 int command_write(struct remote_command *command, const void *data, size_t size, struct error *err);
 int command_close_input(struct remote_command *command, struct error *err);
 int command_signal(struct remote_command *command, int signal, struct error *err);
-int command_resize(struct remote_command *command, uint16_t columns, uint16_t rows,
+int command_resize(struct remote_command *command, uint32_t columns, uint32_t rows,
 		   struct error *err);
 
 /* For one that was joined without hearing: waits until those have taken effect, or have failed. */

@@ -4,7 +4,7 @@
 
 #include "serve/e2b/rpc.h"
 
-static const struct json_type side_type = JSON_INTEGER(uint16_t, 0, UINT16_MAX);
+static const struct json_type side_type = JSON_INTEGER(uint32_t, 0, UINT16_MAX);
 static const struct json_field size_fields[] = {
 	JSON_FIELD(struct terminal_size, columns, "cols", side_type),
 	JSON_FIELD(struct terminal_size, rows, "rows", side_type),

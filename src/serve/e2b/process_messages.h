@@ -5,7 +5,7 @@
 #include "json/schema.h"
 
 struct terminal_size {
-	uint16_t columns, rows;
+	uint32_t columns, rows; /* up to UINT16_MAX */
 };
 
 struct terminal_request {
