@@ -62,7 +62,8 @@ FUZZ_TARGET
 					   &input_event_type, &file_request_type};
 
 	for (size_t i = 0; i < ARRAY_SIZE(types); i++)
-		json_decode_text(arena, text, size, types[i], arena_array(arena, 1, types[i]->size), err);
+		json_decode_text(arena, text, size, types[i], arena_array(arena, 1, types[i]->size),
+				 err);
 	try_wish(arena, &(struct text){.data = text, .length = size}, err);
 	for (char *bar; (bar = memchr(text, '|', size));)
 		*bar = '\0';

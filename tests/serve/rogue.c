@@ -138,7 +138,8 @@ static int try_clerks(const char *script, struct error *err)
 
 	if (config_parse(&arena, (const char *[]){NULL}, &config, err) < 0 ||
 	    templates_load(&arena, &config, &templates, err) < 0 ||
-	    (usher = usher_start(&plan, &(struct state_directory){-1, -1}, &(struct languages){0}, err)) < 0)
+	    (usher = usher_start(&plan, &(struct state_directory){-1, -1}, &(struct languages){0},
+				 err)) < 0)
 		return -1;
 	FOR_EACH(word, &words) {
 		char *value = arena_strdup(&arena, *word);
@@ -164,9 +165,9 @@ int main(int argc, char **argv)
 
 	if (argc != 3)
 		return 2;
-	if ((text_equal(argv[1], "jail")
-		     ? try_jail(argv[2], &err)
-		     : text_equal(argv[1], "clerk") ? try_clerks(argv[2], &err)
+	if ((text_equal(argv[1], "jail") ? try_jail(argv[2], &err)
+	     : text_equal(argv[1], "clerk")
+		     ? try_clerks(argv[2], &err)
 		     : try_root_side(text_equal(argv[1], "order") ? send_order : send_request,
 				     argv[2], &err)) == 0)
 		return 0;

@@ -93,8 +93,9 @@ static int add(struct arena *arena, const struct service_config *config,
 	if (rootfs && !realpath(rootfs, path))
 		return fail_errno(err, "rootfs %s", rootfs);
 	template.rootfs = rootfs ? arena_strdup(arena, path) : NULL;
-	template.limits = workspace_limits(
-		arena, &(struct job_description){.policy = &template.policy, .limits = entry->limits});
+	template.limits =
+		workspace_limits(arena, &(struct job_description){.policy = &template.policy,
+								  .limits = entry->limits});
 	*list_add(arena, templates) = template;
 	return 0;
 }

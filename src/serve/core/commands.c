@@ -142,8 +142,7 @@ int command_signal(struct remote_command *command, int signal, struct error *err
 int command_resize(struct remote_command *command, uint32_t columns, uint32_t rows,
 		   struct error *err)
 {
-	return link_send(&command->link, PARCEL_RESIZE, rows << 16 | columns, NULL, 0,
-			 err);
+	return link_send(&command->link, PARCEL_RESIZE, rows << 16 | columns, NULL, 0, err);
 }
 
 /* What was sent may well have ended the command, so its end is as good as DONE. */

@@ -96,7 +96,8 @@ static const struct template *inherit(struct arena *arena, struct core *core, co
 	return template;
 }
 
-static struct terms draft_terms(struct arena *arena, const struct core *core, const char *client, const struct wish *wish)
+static struct terms draft_terms(struct arena *arena, const struct core *core, const char *client,
+				const struct wish *wish)
 {
 	uint64_t now = wall_clock_ms();
 
@@ -107,7 +108,8 @@ static struct terms draft_terms(struct arena *arena, const struct core *core, co
 			      .started_ms = now,
 			      .on_timeout = wish->on_timeout,
 			      .auto_resume = wish->auto_resume,
-			      .ends_ms = wish->timeout_ms ? end_after(core, now, wish->timeout_ms) : 0,
+			      .ends_ms =
+				      wish->timeout_ms ? end_after(core, now, wish->timeout_ms) : 0,
 			      .own_hosts = wish->own_hosts,
 			      .hosts = wish->hosts};
 }
@@ -269,7 +271,8 @@ static int resume_now(struct tenancy *tenancy, uint64_t timeout_ms, struct error
 		return -1;
 	terms.rest = REST_NONE;
 	if (terms.ends_ms)
-		terms.ends_ms = end_after(tenancy->core, wall_clock_ms(), timeout_ms ?: TIMEOUT_USUAL);
+		terms.ends_ms =
+			end_after(tenancy->core, wall_clock_ms(), timeout_ms ?: TIMEOUT_USUAL);
 	/* Its memory counts from now, or several could pass the quota together. */
 	tenancy->terms.rest = REST_FROZEN;
 	if (change(tenancy, PARCEL_RESUME, &terms, err) == 0)

@@ -30,8 +30,10 @@ void readings_write(struct text *out, const struct core *core)
 	const struct metric_row rows[] = {
 		{"workspaces_running", all.resting[REST_NONE], "Workspaces that are not paused."},
 		{"workspaces_frozen", all.resting[REST_FROZEN], "Paused with their memory."},
-		{"workspaces_put_away", all.resting[REST_PUT_AWAY], "Paused with only their files."},
-		{"workspace_memory_limit_bytes", all.memory_bytes, "What counts against the quotas."},
+		{"workspaces_put_away", all.resting[REST_PUT_AWAY],
+		 "Paused with only their files."},
+		{"workspace_memory_limit_bytes", all.memory_bytes,
+		 "What counts against the quotas."},
 		{"snapshots", all.snapshots, "Snapshots that are not deleted."},
 		{"snapshot_bytes", all.snapshot_bytes, "What those hold."},
 		{"workspaces_created_total", counts->created, "Workspaces that were made."},

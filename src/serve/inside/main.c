@@ -118,8 +118,9 @@ static const struct {
 	inside_operation *run;
 	int more; /* the least number of arguments after the path */
 } operations[] = {
-	{"stat", do_stat},    {"mkdir", do_mkdir}, {"move", inside_move, 1},    {"remove", do_remove},
-	{"list", do_list, 1}, {"read", do_read},   {"write", inside_write}, {"watch", inside_watch},
+	{"stat", do_stat},	 {"mkdir", do_mkdir},	  {"move", inside_move, 1},
+	{"remove", do_remove},	 {"list", do_list, 1},	  {"read", do_read},
+	{"write", inside_write}, {"watch", inside_watch},
 };
 
 static int run(int count, char **words, struct error *err)

@@ -102,7 +102,8 @@ static int move(const char *from, const char *to, struct error *err)
 		return fail_errno(err, "move %s to %s", from, to);
 	chmod(from, status.st_mode | S_IWUSR);
 	FOR_EACH(name, &names)
-		if (move(path_absolute(&arena, from, *name), path_absolute(&arena, to, *name), err) < 0)
+		if (move(path_absolute(&arena, from, *name), path_absolute(&arena, to, *name),
+			 err) < 0)
 			return -1;
 	copy_status(from, &status, to);
 	return rmdir(from) < 0 ? fail_errno(err, "remove %s", from) : 0;

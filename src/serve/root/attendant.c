@@ -289,8 +289,7 @@ static bool pass_outputs(struct attendant *self)
 		    (late || self->events[EVENT_OUTPUTS + stream].revents))
 			more |= pass_output(self, stream);
 	}
-	return !self->execution && !owes(self) &&
-	       (late ? !more : !has_output(self));
+	return !self->execution && !owes(self) && (late ? !more : !has_output(self));
 }
 
 static void shut_door(struct attendant *self)
