@@ -56,9 +56,16 @@ static int roster_open(struct arena *arena, int root, const char *path, struct r
 	if (hostile_read(root, path, PASSWD_MAX_BYTES, &text, err) < 0 && err->code != ENOENT)
 		return -1;
 	lines = text_lines(arena, text_string(&text));
-	FOR_EACH(line, &lines)
-		if (strlen(*line) > roster->room_size)
-			roster->room_size = strlen(*line);
+	FOR_EACH(line, &lines) {
+		size_t length = strlen(*line);
+
+		/* Blanks at the end would become a part of a group's last member. */
+		while (length && strchr(" \t", (*line)[length - 1]))
+			length--;
+		*line = arena_copy(arena, *line, length);
+		if (length > roster->room_size)
+			roster->room_size = length;
+	}
 	roster->room_size = (roster->room_size + 8) * (1 + sizeof(char *));
 	roster->room = arena_array(arena, roster->room_size, 1);
 	clean = arena_printf(arena, "%s\n", text_join(arena, &lines, "\n"));

@@ -8,7 +8,7 @@ load lib/rootless
 full_image() {
 	mkdir -p lower/{etc,bin,closed/inner,opaque} upper/opaque
 	printf '%s\n' root:x:0:0::/root:/bin/sh app:x:1000:1001::/home/app:/bin/sh >lower/etc/passwd
-	printf '%s\n' app:x:1001: sudo:x:27:other,app >lower/etc/group
+	printf '%s\n' app:x:1001: $'sudo:x:27:other,app \r' >lower/etc/group
 	touch lower/{bin/sudo,bin/ping,deleted,opaque/old,owned,large,closed/inner/file}
 	touch upper/{.wh.deleted,opaque/.wh..wh..opq,opaque/new}
 	ln lower/bin/sudo lower/bin/sudoedit

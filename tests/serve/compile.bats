@@ -43,7 +43,7 @@ start_built_in() { launch --listen 127.0.0.1:8750 --state state --tokens tokens 
 @test "java: several files, input, an exception and a compile error" {
 	[ -x /usr/bin/javac ] || skip "needs /usr/bin/javac"
 	start_built_in
-	run_in java 'public class Main { public static void main(String[] args) {
+	run_in java $'\xef\xbb\xbf''public class Main { public static void main(String[] args) {
 			System.out.print(Twice.of(new java.util.Scanner(System.in).nextInt()) + " é");
 			throw new IllegalStateException("late"); } }' \
 		'stdin: "21", files: {"Twice.java": "class Twice { static int of(int n) { return 2 * n; } }"}'

@@ -4,7 +4,7 @@
 load helpers
 
 # offer MEMBERS: writes sh.json with more members for sh.
-offer() { echo "{\"languages\": {\"sh\": {\"file\": \"a\", \"command\": [\"sh\", \"a\"], $1}}}" >sh.json; }
+offer() { echo "{\"version\": 1, \"languages\": {\"sh\": {\"file\": \"a\", \"command\": [\"sh\", \"a\"], $1}}}" >sh.json; }
 
 # The layout "image", whose only sh is in its own PATH.
 make_image() {
@@ -95,6 +95,12 @@ make_image() {
 	digest=$("$REDOUBT" image pull image)
 	run "$REDOUBT" image remove "$digest"
 	expect_in "$output" 'in use'
+
+	# A command in a workspace outlives the service, and must not keep the hold.
+	call POST /sandboxes --data '{"templateID": "base"}'
+	call POST /execute --data '{"code": "6 * 7"}' --header "E2b-Sandbox-Id: $(jq -r .sandboxID <<<"$BODY")" \
+		--header 'E2b-Sandbox-Port: 49999' --header "X-Access-Token: $(jq -r .envdAccessToken <<<"$BODY")"
+	expect_in "$BODY" '"text":"42"'
 	stop
 	"$REDOUBT" image remove "$digest"
 }

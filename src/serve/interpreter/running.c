@@ -229,9 +229,10 @@ static int send_code(struct call *call, struct error *err)
 {
 	AUTO_FREE struct arena arena = {0};
 	struct json_writer line = {.text.arena = &arena};
+	size_t bom = utf8_bom_length(call->request->code, call->request->size);
 
 	json_open_object(&line, NULL);
-	json_put_bytes(&line, "code", call->request->code, call->request->size);
+	json_put_bytes(&line, "code", call->request->code + bom, call->request->size - bom);
 	json_open_object(&line, "env");
 	FOR_EACH(variable, &call->request->env)
 		json_put_string(&line, variable->key, variable->value);

@@ -182,9 +182,13 @@ static int await_order(struct worker *worker, struct error *err)
 static int put_files(const struct worker *worker, struct job *job, struct error *err)
 {
 	const struct order *order = &worker->order;
+	/* Editors on Windows begin a file with a byte order mark, which javac refuses. */
+	size_t skipped =
+		job == worker->compiler ? utf8_bom_length(order->code.data, order->code.size) : 0;
 
-	if (order->code.data && job_put_file(job, worker->plan->language->file, order->code.data,
-					     order->code.size, false, err) < 0)
+	if (order->code.data &&
+	    job_put_file(job, worker->plan->language->file, order->code.data + skipped,
+			 order->code.size - skipped, false, err) < 0)
 		return -1;
 	FOR_EACH(file, &order->files)
 		if (job_put_file(job, file->name, file->content.data, file->content.size,
