@@ -24,8 +24,8 @@ on_stdio() { "$SERVE" mcp "$@" --state state 3>&-; }
 @test "mcp: the official client of each revision uses every tool over HTTP" {
 	use_sdks
 	start
-	scenario mcp tools 2025-11-25 $URL/mcp
-	scenario mcp tools 2026-07-28 $URL/mcp
+	scenario mcp tools 2025-11-25 "$URL/mcp"
+	scenario mcp tools 2026-07-28 "$URL/mcp"
 }
 
 @test "mcp: the official client of each revision uses every tool over stdio" {
@@ -37,7 +37,7 @@ on_stdio() { "$SERVE" mcp "$@" --state state 3>&-; }
 @test "mcp: a cancellation reaches only its own session's call" {
 	use_sdks
 	start
-	scenario mcp sessions $URL/mcp
+	scenario mcp sessions "$URL/mcp"
 }
 
 @test "mcp: a request needs a token, and comes from no foreign page" {
@@ -129,7 +129,7 @@ on_stdio() { "$SERVE" mcp "$@" --state state 3>&-; }
 	tool_message run_command '"command": "sleep 604", "workspace": ""' >large
 	printf '%8000000s' '' >>large
 	for held in 1 2 3; do
-		curl --silent --data-binary @large -H 'Authorization: Bearer token-of-alice-0123456789' $URL/mcp 3>&- &
+		curl --silent --data-binary @large -H 'Authorization: Bearer token-of-alice-0123456789' "$URL/mcp" 3>&- &
 		holders+=($!)
 		wait_until eval "[ \$(pgrep -cfx 'sleep 604') = $held ]"
 	done
@@ -151,8 +151,9 @@ on_stdio() { "$SERVE" mcp "$@" --state state 3>&-; }
 		ID=2 tool_message write_file '"path": "kept", "content": "still here"' | tr -d '\n'
 	} | on_stdio >answers
 	expect_json "$(jq -s . answers)" 'map(.error.code // .id) | sort == [-32700, -32600, 2, "a"]'
-	wait_until nothing_runs
-	expect_json "$(tool_message read_file '"path": "kept"' | on_stdio)" '.result.content[0].text == "still here"'
+	wait_until none_named redoubt-warden
+	expect "$(sandboxes)" ''
+	expect_json "$(tool_message read_file '"path": "kept"' | on_stdio 2>&1)" '.result.content[0].text == "still here"'
 	expect_json "$(tool_message list_files | on_stdio missing)" '.result.content[0].text | test("missing.*not found")'
 	tool_message reset | on_stdio
 	run on_stdio --listen 127.0.0.1:1 --tokens tokens
@@ -167,15 +168,21 @@ on_stdio() { "$SERVE" mcp "$@" --state state 3>&-; }
 	tool_message write_file '"path": "shared", "content": "by both"' >&7
 	wait_until has_text answers Wrote
 	expect_json "$(tool_message read_file '"path": "shared"' | on_stdio)" '.result.content[0].text == "by both"'
-	ID=2 tool_message reset >&7
-	wait_until has_text answers '"id":2'
+	ID=2 tool_message run_command '"command": "sleep 606 >/dev/null 2>&1 &"' >&7
+	wait_until pgrep -fx 'sleep 606'
+	run on_stdio --debug </dev/null
+	expect_in "$output" 'the service did not start'
+	pgrep -fx 'sleep 606'
 	kill -KILL $first
-	wait_until nothing_runs
+	wait_until none_named redoubt-warden
+	nothing_runs
+	expect "$(pgrep -cfx 'sleep 606')" 0
 }
 
 @test "mcp: the manual's example runs" {
 	start
 	run env T=token-of-alice-0123456789 bash -e -o pipefail -c "$(example sh mcp.md)"
 	expect_lines 42
+	metric_is mcp_tool_calls_total 1
 	tool reset
 }

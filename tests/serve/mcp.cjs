@@ -62,6 +62,7 @@ async function files({ sh, ok, call, failed }) {
   await sh('(cat a/d/dot; seq 100000) >large.png; (cat a/d/dot; seq 1000000) >huge.png')
   assert.equal(atob((await call('read_file', { path: 'large.png' })).content[0].data).length, 70 + 588895)
   assert.match(await failed('read_file', { path: 'huge.png' }), /scale it down/)
+  assert.match(await ok('read_file', { path: 'a/b c', offset: 14 }), /ends before/)
   assert.match(await failed('read_file', { path: 'missing' }), /missing/)
   assert.match(await failed('read_file', { path: '/usr/bin/env' }), /neither text nor an image/)
 

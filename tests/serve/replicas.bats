@@ -61,7 +61,7 @@ replica_of() {
 	start_proxy 2
 	for name in client-{1..8}; do on[$(replica_of "$name")]=$name; done
 	expect "${!on[*]}" '0 1'
-	scenario replicas both $URL "${on[@]}"
+	scenario replicas both "$URL" "${on[@]}"
 
 	CLIENT=${on[0]} run_sh 'echo 42'
 	expect_in "$HEADERS" 'http://127.0.1.1:8750/v1/jobs/'

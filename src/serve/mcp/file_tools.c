@@ -89,7 +89,11 @@ static int give_text(struct tool_call *call, struct text *bytes, uint64_t offset
 						   "the text was cut; read on with offset %" PRIu64,
 						   offset + end));
 	bytes->length = end;
-	tool_put_text(call, bytes);
+	if (end)
+		tool_put_text(call, bytes);
+	else
+		tool_add_note(&notes,
+			      offset ? "the file ends before that offset" : "the file is empty");
 	if (notes.length)
 		tool_put_text(call, &notes);
 	return 0;

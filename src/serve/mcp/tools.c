@@ -100,8 +100,10 @@ int tools_call(struct tool_caller *caller, const struct jsonrpc_request *request
 	if (!schema)
 		return fail_code(err, JSONRPC_INVALID_PARAMS, "Unknown tool: %.100s",
 				 request->name ?: "");
-	if (call.arguments && call.arguments->kind != JSON_OBJECT)
+	if (call.arguments && call.arguments->kind != JSON_OBJECT &&
+	    call.arguments->kind != JSON_NULL)
 		return fail_code(err, JSONRPC_INVALID_PARAMS, "the arguments must be an object");
+	caller->core->counts.tool_calls++;
 	json_open_array(out, "content");
 	if (catalog_check(schema, call.arguments, err) < 0 ||
 	    run_tool(request->name, &call, err) < 0) {

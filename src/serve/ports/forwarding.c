@@ -181,6 +181,7 @@ int forwarding_run(struct dialogue *dialogue, const struct pairs *headers, int s
 {
 	struct passage passage = {dialogue, server, {.arena = dialogue->arena}};
 
+	text_reserve(&passage.received, PIECE_BYTES);
 	if (send_request(&passage, headers, err) < 0 || take_head(&passage, err) < 0)
 		return -1;
 	if (passage.status == 101)

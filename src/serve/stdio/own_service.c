@@ -86,21 +86,8 @@ int own_service_join(struct arena *arena, const char *const *flags, struct own_s
 	return service->presence_lock < 0 ? fail_errno(err, "lock %s", service->presence) : 0;
 }
 
-/* Ends the service once no user is left, and keeps new ones waiting until that has gone. */
-static _Noreturn void await_last_user(const char *presence, int service)
-{
-	AUTO_CLOSE int lock = -1;
-
-	prctl(PR_SET_NAME, "redoubt-warden");
-	fd_close_others(0, &service, 1);
-	lock = open_locked(presence, LOCK_EX);
-	pidfd_send_signal(service, SIGTERM, NULL, 0);
-	process_await_end(service, deadline_after(PATIENCE));
-	_exit(0);
-}
-
 /* The protocol's streams are not the service's, and a signal to its first user is not either. */
-static _Noreturn void become_service(const struct own_service *service)
+static _Noreturn void become(const struct strings *argv)
 {
 	struct arena arena = {0};
 	const char *program = link_read(&arena, AT_FDCWD, "/proc/self/exe");
@@ -108,8 +95,39 @@ static _Noreturn void become_service(const struct own_service *service)
 
 	if (program && null >= 0 && dup2(null, STDIN_FILENO) >= 0 &&
 	    dup2(null, STDOUT_FILENO) >= 0 && setsid() >= 0)
-		execv(program, (char *const *)service->argv.items);
+		execv(program, (char *const *)argv->items);
 	_exit(1);
+}
+
+static void put_away(const struct own_service *service)
+{
+	AUTO_FREE struct arena arena = {0};
+	struct strings argv = text_split(&arena, "redoubt-serve put-away", " ");
+	pid_t pid;
+
+	for (size_t i = 1; i < service->argv.count; i++)
+		strings_add(&arena, &argv, service->argv.items[i]);
+	pid = fork();
+	if (pid == 0)
+		become(&argv);
+	if (pid > 0)
+		process_reap(pid);
+}
+
+/*
+ * Once no user is left, it ends the service and saves the workspaces, while new users wait. A
+ * service that has ended by itself may never have had the state directory, which is then another's.
+ */
+static _Noreturn void await_last_user(const struct own_service *service, int pidfd)
+{
+	prctl(PR_SET_NAME, "redoubt-warden");
+	if (fd_close_others(0, &pidfd, 1) < 0 || fd_fill_stdio() < 0 ||
+	    open_locked(service->presence, LOCK_EX) < 0 || process_await_end(pidfd, 0) != 0)
+		_exit(1);
+	pidfd_send_signal(pidfd, SIGTERM, NULL, 0);
+	process_await_end(pidfd, deadline_after(PATIENCE));
+	put_away(service);
+	_exit(0);
 }
 
 /* Returns the service's pidfd. */
@@ -120,11 +138,11 @@ static int start(const struct own_service *service, struct error *err)
 	pid_t warden;
 
 	if (pid == 0)
-		become_service(service);
+		become(&service->argv);
 	warden = pidfd < 0 ? -1 : fork();
 	if (warden == 0) {
 		setsid();
-		await_last_user(service->presence, pidfd);
+		await_last_user(service, pidfd);
 	}
 	if (warden > 0)
 		return fd_take(&pidfd);

@@ -1,7 +1,7 @@
 /*
  * The service behind `redoubt-serve mcp`: an ordinary one on a socket that only root can reach. All
  * who give the same flags share it. The first starts it, and it ends after the last has gone,
- * however that happens. Its state directory stays, and so its workspaces do.
+ * however that happens. Its workspaces are then put away, in its state directory.
  */
 #pragma once
 
