@@ -10,8 +10,10 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "cgroup/control.h"
+#include "checkpoint/cgroup_yard.h"
 #include "checkpoint/rpc_options.h"
 #include "checkpoint/saved_files.h"
+#include "checkpoint/staging.h"
 #include "checkpoint/stdio_pipes.h"
 #include "checkpoint/unsavable.h"
 
@@ -21,6 +23,7 @@ struct dump {
 	uint64_t deadline;
 	int image, work;
 	struct mount_roles mounts;
+	struct cgroup_yard yard;
 	struct manifest manifest;
 };
 
@@ -73,6 +76,9 @@ static int prepare_criu(void *context, int fds[CRIU_FDS], struct error *err)
 	umask(0077);
 	fds[CRIU_FD_IMAGE] = dump->image;
 	fds[CRIU_FD_WORK] = dump->work;
+	if (dump->yard.path && (staging_enter(subject, err) < 0 ||
+				cgroup_yard_lay_out(subject->arena, &dump->yard, err) < 0))
+		return -1;
 	if (spec_namespace(subject->spec, CLONE_NEWTIME))
 		types |= CLONE_NEWTIME;
 	if (subject->hardening->remap && setns(subject->pidfd, types) < 0)
@@ -98,12 +104,16 @@ static int declare_joined(const struct subject *subject, int type, const char *n
 	return 0;
 }
 
-static int describe(const struct dump *dump, struct criu_request *request, struct error *err)
+static int describe(struct dump *dump, struct criu_request *request, struct error *err)
 {
 	const struct subject *subject = dump->subject;
 	const struct cgroup_directory *freezer = cgroup_directory(subject->cgroup, "freezer")
 							 ?: cgroup_directory(subject->cgroup, NULL);
 
+	if (!rpc_options_ignore_cgroups(subject, dump->options) &&
+	    cgroup_yard_plan(subject, &dump->yard, err) < 0)
+		return -1;
+	protobuf_put_string(&request->options, RPC_CGROUP_YARD, dump->yard.path);
 	protobuf_put_number(&request->options, RPC_PID, (unsigned)subject->pid);
 	protobuf_put_number(&request->options, RPC_AUTO_DEDUP, dump->options->auto_dedup);
 	protobuf_put_string(&request->options, RPC_ROOT, subject->spec->root.path);

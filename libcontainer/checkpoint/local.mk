@@ -1,4 +1,5 @@
 libcontainer_a_SOURCES += \
+	libcontainer/checkpoint/cgroup_yard.c libcontainer/checkpoint/cgroup_yard.h \
 	libcontainer/checkpoint/criu.c libcontainer/checkpoint/criu.h \
 	libcontainer/checkpoint/criu_log.c libcontainer/checkpoint/criu_log.h \
 	libcontainer/checkpoint/dump.c libcontainer/checkpoint/dump.h \

@@ -203,7 +203,8 @@ static struct mount_role role_of(const struct mount_survey *survey, const struct
 				  .is_saved = is_saved(survey, facts),
 				  .top = facts->top};
 
-	if (role.key && S_ISCHR(facts->mode) && !survey->subject->hardening->remap &&
+	/* In a user namespace that key is the device's own, whose flags differ and are locked. */
+	if (role.key && S_ISCHR(facts->mode) && !survey->subject->maps.uids.count &&
 	    strings_contain(&survey->subject->spec->platform.masked_paths, role.point))
 		role.key = NULL_DEVICE_KEY;
 	if (role.is_saved && entry->device == survey->root->entry->device)

@@ -183,7 +183,9 @@ static int take_mounts(struct handing *handing, struct error *err)
 {
 	const struct mould *mould = handing->mould;
 
-	if (staging_lay_out(mould->subject, &handing->revival->mounts, err) < 0)
+	if (staging_enter(mould->subject, err) < 0 ||
+	    cgroup_yard_lay_out(mould->subject->arena, &handing->revival->yard, err) < 0 ||
+	    staging_lay_out(mould->subject, &handing->revival->mounts, err) < 0)
 		return -1;
 	if (mould->enclosure &&
 	    mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
@@ -283,9 +285,12 @@ static int describe(struct revival *revival, const struct subject *subject, stru
 							   : options->lsm_profile);
 	describe_mounts(revival, subject);
 	describe_descriptors(revival, subject);
-	if (!rpc_options_ignore_cgroups(subject, options) &&
-	    hierarchy_memberships(subject->arena, subject->pid, &cgroups, err) < 0)
+	if (rpc_options_ignore_cgroups(subject, options))
+		return 0;
+	if (hierarchy_memberships(subject->arena, subject->pid, &cgroups, err) < 0 ||
+	    cgroup_yard_plan(subject, &revival->yard, err) < 0)
 		return -1;
+	protobuf_put_string(out, RPC_CGROUP_YARD, revival->yard.path);
 	FOR_EACH(cgroup, &cgroups)
 		rpc_options_put_strings(&revival->request, RPC_CG_ROOT, cgroup->key, cgroup->value);
 	return 0;

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "checkpoint/cgroup_yard.h"
 #include "checkpoint/criu.h"
 #include "checkpoint/manifest.h"
 #include "checkpoint/mount_roles.h"
@@ -20,6 +21,7 @@ struct revival {
 	/* Private. */
 	const char *pipes[3];
 	struct mount_roles mounts;
+	struct cgroup_yard yard;
 	struct criu_request request;
 	struct criu criu;
 };

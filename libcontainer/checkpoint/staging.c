@@ -10,14 +10,14 @@
 #include "rootfs/mountfd.h"
 
 /* The container's root must be able to pass all that lies above, and CRIU needs nothing in it. */
-static const char *top_of(const struct subject *subject)
+const char *staging_top(const struct subject *subject)
 {
 	return host_shared_directory(subject->host);
 }
 
 static const char *point_of(const struct subject *subject, size_t index)
 {
-	return arena_printf(subject->arena, "%s/%zu", top_of(subject), index);
+	return arena_printf(subject->arena, "%s/%zu", staging_top(subject), index);
 }
 
 const char *staging_path(const struct subject *subject, const struct mount_roles *mounts,
@@ -88,20 +88,28 @@ static struct mount_role null_device_of(const struct mount_roles *mounts)
 	return (struct mount_role){.point = NULL_DEVICE_KEY};
 }
 
-int staging_lay_out(const struct subject *subject, const struct mount_roles *mounts,
-		    struct error *err)
+int staging_enter(const struct subject *subject, struct error *err)
 {
-	AUTO_CLOSE int top = directory_open_or_make(top_of(subject), 0700, err);
-	const struct mount_role null_device = null_device_of(mounts);
-	AUTO_CLOSE int null = mount_roles_open(subject, null_device.point, O_PATH);
-	AUTO_CLOSE int ours = -1;
+	const char *path = staging_top(subject);
+	AUTO_CLOSE int top = directory_open_or_make(path, 0700, err);
 
 	if (top < 0)
 		return -1;
 	if (unshare(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_SLAVE | MS_REC, NULL) < 0 ||
-	    mount("staging", top_of(subject), "tmpfs", MS_NOSUID | MS_NODEV, "mode=711") < 0 ||
-	    (ours = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC)) < 0)
+	    mount("staging", path, "tmpfs", MS_NOSUID | MS_NODEV, "mode=711") < 0)
 		return fail_errno(err, "make a mount namespace for CRIU");
+	return 0;
+}
+
+int staging_lay_out(const struct subject *subject, const struct mount_roles *mounts,
+		    struct error *err)
+{
+	const struct mount_role null_device = null_device_of(mounts);
+	AUTO_CLOSE int null = mount_roles_open(subject, null_device.point, O_PATH);
+	AUTO_CLOSE int ours = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
+
+	if (ours < 0)
+		return fail_errno(err, "open CRIU's mount namespace");
 	for (size_t i = 0; i < mounts->count; i++) {
 		const struct mount_role *mount = &mounts->items[i];
 
@@ -111,5 +119,5 @@ int staging_lay_out(const struct subject *subject, const struct mount_roles *mou
 	}
 	if (null >= 0 && stage_one(subject, ours, &null_device, mounts->count, err) < 0)
 		return -1;
-	return chdir(top_of(subject)) < 0 ? fail_errno(err, "chdir") : 0;
+	return chdir(staging_top(subject)) < 0 ? fail_errno(err, "chdir") : 0;
 }

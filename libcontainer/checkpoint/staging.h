@@ -10,6 +10,12 @@
 const char *staging_path(const struct subject *subject, const struct mount_roles *mounts,
 			 size_t index);
 
-/* Moves the caller into a mount namespace of its own, and into that tmpfs. */
+/* Where that tmpfs is. */
+const char *staging_top(const struct subject *subject);
+
+/* Moves the caller into a mount namespace of its own, which has the tmpfs. */
+int staging_enter(const struct subject *subject, struct error *err);
+
+/* After that: puts the mounts there, and makes it the working directory. */
 int staging_lay_out(const struct subject *subject, const struct mount_roles *mounts,
 		    struct error *err);

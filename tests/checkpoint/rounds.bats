@@ -3,6 +3,19 @@
 
 load helpers
 
+@test "the host's cgroup2 keeps its options, and a container its own cgroups" {
+	require vm
+	mount -o remount,nsdelegate /sys/fs/cgroup
+	begin '(.mounts[] | select(.type == "cgroup") | .options) -= ["ro"]'
+	ask 'mkdir /sys/fs/cgroup/inner; sleep 9999 & echo $! >/sys/fs/cgroup/inner/cgroup.procs'
+	rt checkpoint "$ID"
+	expect_in "$(findmnt --output FS-OPTIONS /sys/fs/cgroup)" nsdelegate
+	resume
+	expect_in "$(findmnt --output FS-OPTIONS /sys/fs/cgroup)" nsdelegate
+	ask 'cat /proc/$!/cgroup'
+	expect_lines 0::/inner
+}
+
 @test "a container goes on where it was, round after round, and exec joins it" {
 	while next_kind compat unmapped hardened; do
 		begin
