@@ -67,6 +67,15 @@ static int open_entry(int dir, const char *name)
 	return open_resolving(dir, name, O_PATH | O_NOFOLLOW, 0, RESOLVE_BENEATH | RESOLVE_NO_XDEV);
 }
 
+/* Most are, and this takes one call where adopting takes three. */
+static bool is_containers_file(int dir, const char *name)
+{
+	struct stat status;
+
+	return fstatat(dir, name, &status, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT) == 0 &&
+	       !S_ISDIR(status.st_mode) && status.st_uid >= HOST_IDS && status.st_gid >= HOST_IDS;
+}
+
 /* The container may be changing its files, so one that has gone or cannot be had is passed over. */
 static int adopt_below(const struct id_maps *remap, int upper, int files, unsigned depth,
 		       struct error *err)
@@ -77,7 +86,7 @@ static int adopt_below(const struct id_maps *remap, int upper, int files, unsign
 	if (directory_list(&arena, upper, ".", &names, err) < 0)
 		return err->code == ENOENT || err->code == ENOTDIR ? 0 : -1;
 	FOR_EACH(name, &names) {
-		AUTO_CLOSE int entry = open_entry(files, *name);
+		AUTO_CLOSE int entry = is_containers_file(files, *name) ? -1 : open_entry(files, *name);
 		AUTO_CLOSE int below = -1;
 		struct stat status;
 
