@@ -14,6 +14,9 @@
 #include "proxy/environment.h"
 #include "proxy/tcp.h"
 
+/* A server whose backlog is full drops the attempt, and the kernel tries again after seconds. */
+#define CONNECT_PATIENCE (30 * NS_PER_SECOND)
+
 int loopback_open_namespace(pid_t pid, struct error *err)
 {
 	AUTO_FREE struct arena arena = {0};
@@ -66,7 +69,7 @@ static int enter_and_dial(int network, uint16_t port, struct error *err)
 		return -1;
 	if (setns(network, CLONE_NEWNET) < 0)
 		return fail_errno(err, "join the container's network namespace");
-	fd = loopback_dial(port, deadline_after(NS_PER_SECOND));
+	fd = loopback_dial(port, deadline_after(CONNECT_PATIENCE));
 	return fd < 0 ? fail_errno(err, "connect to port %u", port) : fd;
 }
 

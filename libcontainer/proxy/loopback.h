@@ -16,7 +16,7 @@ int loopback_open_namespace(pid_t pid, struct error *err);
 /*
  * A non-blocking socket that is connected to a port of 127.0.0.1 or ::1 in that namespace. It needs
  * no proxy, and the ledger does not count it. The error is ECONNREFUSED where nothing listens,
- * ETIMEDOUT after a second for a server that takes no more, and EPERM for the proxy's own port.
+ * ETIMEDOUT after 30 seconds for a server that takes no more, and EPERM for the proxy's own port.
  */
 int loopback_connect(int network, uint16_t port, struct error *err);
 

@@ -95,6 +95,10 @@ if (require.main === module) main({
       await assert.rejects(async () => text(await get(path)), { code: 'ECONNRESET' }, path)
     for (const path of ['/silent', '/not-http', '/two-lengths', '/long-head', '/unasked'])
       assert.equal(await status(get(path)), 502, path)
+
+    // More wait than the server's backlog holds.
+    await sandbox.commands.run('pkill -STOP python3; (sleep 2; pkill -CONT python3) >/dev/null 2>&1 &')
+    assert.deepEqual(await Promise.all(Array.from({ length: 12 }, () => status(get('/interim')))), Array(12).fill(200))
     await sandbox.kill()
   },
 
