@@ -18,7 +18,7 @@ static int fail_too_large(struct arena *arena, size_t limit, struct error *err)
 int file_read_fd(int fd, size_t limit, struct text *out, struct error *err)
 {
 	size_t start = out->length;
-	size_t expected = 1000;
+	size_t size = 0; /* where the file tells it */
 	struct stat status;
 
 	if (fstat(fd, &status) < 0)
@@ -26,9 +26,9 @@ int file_read_fd(int fd, size_t limit, struct text *out, struct error *err)
 	if (S_ISREG(status.st_mode) && status.st_size > 0) {
 		if ((uint64_t)status.st_size > limit)
 			return fail_too_large(out->arena, limit, err);
-		expected = (size_t)status.st_size + 1;
+		size = (size_t)status.st_size;
 	}
-	for (text_reserve(out, expected);;) {
+	for (text_reserve(out, size ? size + 1 : 1000);;) {
 		char *end = text_reserve(out, 1);
 		ssize_t got = TEMP_FAILURE_RETRY(read(fd, end, out->capacity - out->length - 1));
 
@@ -38,7 +38,9 @@ int file_read_fd(int fd, size_t limit, struct text *out, struct error *err)
 		out->length += (size_t)got;
 		if (out->length - start > limit)
 			return fail_too_large(out->arena, limit, err);
-		if (got == 0)
+
+		/* There was room for a byte more, so this is its end. */
+		if (got == 0 || (size && out->length - start == size))
 			return 0;
 	}
 }

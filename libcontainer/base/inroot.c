@@ -75,20 +75,28 @@ NEVER_NULL static const char *tidy(struct arena *arena, const char *path)
 	return arena_printf(arena, "/%s", text_join(arena, &components, "/"));
 }
 
-int inroot_make(int root, const char *path, mode_t mode)
+int inroot_make_missing(int root, const char *path, mode_t mode)
 {
 	AUTO_FREE struct arena arena = {0};
 	int links = 0;
 
 	for (int made = 0; made < MOST_RETRIES; made++) {
-		int fd = inroot_open(root, path, O_PATH);
+		int fd;
 
-		if (fd >= 0 || errno != ENOENT)
-			return fd;
 		path = tidy(&arena, path);
 		if (make_one(&arena, root, &path, mode, &links) < 0)
 			return -1;
+		fd = inroot_open(root, path, O_PATH);
+		if (fd >= 0 || errno != ENOENT)
+			return fd;
 	}
 	errno = ENAMETOOLONG;
 	return -1;
+}
+
+int inroot_make(int root, const char *path, mode_t mode)
+{
+	int fd = inroot_open(root, path, O_PATH);
+
+	return fd < 0 && errno == ENOENT ? inroot_make_missing(root, path, mode) : fd;
 }

@@ -20,3 +20,6 @@ int inroot_open(int root, const char *path, int flags);
  * `mode`, a directory or an empty file. A dangling link gets its target made, inside the root.
  */
 int inroot_make(int root, const char *path, mode_t mode);
+
+/* The same for a path that the caller has just found missing. */
+int inroot_make_missing(int root, const char *path, mode_t mode);

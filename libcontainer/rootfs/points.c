@@ -41,7 +41,7 @@ int mount_point_open(const struct rootfs *rootfs, const char *path, mode_t mode,
 	if (existed)
 		*existed = point >= 0;
 	if (point < 0 && errno == ENOENT)
-		point = inroot_make(rootfs->root, path, mode);
+		point = inroot_make_missing(rootfs->root, path, mode);
 	if (point < 0)
 		return fail_errno(err, "make the destination");
 	return check_mount_point(rootfs, path, point, S_ISDIR(mode), err) < 0 ? -1
