@@ -17,6 +17,7 @@
 #include "keeper/duty.h"
 #include "keeper/requests.h"
 
+#define USUAL_DELAY (20 * NS_PER_MS)
 #define PATIENCE (30 * NS_PER_SECOND)
 
 void keeper_close(struct keeper *keeper)
@@ -83,25 +84,33 @@ int keeper_replace(const struct charge *charge, struct keeper *keeper, struct er
 	return spawn(charge, &tally, keeper, err);
 }
 
-static int await_input(int connection)
+/* One that was stopped would leave us waiting. Any other is spared the signal, which wakes it. */
+static int await(const struct keeper *keeper, short events)
 {
-	return poll_until(&(struct pollfd){.fd = connection, .events = POLLIN}, 1,
-			  deadline_after(PATIENCE));
+	struct pollfd line = {.fd = keeper->connection, .events = events};
+	int ready = poll_until(&line, 1, deadline_after(USUAL_DELAY));
+
+	if (ready != 0)
+		return ready;
+	if (keeper->pidfd >= 0)
+		pidfd_send_signal(keeper->pidfd, SIGCONT, NULL, 0);
+	return poll_until(&line, 1, deadline_after(PATIENCE));
 }
 
-static int exchange(int connection, const struct keeper_request *request, int fd, struct error *err)
+static int exchange(const struct keeper *keeper, const struct keeper_request *request, int fd,
+		    struct error *err)
 {
 	struct keeper_reply reply;
 	int ready;
 
-	if (socket_send(connection, request, sizeof(*request), fd) < 0)
+	if (socket_send(keeper->connection, request, sizeof(*request), fd) < 0)
 		return errno == EPIPE || errno == ECONNRESET ? fail_code(err, ESRCH, "it has ended")
 							     : fail_errno(err, "send");
-	ready = await_input(connection);
+	ready = await(keeper, POLLIN);
 	if (ready <= 0)
 		return ready ? fail_errno(err, "wait")
 			     : fail_code(err, ETIMEDOUT, "it gives no answer");
-	if (read(connection, &reply, sizeof(reply)) != sizeof(reply))
+	if (read(keeper->connection, &reply, sizeof(reply)) != sizeof(reply))
 		return fail_code(err, ESRCH, "it has ended");
 	return reply.code ? fail_code(err, reply.code, "%.*s", (int)sizeof(reply.text), reply.text)
 			  : 0;
@@ -110,10 +119,7 @@ static int exchange(int connection, const struct keeper_request *request, int fd
 static int ask(struct keeper *keeper, enum keeper_request_type type, uint64_t value, int fd,
 	       struct error *err)
 {
-	/* One that was stopped would leave us waiting. */
-	if (keeper->pidfd >= 0)
-		pidfd_send_signal(keeper->pidfd, SIGCONT, NULL, 0);
-	if (exchange(keeper->connection, &(struct keeper_request){type, value}, fd, err) < 0)
+	if (exchange(keeper, &(struct keeper_request){type, value}, fd, err) < 0)
 		return fail_context(err, "the container's keeper");
 	return 0;
 }
@@ -176,12 +182,6 @@ int keeper_connect(struct keeper *keeper, int dir, const char *path, struct erro
 	return -1;
 }
 
-/* The pidfd of an enclosing keeper would tell only once someone has reaped init. */
-static bool hangs_up(int connection)
-{
-	return poll_until(&(struct pollfd){.fd = connection}, 1, deadline_after(PATIENCE)) > 0;
-}
-
 int keeper_await_end(struct keeper *keeper, int dir, const char *path, struct tally *tally,
 		     struct error *err)
 {
@@ -191,11 +191,11 @@ int keeper_await_end(struct keeper *keeper, int dir, const char *path, struct ta
 
 	if (connected == 0 || (connected < 0 && err->code != ESRCH))
 		return connected;
-	if (keeper->pidfd >= 0)
-		pidfd_send_signal(keeper->pidfd, SIGCONT, NULL, 0);
 	if (keeper->idle)
 		shutdown(keeper->connection, SHUT_WR);
-	has_ended = connected < 0 || hangs_up(keeper->connection);
+
+	/* It hangs up. The pidfd of one that encloses would tell only once init has been reaped. */
+	has_ended = connected < 0 || await(keeper, 0) > 0;
 	fd_close(&keeper->connection);
 	found = tally_read(dir, tally, err);
 	if (found > 0 && !has_ended)
