@@ -199,12 +199,13 @@ find_keeper() {
 
 # bats test_tags=kernel
 @test "a flood of denied calls costs bounded memory, log space and CPU" {
-	local before stat private
+	local before since passed stat private
 	own_policy '{"extends": "untrusted", "deadline": "none", "cpu": {"max": "none"}}'
 	RT+=(--audit-log "$WORK/audit.log")
 	# These numbers have no call.
 	main 'exec probe flood 340 80'
 	have x86_64 || main 'exec probe flood 300 100'
+	since=${EPOCHREALTIME/./}
 	launch
 	find_keeper
 	ticks() { read -r -a stat <"/proc/$KEEPER/stat" && TICKS=$((stat[13] + stat[14])); }
@@ -213,7 +214,10 @@ find_keeper() {
 	before=$TICKS
 	sleep 2
 	ticks
-	((TICKS > before && TICKS - before <= 16)) || fail "it took $((TICKS - before)) of 200 ticks"
+	# The burst of 20 ticks and a twentieth of its life, since on a busy machine the burst lasts long.
+	passed=$(((${EPOCHREALTIME/./} - since) / 10000))
+	echo "# the keeper took $TICKS of $passed ticks" >&3
+	((TICKS > before && TICKS <= 20 + passed / 20 + 3)) || fail "it took $before, then $TICKS"
 	private=$(awk '/^Private_Dirty/ { print $2 }' "/proc/$KEEPER/smaps_rollup")
 	echo "# the keeper has $private kB to itself" >&3
 	grep -q __asan_init "$REDOUBT" || ((private <= 256)) || fail "it has $private kB"
