@@ -86,7 +86,8 @@ static int adopt_below(const struct id_maps *remap, int upper, int files, unsign
 	if (directory_list(&arena, upper, ".", &names, err) < 0)
 		return err->code == ENOENT || err->code == ENOTDIR ? 0 : -1;
 	FOR_EACH(name, &names) {
-		AUTO_CLOSE int entry = is_containers_file(files, *name) ? -1 : open_entry(files, *name);
+		AUTO_CLOSE int entry =
+			is_containers_file(files, *name) ? -1 : open_entry(files, *name);
 		AUTO_CLOSE int below = -1;
 		struct stat status;
 
