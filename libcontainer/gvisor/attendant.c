@@ -51,10 +51,13 @@ static int start_guest(struct attendant *self, struct error *err)
 	else
 		result = boot_kernel(self, &guest, err);
 	fd_close(&pair[1]);
+	if (result < 0 && self->request.confine.is_exec)
+		err->code = KERNEL_TAKES_NO_PROCESS;
 	if (result < 0)
 		return -1;
 	if (!watch_read_report(self, &hello))
-		return fail(err, "gVisor started no process; is the memory limit too low?");
+		return fail_code(err, KERNEL_TAKES_NO_PROCESS,
+				 "gVisor started no process; is the memory limit too low?");
 	if (hello.kind != REPORT_HELLO || hello.value != GUEST_PROTOCOL_VERSION)
 		return fail(err, "another release of redoubt started this container; restart it");
 	return 0;

@@ -222,6 +222,9 @@ static pid_t await_sentry(struct arena *arena, pid_t runsc, struct error *err)
 	struct text digits = {.arena = arena};
 	uint32_t pid;
 
+	if (status == SIGKILL)
+		return fail(err,
+			    "it was killed; is the memory limit too low? Allow 64 MiB or more");
 	if (status != 0)
 		return fail(err, "%s (status %d; runsc must be release " OLDEST_RUNSC " or later)",
 			    runsc_last_words(arena) ?: "it ended; is the memory limit too low?",

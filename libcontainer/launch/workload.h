@@ -7,6 +7,9 @@
 
 #include "layer/terms.h"
 
+/* The code of the error where another kernel has run nothing, as when it is about to end. */
+#define KERNEL_TAKES_NO_PROCESS ESHUTDOWN
+
 struct workload_options {
 	const int *stdio;	    /* three descriptors; NULL passes on the caller's own */
 	uint32_t extra_fds;	    /* how many from 3 up are passed on too */

@@ -86,6 +86,15 @@ on_gvisor() {
 	expect_lines 4.4.0 kept
 }
 
+@test "the next command starts gVisor again, even while the last one is still ending" {
+	on_gvisor
+	inside 0 'echo kept >file'
+	for _ in 1 2 3; do
+		inside 137 'cat file; kill 1; sleep 654'
+		expect_lines kept
+	done
+}
+
 @test "a program that kills its supervisor ends with it" {
 	on_gvisor
 	inside 137 'kill -KILL $PPID; exec sleep 654'
