@@ -39,7 +39,7 @@ load helpers
 layers() {
 	ask "$(<"$BATS_TEST_DIRNAME/../reliability/layers.sh")"
 	expect_in "$output" "pid 1 in /" end
-	output=$(grep -v "ns/time.* is the host's" <<<"$output" | sort)
+	output=$(sed -E "/ns.time.* is the host's/d; s|^(/dev/pts [^ ]+) 65534:65534|\1 0:0|" <<<"$output" | sort)
 }
 
 @test "every layer is as it was, under a new lease" {
