@@ -188,10 +188,10 @@ main({
       await sandbox.files.write('go', '')
       assert.deepEqual([(await ended).error, value(await run('x'))], [undefined, '11'])
     })(), (async () => {
-      await run('let x = 1', JS)
+      await run('let x = 1; require("v8").setFlagsFromString("--expose-gc"); const collect = require("vm").runInNewContext("gc")', JS)
       for (const code of ['for (;;);', 'await new Promise(() => {})', 'await 0; for (;;);']) {
         await interrupt(sandbox, `console.log(0); ${code}`, JS)
-        assert.equal(value(await run('x', JS)), '1')
+        assert.equal(value(await run('collect(); x', JS)), '1')
       }
     })()])
   }),

@@ -11,6 +11,7 @@ const { Session } = require('inspector');
 const Module = require('module');
 const path = require('path');
 const util = require('util');
+const v8 = require('v8');
 const vm = require('vm');
 const { Worker } = require('worker_threads');
 
@@ -24,6 +25,7 @@ const MOST_ERROR_CHARACTERS = 200000;
 const { Buffer, JSON: { parse, stringify }, process, setImmediate } = globalThis;
 
 const session = new Session();
+const unsettled = new Map();
 let mark = Buffer.alloc(0);
 let anchor; // the inspector's id for __redoubt
 let count = 0;
@@ -108,13 +110,21 @@ function fetchValue({ objectId, value, unserializableValue }) {
 }
 
 // Only the part before the first await runs under the watch for SIGINT; listen() covers the rest.
+// The code's own promise is the first that is made. Node crashes if that is collected unsettled.
 function evaluate(code) {
 	return new Promise((resolve, reject) => {
 		const request = {
 			expression: `${code}\n//# sourceURL=code-${count}`,
 			replMode: true, awaitPromise: true, objectGroup: 'code',
 		};
+		const stopHook = v8.promiseHooks.onInit((promise) => {
+			unsettled.set(request, promise);
+			stopHook();
+		});
+
 		globalThis.__redoubt.begin = () => session.post('Runtime.evaluate', request, (error, reply) => {
+			stopHook();
+			unsettled.delete(request);
 			if (error) reject(error);
 			else resolve(reply);
 		});
