@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "base/number.h"
 #include "base/path.h"
+#include "base/process.h"
 #include "cgroup/subgroup.h"
 #include "cgroup/usage.h"
 #include "container/audit.h"
@@ -293,8 +294,18 @@ static struct guest *new_guest(struct workspace *workspace, const struct workspa
 	return guest;
 }
 
-struct execution *workspace_exec(const struct workspaces *all, const char *id,
-				 const struct workspace_command *command, struct error *err)
+/* A kernel of its own takes a moment to end, in which the workspace still seems to be awake. */
+static void note_ending(const struct workspace *workspace, struct error *err)
+{
+	uint64_t deadline =
+		err->code == KERNEL_TAKES_NO_PROCESS ? deadline_after(5 * NS_PER_SECOND) : 0;
+
+	if (process_await_end(workspace->container.init.pidfd, deadline) > 0)
+		err->code = KERNEL_TAKES_NO_PROCESS;
+}
+
+static struct execution *try_exec(const struct workspaces *all, const char *id,
+				  const struct workspace_command *command, struct error *err)
 {
 	struct workspace *workspace = workspace_enter(all, id, NEED_RUNNING, err);
 	struct guest *guest = workspace ? new_guest(workspace, command) : NULL;
@@ -305,10 +316,22 @@ struct execution *workspace_exec(const struct workspaces *all, const char *id,
 	    (guest->execution.scratch = opened_root(workspace, err)) < 0 ||
 	    make_process(guest, command, err) < 0 || take_place(guest, err) < 0 ||
 	    launch(guest, command, err) < 0) {
+		note_ending(workspace, err);
 		close_guest(&guest->execution);
 		return NULL;
 	}
 	return &guest->execution;
+}
+
+/* Nothing has run in a workspace that was ending, and the second try wakes it anew. */
+struct execution *workspace_exec(const struct workspaces *all, const char *id,
+				 const struct workspace_command *command, struct error *err)
+{
+	struct execution *execution = try_exec(all, id, command, err);
+
+	if (!execution && err->code == KERNEL_TAKES_NO_PROCESS)
+		return try_exec(all, id, command, err);
+	return execution;
 }
 
 void workspace_abandon_pipe(const struct workspaces *all, const char *id, int pipe)
