@@ -68,6 +68,15 @@ static int add_mount(struct arena *arena, const char *point, struct served_mount
 	return 0;
 }
 
+/* Where the image's /dev is a link, the stage lies at a path that the gofer would serve. */
+static int check_stage_is_hidden(const struct mount_table *table, struct error *err)
+{
+	FOR_EACH(entry, table)
+		if (text_equal(entry->point, STAGE))
+			return 0;
+	return fail_code(err, EPERM, "the image's /dev must be a directory, and not a link");
+}
+
 int stage_list_mounts(struct arena *arena, struct served_mounts *mounts, struct error *err)
 {
 	struct text text = {.arena = arena};
@@ -75,7 +84,8 @@ int stage_list_mounts(struct arena *arena, struct served_mounts *mounts, struct 
 	struct statvfs root;
 
 	if (file_read(AT_FDCWD, "/proc/self/mountinfo", 64 * MIB, &text, err) < 0 ||
-	    mount_table_parse(arena, text.data, &table, err) < 0)
+	    mount_table_parse(arena, text.data, &table, err) < 0 ||
+	    check_stage_is_hidden(&table, err) < 0)
 		return -1;
 	if (statvfs("/", &root) < 0)
 		return fail_errno(err, "examine the root");

@@ -101,6 +101,18 @@ on_gvisor() {
 	inside 0 'while grep -qas "^sleep.654" /proc/[0-9]*/cmdline; do :; done' --timeout "$PATIENCE"
 }
 
+# Nothing may fork while the supervisor is stopped, since it traces forks too.
+@test "a denied call is not made when its supervisor is killed meanwhile" {
+	require x86_64
+	on_gvisor --policy hardened
+	inside 137 'await() { until read -r line <"/proc/$1/stat" && [ -z "${line##*"$2"*}" ]; do :; done; }
+		cd /tmp; mkfifo go; (read -r _ <go; exec unshare -U touch made) & echo $! >pid
+		kill -STOP $PPID; await $PPID ") T "; echo >go; await $! "(unshare) t "
+		kill -KILL $PPID; exec sleep 654' --timeout "$PATIENCE"
+	inside 0 'cd /tmp; while grep -qs "^State:.[^Z]" "/proc/$(cat pid)/status"; do :; done; ls' --timeout "$PATIENCE"
+	expect_lines go pid
+}
+
 @test "the allow-list holds, with the host's TCP/IP" {
 	start_hosts
 	on_gvisor --allow-host web.hosts.test --allow-host 127.0.0.2 --audit-log audit

@@ -8,11 +8,12 @@
 #include "gvisor/guest/calls.h"
 #include "gvisor/guest/limits.h"
 
+/* A task that waited in a refused call would make it if its tracer died, so it dies too. */
 long trace_begin(long pid)
 {
 	return CALL(SYS_ptrace, PTRACE_SEIZE, pid, 0,
 		    PTRACE_O_TRACESECCOMP | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
-			    PTRACE_O_TRACECLONE);
+			    PTRACE_O_TRACECLONE | PTRACE_O_EXITKILL);
 }
 
 void trace_count_tasks(int channel)
