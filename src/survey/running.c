@@ -1,5 +1,6 @@
 #include "survey/running.h"
 
+#include <linux/capability.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -127,13 +128,26 @@ static void pass_over(struct search *search, uid_t user)
 	*list_add(search->arena, &search->census->other_users) = user;
 }
 
-/* Any user can start one, such as sudo, under a name of their choice. */
-static bool is_set_id_program(struct arena *arena, const char *pid)
+/* Any user can start a set-uid one, such as sudo, under a name of their choice. */
+static bool runs_plain_program(struct arena *arena, const char *pid)
 {
 	struct stat status;
 
 	return stat(arena_printf(arena, "/proc/%s/exe", pid), &status) == 0 &&
-	       status.st_mode & S_ISUID;
+	       !(status.st_mode & S_ISUID);
+}
+
+/*
+ * A container may share the host's pids and its root, but has no CAP_SYS_ADMIN unless it makes a
+ * user namespace. A rootless engine has it only in one.
+ */
+static bool could_run_containers(struct arena *arena, const char *pid)
+{
+	const char *users =
+		link_read(arena, AT_FDCWD, arena_printf(arena, "/proc/%s/ns/user", pid));
+
+	return strtoull(status_field(arena, pid, "CapEff"), NULL, 16) >> CAP_SYS_ADMIN & 1 &&
+	       (geteuid() || text_equal(users, link_read(arena, AT_FDCWD, "/proc/self/ns/user")));
 }
 
 /* Any process can call itself conmon. Only one of the caller's own, outside every container, is
@@ -148,12 +162,15 @@ static void look_at_process(struct search *search, const char *pid)
 	if (!text_equal(program, "conmon") && !text_equal(program, "crio-conmon") &&
 	    !text_after(program, "containerd-shim-"))
 		return;
-	if (!text_equal(status_field(&arena, pid, "NSpid"), pid) || is_set_id_program(&arena, pid))
+	if (!text_equal(status_field(&arena, pid, "NSpid"), pid))
 		return;
 	user = (uint32_t)strtoul(status_field(&arena, pid, "Uid"), NULL, 10);
 	if (user != geteuid())
 		pass_over(search, user);
-	else if (text_after(program, "containerd-shim-"))
+	if (user != geteuid() || !could_run_containers(&arena, pid) ||
+	    !runs_plain_program(&arena, pid))
+		return;
+	if (text_after(program, "containerd-shim-"))
 		add_shim(search, pid);
 	else
 		add_conmon(search, pid, &words);

@@ -90,6 +90,19 @@ supervise() {
 	expect_json "$output" '.containers | length == 1' '.containers[0].error == "looking took more than 10 seconds"'
 }
 
+@test "explain --all does not take a root in a container with the host's pids for conmon" {
+	local confined
+	mkfifo never
+	for confined in 'setpriv --bounding-set -sys_admin --inh-caps -all' 'unshare --map-root-user'; do
+		# shellcheck disable=SC2086
+		spawn "${confined%% *}.out" $confined bash -c 'exec -a conmon bash -c "echo ready; read <>\$0" "$@"' - \
+			"$BATS_SUITE_TMPDIR/silence" -c forged -b "$WORK" -p "$WORK/never"
+		wait_until has_text "${confined%% *}.out" ready
+	done
+	capture timeout "$PATIENCE" "${RT[@]}" explain --all
+	expect_in "$output" "No running container"
+}
+
 @test "explain --all says so when there is nothing, and takes no id" {
 	rt explain --all
 	expect_in "$output" "No running container"
