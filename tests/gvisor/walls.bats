@@ -48,6 +48,14 @@ load helpers
 	expect_lines "Linux version 4.4.0" "ls: /mnt/: No such file or directory"
 }
 
+@test "an image whose /dev is a link is refused, since it would see the stage" {
+	rm -r rootfs/dev
+	mkdir rootfs/other
+	ln -s /other rootfs/dev
+	config 'args(["ls", "/other/.gvisor"])'
+	rt_fails 1 "/dev must be a directory" run "$ID"
+}
+
 @test "the image is read-only, scratch space is capped, and volumes keep their owners" {
 	gvisor_with '"scratch": {"size": "2m"}'
 	touch shared/theirs
