@@ -1,10 +1,12 @@
 """Measures redoubt beside its peers. Start it with `make bench` or bench/run."""
 
 import argparse
+import itertools
 import os
 import subprocess
 import sys
 import tempfile
+import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -18,12 +20,11 @@ from timing import Failed
 FETCHERS = {"image": [["debian-image"]], "docker": [["programs", "engines"], ["small-images"]]}
 
 # Rows that are programs of their own, and print their own verdicts.
-SCRIPTS = {"serve": "the job service's latency, throughput and overload",
-           "workspaces": "the service's workspaces, through E2B's protocol"}
+SCRIPTS = {"serve": "the service's jobs", "workspaces": "the service's workspaces"}
 
 
 def parse_options() -> argparse.Namespace:
-    rows = {name: row.__doc__ for name, row in ROWS.items()} | SCRIPTS
+    rows = {name: row.__doc__ for name, (_, row) in ROWS.items()} | SCRIPTS
     parser = argparse.ArgumentParser(
         prog="bench/run", formatter_class=argparse.RawDescriptionHelpFormatter,
         epilog="rows:\n" + "\n".join(f"  {name:16} {text}" for name, text in rows.items()))
@@ -54,18 +55,29 @@ def fetch(names: Iterable[str]) -> None:
                 sys.exit(f"bench: what the row '{name}' needs could not be fetched")
 
 
-def measure(bench: Bench, names: Iterable[str]) -> tuple[list[report.Line], bool]:
-    """Returns the lines, and whether every row ran. A missed target is no failure."""
-    lines: list[report.Line] = []
-    complete = True
+def measure(bench: Bench, names: Iterable[str], failed: list[str]) -> dict[str, list[report.Line]]:
+    """Returns the lines by their topic. A missed target is no failure."""
+    topics: dict[str, list[report.Line]] = {}
     for name in names:
         print(f"bench: {name}", file=sys.stderr)
+        topic, row = ROWS[name]
+        os.sync()
         try:
-            lines += ROWS[name](bench)
+            topics[topic] = [*topics.get(topic, ()), *row(bench)]
         except Failed as error:
             print(f"bench: {name} failed: {error}", file=sys.stderr)
-            complete = False
-    return lines, complete
+            failed.append(name)
+    return topics
+
+
+def run_script(name: str, options: argparse.Namespace, failed: list[str]) -> str:
+    print(f"bench: {name}", file=sys.stderr)
+    length = options.seconds / 2 if name == "serve" else max(1, round(options.seconds * 6))
+    result = subprocess.run([CHECKOUT / "bench" / name, options.redoubt.parent, str(length)],
+                            stdout=subprocess.PIPE, text=True)
+    if result.returncode and "MISSED" not in result.stdout:
+        failed.append(name)
+    return f"\n### {SCRIPTS[name].capitalize()}\n\n{textwrap.indent(result.stdout, '    ')}"
 
 
 def write_docs(text: str, lines: Iterable[report.Line]) -> None:
@@ -82,21 +94,23 @@ def main() -> None:
     if os.environ.get("REDOUBT_BOX") != "1":
         sys.exit("bench: this runs container runtimes as root, so start it with bench/run")
     os.umask(0o022)
+    failed: list[str] = []
+    service = [run_script(name, options, failed) for name in options.rows if name in SCRIPTS]
     with tempfile.TemporaryDirectory(prefix="bench.") as work:
         os.chmod(work, 0o755)
         peers = dict(options.peer) | ({"other redoubt": options.against} if options.against else {})
         bench = Bench(Path(work), options.redoubt, peers, options.seconds, options.scale)
-        lines, complete = measure(bench, [name for name in options.rows if name in ROWS])
-        text = f"{bench.machine()}\n{report.figures_table(lines)}" if lines else ""
-    print(f"{text}\n{report.targets_table(lines)}" if lines else "", flush=True)
-    if not complete:
-        sys.exit("bench: a row failed" + (", so nothing was written" if options.write else ""))
-    if options.write and lines:
+        topics = measure(bench, [name for name in options.rows if name in ROWS], failed)
+        tables = [f"\n### {topic}\n\n{report.figures_table(lines)}"
+                  for topic, lines in topics.items()]
+        text = "".join([bench.machine(), *tables, *service])
+    lines = list(itertools.chain(*topics.values()))
+    print(f"{text}\n{report.targets_table(lines) if lines else ''}", flush=True)
+    if failed:
+        sys.exit(f"bench: {', '.join(failed)} failed"
+                 + (", so nothing was written" if options.write else ""))
+    if options.write:
         write_docs(text, lines)
-    lengths = {"serve": options.seconds / 2, "workspaces": round(options.seconds * 6) or 1}
-    sys.exit(any([subprocess.call([CHECKOUT / "bench" / name, options.redoubt.parent,
-                                   str(lengths[name])])
-                  for name in options.rows if name in SCRIPTS]))
 
 
 if __name__ == "__main__":

@@ -217,8 +217,14 @@ def live(bench: Bench) -> Iterator[Line]:
                              slowing <= 1.1))
 
 
-# The last leaves the kernel most to clean up.
-ROWS = {row.__name__.strip("_").replace("_", "-"): row
-        for row in (run, idle, cold, layers, engine, exec_, state, docker, sandbox, timeout,
-                    workspace_exec, fork, memory, workloads, gvisor, image, rate, mounts,
-                    host_mounts, idle_workspaces, live)}
+# Each topic is a table of the report. The last row leaves the kernel most to clean up.
+TOPICS = {
+    "Starting a container": (run, idle, cold, engine, exec_, state, memory),
+    "On an engine's layers": (layers, docker),
+    "Sandboxes and workspaces": (sandbox, timeout, workspace_exec, fork, idle_workspaces),
+    "Workloads": (workloads, image),
+    "On gVisor": (gvisor,),
+    "Under load": (rate, mounts, host_mounts, live),
+}
+ROWS = {row.__name__.strip("_").replace("_", "-"): (topic, row)
+        for topic, rows in TOPICS.items() for row in rows}

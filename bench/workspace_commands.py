@@ -83,8 +83,9 @@ def processes() -> set[Path]:
 
 
 def private_kib(process: Path) -> int:
+    """By shares, so that a page which two of a workspace's processes share counts, and once."""
     sizes = (process / "smaps_rollup").read_text()
-    return sum(map(int, re.findall(r"^Private_\w+: +(\d+) kB", sizes, re.MULTILINE)))
+    return sum(map(int, re.findall(r"^Pss: +(\d+) kB", sizes, re.MULTILINE)))
 
 
 def cpu_nanoseconds(process: Path) -> int:
@@ -106,6 +107,7 @@ def idle_workspaces(bench: Bench) -> Iterator[Line]:
         memory = sum(map(private_kib, theirs)) / count
     finally:
         in_parallel(workspaces.delete, names)
+        time.sleep(IDLE_SECONDS)  # for the kernel to clean up before the next row
     line = Line(f"{count} idle workspaces: CPU time in {IDLE_SECONDS} s", {"redoubt": [cpu]})
     yield line.judged(Target("none", f"{cpu:g} ms", cpu == 0))
     line = Line(f"{count} idle workspaces: private memory of each", {"redoubt": [memory]}, "KiB")
