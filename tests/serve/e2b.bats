@@ -85,15 +85,19 @@ load e2b
 	metric_is workspaces_expired_total 1
 }
 
-@test "e2b: as a pod's first process, the service saves the files before it ends" {
-	printf '%s\n' '#!/bin/sh' "exec unshare --pid --fork --mount-proc '$SERVE' \"\$@\"" >in-pod
-	chmod +x in-pod
-	SERVE=./in-pod start_e2b
-	sdk leaveBehind >id
-	pkill --parent "$MASTER"
-	wait "$MASTER"
-	start_e2b
-	sdk findFiles "$(cat id)"
+@test "e2b: in a container, with or without an init, the service saves the files before it ends" {
+	for init in '' 'tini --'; do
+		printf '%s\n' '#!/bin/sh' "exec unshare --pid --fork --mount-proc $init '$SERVE' \"\$@\"" >in-pod
+		chmod +x in-pod
+		SERVE=./in-pod start_e2b
+		wire leave_behind >kept
+		kill "$(pgrep --parent "$MASTER")"
+		wait "$MASTER"
+		start_e2b
+		wire find_again 0 <kept
+		stop
+		"$SERVE" put-away --state state
+	done
 }
 
 @test "e2b: a client's workspaces are closed once it has left the tokens file" {

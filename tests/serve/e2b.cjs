@@ -241,17 +241,12 @@ main({
     console.log(box.sandboxId)
   },
 
-  async findFiles(id) {
+  async findAgain(id, count) {
     const box = await Sandbox.connect(id)
     assert.deepEqual(await listed({ metadata: { kept: 'yes' } }), [id])
     assert.equal((await listed({ state: ['paused'] })).length, 1)
     for (const each of [box, await Sandbox.create('kept')])
       assert.equal(await each.files.read('f'), 'kept')
-    return box
-  },
-
-  async findAgain(id, count) {
-    const box = await this.findFiles(id)
     const [{ pid }] = await box.commands.list()
     const counter = await box.commands.connect(pid)
     await box.commands.sendStdin(pid, '\n')

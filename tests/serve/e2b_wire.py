@@ -129,9 +129,11 @@ def bad_input():
         (frame({"process": {}}), "cmd"),
         (frame({"process": {"cmd": "a\0b"}}), "NUL"),
         (frame({"process": {"cmd": "true", "args": ["x" * MIB]}}), "1 MiB"),
+        (frame({"process": {"cmd": "true", "envs": dict.fromkeys(range(1025), "")}}), "1024"),
     ]:
         (last,) = messages(box.begin("POST", "/process.Process/Start", body, STREAM).getresponse())
-        assert last["error"]["code"] == "invalid_argument" and text in last["error"]["message"], last
+        assert last["error"]["code"] == "invalid_argument", last
+        assert text in last["error"]["message"], last
     proto = {"Content-Type": "application/proto"}
     refused(box.call("POST", "/process.Process/List", b"", proto), 415, "json")
     refused(box.files("Stat", path="x" * 5000), 400, "too long")
@@ -195,9 +197,8 @@ def floods():
     stalled = [box.start("yes").getresponse() for _ in range(4)]
     stalled += [box.begin("GET", "/files?path=sparse").getresponse() for _ in range(4)]
     deaf = next(messages(box.start("sleep 600").getresponse()))["event"]["start"]
-    stuck = box.begin(
-        "POST", "/process.Process/SendInput", {"process": deaf, "input": {"stdin": "A" * MIB}}, UNARY
-    )
+    unread = {"process": deaf, "input": {"stdin": "A" * MIB}}
+    stuck = box.begin("POST", "/process.Process/SendInput", unread, UNARY)
 
     def read_flood():
         flood, size = box.start("yes & exec yes >&2").getresponse(), 0
@@ -207,12 +208,10 @@ def floods():
         check_growth(before)
 
     served_meanwhile(neighbour, read_flood)
-    choice, piece = frame({"start": {"process": deaf}}), {"input": {"stdin": "A" * (2 * MIB - 100)}}
-    with ThreadPoolExecutor() as pool:
-        streams = [
-            box.begin("POST", "/process.Process/StreamInput", choice + frame({"data": piece}), STREAM)
-            for _ in range(5)
-        ]
+    piece = {"input": {"stdin": "A" * (2 * MIB - 100)}}
+    body = frame({"start": {"process": deaf}}) + frame({"data": piece})
+    streams = [box.begin("POST", "/process.Process/StreamInput", body, STREAM) for _ in range(5)]
+    with ThreadPoolExecutor(5) as pool:
         lasts = [pool.submit(lambda one: next(messages(one.getresponse())), one) for one in streams]
         assert "too much input" in next(as_completed(lasts, PATIENCE)).result()["error"]["message"]
         box.call("POST", "/process.Process/SendSignal", {"process": deaf, "signal": KILL}, UNARY)
@@ -347,8 +346,9 @@ def matches_openapi(top):
             status, answer = box.call(method, path + "?path=d/f", body, UNARY)
         else:
             continue
-        response = resolve(operation["responses"].get(str(status), operation["responses"]["default"]))
-        assert str(status) in operation["responses"] or isinstance(answer["code"], str), answer
+        responses = operation["responses"]
+        response = resolve(responses.get(str(status), responses["default"]))
+        assert str(status) in responses or isinstance(answer["code"], str), answer
         conform(answer, response.get("content", {}).get("application/json", {}).get("schema", {}))
 
 

@@ -47,18 +47,19 @@ load helpers
 @test "a clerk gives the front nothing that the templates do not allow" {
 	# The types' numbers never change, since attendants outlive an upgrade.
 	create=11 set_hosts=17 snapshot=19 start=22 join=23 input=24
+	a=aaaaaaaaaaaaaaaaaaaa b=bbbbbbbbbbbbbbbbbbbb
 	mkdir state other
-	STATE=$PWD/state run "$ROGUE" clerk "$create id=a template=base . $create id=../b template=base .
-		$create id=b template=own . $create id=b template=base own_hosts=1 host=a.test .
-		$set_hosts id=a template=own own_hosts=1 host=a.test . $snapshot id=a snapshot=../s .
-		$snapshot id=a snapshot=s . $create id=b template=code-interpreter-v1 snapshot=s .
-		$start id=a arg=true . $input id=a ."
-	expect_lines done 'the request names no workspace' 'the template "own" is not on offer' \
-		"${lines[3]}" "${lines[3]}" 'the request names no snapshot' done \
+	STATE=$PWD/state run "$ROGUE" clerk "$create id=$a template=base . $create id=../b template=base .
+		$create id=$b template=own . $create id=$b template=base own_hosts=1 host=a.test .
+		$set_hosts id=$a template=own own_hosts=1 host=a.test . $snapshot id=$a snapshot=../s .
+		$snapshot id=$a snapshot=s . $create id=$b template=code-interpreter-v1 snapshot=s .
+		$start id=$a arg=true . $input id=$a . $create id=clerks template=base ."
+	expect_lines 'done' 'the request names no workspace' 'the template "own" is not on offer' \
+		"${lines[3]}" "${lines[3]}" 'the request names no snapshot' 'done' \
 		'the snapshot is of another template' 'the request names no program, or no client' \
-		"a request of type $input is not allowed now"
+		"a request of type $input is not allowed now" 'the id is too short'
 	expect_in "${lines[3]}" a.test
-	STATE=$PWD/other run "$ROGUE" clerk "$join id=a pid=2 ."
+	STATE=$PWD/other run "$ROGUE" clerk "$join id=$a pid=2 ."
 	expect_in "$output" workspace
 }
 

@@ -25,6 +25,7 @@
 /* Longer data goes in several parcels, of which all but the last are MORE. */
 #define PARCEL_MESSAGE_BYTES (1024 * 1024)
 
+#define PARCEL_ID_LEAST 20 /* of a new workspace */
 #define PARCEL_ID_MAX 40
 
 /* The codes of three errors. */

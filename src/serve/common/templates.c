@@ -56,6 +56,8 @@ static const struct named_template built_in[] = {{TEMPLATE_DEFAULT}, {"code-inte
 
 int environment_check(const struct pairs *env, struct error *err)
 {
+	if (env->count > ENVIRONMENT_MAX)
+		return fail_code(err, E2BIG, "there are more than %d variables", ENVIRONMENT_MAX);
 	FOR_EACH(variable, env)
 		if (!*variable->key || strchr(variable->key, '='))
 			return fail(err, "\"%.64s\" is no name for a variable", variable->key);

@@ -35,5 +35,8 @@ int templates_load(struct arena *arena, const struct service_config *config,
 /* NULL when there is none of that name. */
 const struct template *templates_find(const struct templates *templates, const char *name);
 
-/* Refuses a name that no program could be given as a variable's. */
+/* In one list of variables. Root merges such lists, in a time that grows with their square. */
+#define ENVIRONMENT_MAX 1024
+
+/* Refuses more than those, and a name that no program could be given as a variable's. */
 int environment_check(const struct pairs *env, struct error *err);

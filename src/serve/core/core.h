@@ -25,7 +25,7 @@
 
 #define OVER_QUOTA EUSERS
 
-#define CORE_ID_LETTERS 20 /* the random part of an id */
+#define CORE_ID_LETTERS PARCEL_ID_LEAST /* the random part of an id */
 #define TENANCY_SAMPLES 32
 
 /* Also what becomes of a workspace when its time is up, where the first means that it is deleted.

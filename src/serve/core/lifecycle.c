@@ -120,8 +120,6 @@ static int check_wish(struct core *core, const struct wish *wish, struct error *
 		return fail_code(err, ESHUTDOWN, "the service is shutting down");
 	if (!core->config->quota.workspaces)
 		return fail_code(err, EPERM, "this service offers no workspaces");
-	if (wish->env.count > 1024)
-		return fail_code(err, E2BIG, "there are more than 1024 variables");
 	return check_timeout(core, wish->timeout_ms, err) < 0 ? -1
 							      : environment_check(&wish->env, err);
 }

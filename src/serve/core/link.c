@@ -1,7 +1,5 @@
 #include "serve/core/link.h"
 
-#include <stdlib.h>
-
 #include "base/fd.h"
 #include "serve/common/fields.h"
 
@@ -86,9 +84,7 @@ static int take_clerk(struct usher_line *usher, struct parcel *parcel, struct er
 int link_open(struct link *link, struct usher_line *usher, struct error *err)
 {
 	link->socket = link->fd = -1;
-	link->parcel = malloc(sizeof(*link->parcel));
-	if (!link->parcel)
-		out_of_memory();
+	link->parcel = arena_new(&link->arena, struct parcel);
 	link->socket = take_clerk(usher, link->parcel, err);
 	if (link->socket < 0)
 		return -1;
@@ -101,7 +97,7 @@ void link_close(struct link *link)
 		return;
 	fd_close(&link->socket);
 	fd_close(&link->fd);
-	free(link->parcel);
+	arena_free(&link->arena);
 	link->parcel = NULL;
 }
 

@@ -20,6 +20,7 @@ struct link {
 	struct parcel *parcel; /* the last that came; NULL while the link is closed */
 	int fd;		       /* what came with it, or -1; it may be taken */
 	unsigned streak;       /* of parcels without a wait */
+	struct arena arena;
 };
 
 /* All zeroes is a closed link. */

@@ -109,13 +109,24 @@ static enum file_change change_of(uint32_t mask)
 						: FILE_CHMOD;
 }
 
+static int take_change(struct tree_watch *watch, const char *directory,
+		       const struct inotify_event *event, struct error *err)
+{
+	AUTO_FREE struct arena arena = {0};
+	const char *path = path_absolute(&arena, directory, event->name);
+	int added = 0;
+
+	if (watch->recursive && event->mask & IN_ISDIR && change_of(event->mask) == FILE_CREATED)
+		added = add_if_directory(watch, path, err);
+	if (added < 0 || tell(watch, path, change_of(event->mask), err) < 0)
+		return -1;
+	return added ? add_below(watch, path, event->mask & IN_CREATE, err) : 0;
+}
+
 static int take_event(struct tree_watch *watch, const struct inotify_event *event,
 		      struct error *err)
 {
 	struct watched *directory = find(watch, event->wd);
-	AUTO_FREE struct arena arena = {0};
-	const char *path;
-	int added = 0;
 
 	if (event->mask & IN_Q_OVERFLOW)
 		return fail_code(err, EIO, "changes came faster than they were read");
@@ -123,14 +134,9 @@ static int take_event(struct tree_watch *watch, const struct inotify_event *even
 		return fail_code(err, ENOENT, "%s has been removed", watch->top);
 	if (directory && event->mask & IN_IGNORED)
 		forget(watch, directory);
-	if (!directory || !event->len || !(event->mask & HEEDED))
-		return 0;
-	path = path_absolute(&arena, directory->path, event->name);
-	if (watch->recursive && event->mask & IN_ISDIR && change_of(event->mask) == FILE_CREATED)
-		added = add_if_directory(watch, path, err);
-	if (added < 0 || tell(watch, path, change_of(event->mask), err) < 0)
-		return -1;
-	return added ? add_below(watch, path, event->mask & IN_CREATE, err) : 0;
+	else if (directory && event->len && event->mask & HEEDED)
+		return take_change(watch, directory->path, event, err);
+	return 0;
 }
 
 int inside_watch(const char *path, char *const *more, struct error *err)

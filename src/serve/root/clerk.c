@@ -201,6 +201,9 @@ static int create(struct clerk *clerk, struct error *err)
 		find_template(clerk, pairs_get(&clerk->request, "template"), err);
 	struct host_rules hosts;
 
+	/* Its cgroup has that name, and must not be one that is there for something else. */
+	if (strlen(clerk->id) < PARCEL_ID_LEAST)
+		return fail_code(err, EPROTO, "the id is too short");
 	if (!template || read_hosts(clerk, template, &hosts, err) < 0 ||
 	    (pairs_get(&clerk->request, "snapshot") && check_origin(clerk, template, err) < 0))
 		return -1;

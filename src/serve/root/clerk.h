@@ -1,7 +1,7 @@
 /*
  * A clerk: a root process that does one request of the front's about a workspace, and ends. It
- * trusts the front with nothing that the templates do not allow. It follows no path of a workspace,
- * and stores a label without reading it.
+ * trusts the front with nothing that the templates do not allow. It opens no path that a
+ * client names, and stores a label without reading it.
  */
 #pragma once
 

@@ -1,8 +1,10 @@
 #include "serve/root/usher.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/fd.h"
@@ -10,6 +12,8 @@
 #include "cli/logger.h"
 #include "serve/root/furnishing.h"
 #include "serve/root/subgroup.h"
+
+#define HOSTS_PID_NAMESPACE 0xEFFFFFFCU /* its inode, which the kernel fixes */
 
 static _Noreturn void become_clerk(const struct clerk_plan *plan, int socket)
 {
@@ -94,11 +98,24 @@ static _Noreturn void become_usher(const struct clerk_plan *plan, int channel, b
 	_exit(0);
 }
 
+/*
+ * When a container's pid 1 ends, the kernel kills all that is left. That is the service itself, or
+ * a parent such as tini that ends with it. systemd does not.
+ */
+static bool container_ends_with_us(void)
+{
+	struct stat own;
+
+	if (getpid() == 1)
+		return true;
+	return getppid() == 1 && !getenv("INVOCATION_ID") && stat("/proc/self/ns/pid", &own) == 0 &&
+	       own.st_ino != HOSTS_PID_NAMESPACE;
+}
+
 int usher_start(const struct clerk_plan *plan, const struct state_directory *state,
 		const struct languages *languages, struct error *err)
 {
-	/* When pid 1 ends, as the service is in a pod, the kernel kills all that is left. */
-	bool is_last = getpid() == 1;
+	bool is_last = container_ends_with_us();
 	AUTO_FREE struct arena arena = {0};
 	struct parcel *reply = arena_new(&arena, struct parcel);
 	AUTO_CLOSE int own = -1;
