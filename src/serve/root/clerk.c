@@ -342,25 +342,25 @@ static int join(struct clerk *clerk, struct error *err)
 
 /* All that a fresh clerk takes. What comes after START or JOIN is in attendant.c. */
 static const struct {
-	enum parcel_type type;
 	int (*serve)(struct clerk *clerk, struct error *err);
+	enum parcel_type type;
 	bool has_no_id;
 } requests[] = {
-	{PARCEL_LIST, list, true},
-	{PARCEL_REMOVE_SNAPSHOT, remove_snapshot, true},
-	{PARCEL_CREATE, create},
-	{PARCEL_DELETE, delete},
-	{PARCEL_RELABEL, relabel},
-	{PARCEL_PAUSE, freeze},
-	{PARCEL_PUT_AWAY, put_away},
-	{PARCEL_RESUME, resume},
-	{PARCEL_SET_HOSTS, set_hosts},
-	{PARCEL_MEASURE, measure},
-	{PARCEL_SNAPSHOT, snapshot},
-	{PARCEL_DIAL, dial},
-	{PARCEL_COMMANDS, list_commands},
-	{PARCEL_START, start},
-	{PARCEL_JOIN, join},
+	{list, PARCEL_LIST, true},
+	{remove_snapshot, PARCEL_REMOVE_SNAPSHOT, true},
+	{create, PARCEL_CREATE},
+	{delete, PARCEL_DELETE},
+	{relabel, PARCEL_RELABEL},
+	{freeze, PARCEL_PAUSE},
+	{put_away, PARCEL_PUT_AWAY},
+	{resume, PARCEL_RESUME},
+	{set_hosts, PARCEL_SET_HOSTS},
+	{measure, PARCEL_MEASURE},
+	{snapshot, PARCEL_SNAPSHOT},
+	{dial, PARCEL_DIAL},
+	{list_commands, PARCEL_COMMANDS},
+	{start, PARCEL_START},
+	{join, PARCEL_JOIN},
 };
 
 /* It gets ready while it waits, since it is usually forked ahead of need. */
