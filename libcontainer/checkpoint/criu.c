@@ -28,7 +28,10 @@ enum { EVENT_NAME = 1, EVENT_PID };
 enum { FEATURE_TRACKING = 1, FEATURE_LAZY_PAGES };
 enum { VERSION_MAJOR = 1, VERSION_MINOR };
 
-enum { OLDEST_MAJOR = 3, OLDEST_MINOR = 16, LONGEST_REPLY = 16384 };
+/* Older ones restore a process without its no_new_privs, and say nothing. */
+enum { OLDEST_MAJOR = 3, OLDEST_MINOR = 19 };
+
+enum { LONGEST_REPLY = 16384 };
 
 static const char *search_path(struct arena *arena)
 {

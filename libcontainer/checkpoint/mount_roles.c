@@ -1,7 +1,9 @@
 #include "checkpoint/mount_roles.h"
 
 #include <sched.h>
+#include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <sys/vfs.h>
 
 #include "base/fd.h"
@@ -17,7 +19,7 @@ struct mount_facts {
 	const struct mount *origin; /* the config's last mount that leads there, or NULL */
 	bool is_visible, is_bind, is_external;
 	mode_t mode;
-	struct file_identity top; /* of a slave */
+	struct file_identity top;
 	struct statfs space;
 };
 
@@ -68,11 +70,12 @@ int mount_roles_open(const struct subject *subject, const char *point, int flags
 
 static struct file_identity identity_of(int dir, const char *path)
 {
-	struct stat status;
+	struct statx status;
 
-	if (fstatat(dir, path, &status, AT_EMPTY_PATH) < 0)
+	if (statx(dir, path, AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, &status) < 0)
 		return (struct file_identity){0};
-	return (struct file_identity){true, status.st_dev, status.st_ino};
+	return (struct file_identity){true, makedev(status.stx_dev_major, status.stx_dev_minor),
+				      status.stx_ino};
 }
 
 static bool is_same_file(struct file_identity a, struct file_identity b)
@@ -88,7 +91,7 @@ static void look_at_points(struct mount_survey *survey)
 
 		facts->entry = entry;
 		facts->is_visible = facts_at(survey, fd, &facts->mode) == facts;
-		if (facts->is_visible && entry->slave)
+		if (facts->is_visible)
 			facts->top = identity_of(fd, "");
 		if (facts->is_visible && HAS_TYPE(facts, "overlay"))
 			fstatfs(fd, &facts->space);
@@ -97,17 +100,37 @@ static void look_at_points(struct mount_survey *survey)
 	}
 }
 
-static void find_origins(struct mount_survey *survey)
+/* Whether the config's mount must still be at its destination. */
+static bool must_show(const struct spec *spec, const struct mount *mount)
 {
-	FOR_EACH(mount, &survey->subject->spec->mounts) {
+	const struct capabilities *held = spec->process->capabilities;
+
+	for (const struct mount *later = mount + 1; later < spec->mounts.items + spec->mounts.count;
+	     later++)
+		if (path_below(mount->destination, later->destination))
+			return false;
+	return !held || !strings_contain(&held->bounding, "CAP_SYS_ADMIN");
+}
+
+static int find_origins(struct mount_survey *survey, struct error *err)
+{
+	const struct spec *spec = survey->subject->spec;
+
+	FOR_EACH(mount, &spec->mounts) {
 		AUTO_CLOSE int fd = inroot_open(survey->subject->root, mount->destination, O_PATH);
 		struct mount_facts *facts = facts_at(survey, fd, &(mode_t){0});
 
 		if (facts) {
 			facts->origin = mount;
 			facts->is_bind = mount_options_parse(survey->subject->arena, mount).bind;
+		} else if (must_show(spec, mount)) {
+			return fail(
+				err,
+				"the config has a mount on %s, and the container has none there",
+				mount->destination);
 		}
 	}
+	return 0;
 }
 
 /* Whether it shows a file system that the config made, and not one of the host's. */
@@ -176,21 +199,45 @@ static bool is_saved(const struct mount_survey *survey, const struct mount_facts
 	       text_equal(facts->origin->type, facts->entry->type);
 }
 
+static unsigned long flags_of(const struct mount_survey *survey, const struct mount_entry *entry)
+{
+	static const struct named_value flags[] = {{"ro", MS_RDONLY},
+						   {"nosuid", MS_NOSUID},
+						   {"nodev", MS_NODEV},
+						   {"noexec", MS_NOEXEC},
+						   {0}};
+	struct strings options = text_split(survey->subject->arena, entry->options, ",");
+	unsigned long found = 0;
+
+	for (const struct named_value *flag = flags; flag->name; flag++)
+		if (strings_contain(&options, flag->name))
+			found |= (unsigned)flag->value;
+	return found;
+}
+
 static void find_mount_around(const struct mount_survey *survey, const struct mount_facts *facts,
 			      struct mount_role *role)
 {
-	const struct mount_entry *around;
-	struct statx status;
+	const struct mount_entry *entry = facts->entry;
 
-	if (!facts->entry->slave || !facts->is_bind || survey->subject->hardening->remap ||
-	    strstr(facts->entry->options, "idmapped") ||
-	    !is_same_file(facts->top, identity_of(AT_FDCWD, facts->origin->source)) ||
-	    statx(AT_FDCWD, facts->origin->source, 0, STATX_MNT_ID, &status) < 0 ||
-	    (status.stx_attributes & STATX_ATTR_MOUNT_ROOT))
+	if (!role->key || !entry->slave || survey->subject->hardening->remap ||
+	    strstr(entry->options, "idmapped"))
 		return;
-	around = mount_table_find(survey->hosts, status.stx_mnt_id);
-	role->inside = around ? path_below(facts->entry->root, around->root) : NULL;
-	role->around = role->inside ? around->point : NULL;
+	FOR_EACH(around, survey->hosts) {
+		const char *inside = path_below(entry->root, around->root);
+
+		if (around->device != entry->device || !(around->shared || around->slave) ||
+		    !inside || !*inside || strstr(around->options, "idmapped") ||
+		    (flags_of(survey, around) & ~role->flags) ||
+		    !is_same_file(
+			    facts->top,
+			    identity_of(AT_FDCWD, arena_printf(survey->subject->arena, "%s/%s",
+							       around->point, inside))))
+			continue;
+		role->around = around->point;
+		role->inside = inside;
+		return;
+	}
 }
 
 static struct mount_role role_of(const struct mount_survey *survey, const struct mount_facts *facts)
@@ -201,6 +248,7 @@ static struct mount_role role_of(const struct mount_survey *survey, const struct
 				  .key = facts->is_external ? entry->point : NULL,
 				  .is_directory = S_ISDIR(facts->mode),
 				  .is_saved = is_saved(survey, facts),
+				  .flags = flags_of(survey, entry),
 				  .top = facts->top};
 
 	/* In a user namespace that key is the device's own, whose flags differ and are locked. */
@@ -232,7 +280,8 @@ int mount_roles_find(const struct subject *subject, struct mount_roles *roles, s
 	look_at_points(&survey);
 	if (!survey.root)
 		return fail(err, "the container's first process has left its root");
-	find_origins(&survey);
+	if (find_origins(&survey, err) < 0)
+		return -1;
 	*roles = (struct mount_roles){0};
 	for (struct mount_facts *facts = survey.facts; facts->entry; facts++) {
 		if (!facts->is_visible)
@@ -243,20 +292,31 @@ int mount_roles_find(const struct subject *subject, struct mount_roles *roles, s
 	return 0;
 }
 
+static int verify_one(const struct subject *subject, const struct mount_role *wanted,
+		      const struct mount_role *found, struct error *err)
+{
+	if (wanted->around && !is_same_file(wanted->top, found->top))
+		return fail(err, "the source of %s was replaced during the restore", wanted->point);
+	if (subject->hardening->checkpoint && (wanted->flags & ~found->flags))
+		return fail_code(
+			err, EPERM,
+			"the image's mount on %s lacks one of ro, nosuid, nodev and noexec, "
+			"which it must have under this config and policy",
+			wanted->point);
+	return 0;
+}
+
 int mount_roles_verify(const struct subject *subject, const struct mount_roles *roles,
 		       struct error *err)
 {
-	FOR_EACH(role, roles) {
-		AUTO_CLOSE int fd =
-			role->around ? mount_roles_open(subject, role->point, O_PATH) : -1;
-		struct statx status;
+	struct mount_roles restored;
 
-		/* The image may have no mount there. */
-		if (fd >= 0 && statx(fd, "", AT_EMPTY_PATH, 0, &status) == 0 &&
-		    (status.stx_attributes & STATX_ATTR_MOUNT_ROOT) &&
-		    !is_same_file(role->top, identity_of(fd, "")))
-			return fail(err, "the source of %s was replaced during the restore",
-				    role->point);
-	}
+	if (mount_roles_find(subject, &restored, err) < 0)
+		return -1;
+	FOR_EACH(wanted, roles)
+		FOR_EACH(found, &restored)
+			if (text_equal(wanted->point, found->point) &&
+			    verify_one(subject, wanted, found, err) < 0)
+				return -1;
 	return 0;
 }

@@ -12,6 +12,7 @@ struct mount_role {
 	const char *type;
 	const char *key; /* an external mount's name in the image; else NULL */
 	bool is_directory;
+	unsigned long flags; /* of MS_RDONLY, MS_NOSUID, MS_NODEV and MS_NOEXEC */
 
 	/* It is external, and holds files that end with the container. So we save them. */
 	bool is_saved;
@@ -35,10 +36,16 @@ struct mount_roles {
 /* runc's key for a file that is masked with the null device. */
 #define NULL_DEVICE_KEY "/dev/null"
 
-/* Of each mount that no other covers, parents first. The root is among them, without a key. */
+/*
+ * Of each mount that no other covers, parents first. The root is among them, without a key. Fails
+ * if one of the config's has moved, since a restore could not tell where it belongs.
+ */
 int mount_roles_find(const struct subject *subject, struct mount_roles *roles, struct error *err);
 
-/* Fails unless each `inside` led CRIU to the same file. The subject is the restored process. */
+/*
+ * The subject is the restored process. Fails unless each `inside` led CRIU to the same file and,
+ * where the policy has the key, no mount has lost a flag.
+ */
 int mount_roles_verify(const struct subject *subject, const struct mount_roles *roles,
 		       struct error *err);
 

@@ -232,7 +232,7 @@ static void describe_mounts(struct revival *revival, const struct subject *subje
 	const struct mount_roles *mounts = &revival->mounts;
 
 	rpc_options_put_strings(request, RPC_EXT_MNT, NULL_DEVICE_KEY,
-				staging_path(subject, mounts, mounts->count));
+				staging_path(subject, mounts, staging_null_index(mounts)));
 	FOR_EACH(mount, mounts) {
 		const char *path = staging_path(subject, mounts, (size_t)(mount - mounts->items));
 

@@ -112,6 +112,16 @@ int rpc_options_judge(const struct subject *subject, const struct checkpoint_opt
 				 "policy \"%s\" has \"kernel.restricted\", which rules out the "
 				 "annotation " CONFIG_ANNOTATION "; use " DEFAULT_CONFIG,
 				 subject->policy->name);
+
+	/* CRIU would take a user namespace that the workload made for the container's own. */
+	if (subject->hardening->checkpoint &&
+	    (subject->policy->namespaces.allow_nested ||
+	     (subject->hardening->remap && !subject->hardening->forbid_namespaces)))
+		return fail_code(
+			err, EPERM,
+			"policy \"%s\" lets the container make namespaces, which rules out a "
+			"checkpoint; see \"namespaces.allow_nested\"",
+			subject->policy->name);
 	return subject->hardening->remap ? judge_remap(subject, options, err) : 0;
 }
 

@@ -2,7 +2,6 @@
 
 #include <sched.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/fd.h"
@@ -41,19 +40,14 @@ static int clone_own(const struct subject *subject, int ours, int top)
 }
 
 /* With the bind's flags: where two binds show the same files, CRIU sets them only on the first. */
-static int clone_around(const struct mount_role *role, int top)
+static int clone_around(const struct mount_role *role)
 {
 	AUTO_CLOSE int around = open(role->around, O_PATH | O_CLOEXEC);
 	AUTO_CLOSE int tree = around < 0 ? -1 : mountfd_clone(around, REACH_TOP);
-	struct mount_flags flags = {0};
-	struct statvfs status;
 
-	if (tree < 0 || fstatvfs(top, &status) < 0)
+	if (tree < 0 || mountfd_set_flags(tree, REACH_TOP, (struct mount_flags){role->flags}) < 0)
 		return -1;
-
-	/* statvfs() numbers these four as mount() does. */
-	flags.set = status.f_flag & (MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC);
-	return mountfd_set_flags(tree, REACH_TOP, flags) < 0 ? -1 : fd_take(&tree);
+	return fd_take(&tree);
 }
 
 static int stage_one(const struct subject *subject, int ours, const struct mount_role *role,
@@ -65,7 +59,7 @@ static int stage_one(const struct subject *subject, int ours, const struct mount
 	struct stat status;
 
 	if (top >= 0)
-		tree = role->around ? clone_around(role, top) : clone_own(subject, ours, top);
+		tree = role->around ? clone_around(role) : clone_own(subject, ours, top);
 
 	/* runc's binds of cgroups are slaves. CRIU can make one only of a mount that propagates. */
 	if (tree >= 0 && !subject->hardening->checkpoint && role->type &&
@@ -78,14 +72,13 @@ static int stage_one(const struct subject *subject, int ours, const struct mount
 	return 0;
 }
 
-/* One of the masks, which has the flags for all of them; else the device itself. */
-static struct mount_role null_device_of(const struct mount_roles *mounts)
+size_t staging_null_index(const struct mount_roles *mounts)
 {
-	FOR_EACH(mount, mounts)
-		if (text_equal(mount->key, NULL_DEVICE_KEY) &&
-		    !text_equal(mount->point, NULL_DEVICE_KEY))
-			return *mount;
-	return (struct mount_role){.point = NULL_DEVICE_KEY};
+	size_t index = 0;
+
+	while (index < mounts->count && !text_equal(mounts->items[index].key, NULL_DEVICE_KEY))
+		index++;
+	return index;
 }
 
 int staging_enter(const struct subject *subject, struct error *err)
@@ -104,7 +97,7 @@ int staging_enter(const struct subject *subject, struct error *err)
 int staging_lay_out(const struct subject *subject, const struct mount_roles *mounts,
 		    struct error *err)
 {
-	const struct mount_role null_device = null_device_of(mounts);
+	const struct mount_role null_device = {.point = NULL_DEVICE_KEY};
 	AUTO_CLOSE int null = mount_roles_open(subject, null_device.point, O_PATH);
 	AUTO_CLOSE int ours = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
 

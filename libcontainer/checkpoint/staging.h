@@ -10,6 +10,9 @@
 const char *staging_path(const struct subject *subject, const struct mount_roles *mounts,
 			 size_t index);
 
+/* What stands for NULL_DEVICE_KEY: a mount with that key, which has the flags for all of them. */
+size_t staging_null_index(const struct mount_roles *mounts);
+
 /* Where that tmpfs is. */
 const char *staging_top(const struct subject *subject);
 

@@ -253,7 +253,7 @@ static struct finding try_criu(struct runtime *runtime, const struct policy *pol
 		runtime->host.privileged && criu_probe(runtime->arena, &abilities, &gap) == 0;
 	if (!finding.available) {
 		finding.problem = arena_strdup(runtime->arena, gap.text);
-		finding.fix = "run as root, with the package criu installed";
+		finding.fix = "run as root, with CRIU 3.19 or later installed";
 	}
 	return finding;
 }

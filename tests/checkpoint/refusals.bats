@@ -159,6 +159,33 @@ refused() {
 	expect_same_shell
 }
 
+@test "a policy that allows nested namespaces refuses a checkpoint" {
+	keyed hardened '"namespaces": {"allow_nested": true}'
+	begin
+	rt_fails 1 "lets the container make namespaces" checkpoint "$ID"
+	expect_same_shell
+}
+
+@test "a mount that the container has moved is refused, and none comes back writable" {
+	local binds='bind("closed"; "/tmp/a/x"; "bind ro") | bind("open"; "/tmp/b/x"; "bind")'
+	mkdir closed open
+	keyed unmapped
+	begin "$binds"
+	ask 'mv /tmp/a /tmp/c'
+	rt_fails 1 "the config has a mount on /tmp/a/x" checkpoint "$ID"
+	ask 'mv /tmp/b /tmp/a; mv /tmp/c /tmp/b'
+	rt checkpoint "$ID"
+	refused "the image's mount on /tmp/a/x lacks one of ro"
+}
+
+@test "a CRIU that would drop no_new_privs is refused" {
+	# It answers the first request with the version 3.18, on its socket.
+	printf '%s\n' '#!/bin/sh' 'head -c 2 <&3 >/dev/null' 'printf "\010\012\020\001\122\004\010\003\020\022" >&3' >criu
+	chmod +x criu
+	begin
+	PATH=$WORK:$PATH rt_fails 1 "CRIU 3.18 is too old" checkpoint "$ID"
+}
+
 @test "a remap refuses the state that it could not bring back" {
 	need_remap
 	keyed hardened

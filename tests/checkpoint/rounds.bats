@@ -339,7 +339,6 @@ layers() {
 }
 
 @test "a config's own user namespace may get another range" {
-	need_remap
 	chown -R 100000:200000 rootfs/{dev,proc,sys,shared}
 	begin userns
 	rt checkpoint "$ID"
