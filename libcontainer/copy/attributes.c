@@ -6,6 +6,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "base/log.h"
 #include "base/text.h"
 
 int attributes_set_access(int fd, struct owner owner, const mode_t *mode, struct error *err)
@@ -44,9 +45,14 @@ int attributes_set_times(int fd, const struct stat *source, struct error *err)
 	return 0;
 }
 
+static bool is_overlays(const char *name)
+{
+	return text_after(name, "trusted.overlay.") || text_after(name, "user.overlay.");
+}
+
 static bool is_kept(const struct copy *copy, const char *name)
 {
-	if (text_after(name, "trusted.overlay.") || text_after(name, "user.overlay."))
+	if (is_overlays(name))
 		return copy->style == COPY_LAYER;
 	return copy->style != COPY_PLAIN || !text_equal(name, "security.capability");
 }
@@ -88,9 +94,14 @@ static int mirror_one(const struct copy *copy, int from, int to, const char *nam
 
 	/* ext4 says that it is full when one file's attributes outgrow a block. */
 	if (errno == ENOSPC && fstatvfs(to, &usage) == 0)
-		errno = usage.f_bavail > XATTR_SIZE_MAX / usage.f_frsize && usage.f_favail ? E2BIG
-											   : ENOSPC;
-	return fail_errno(err, "set the attribute %s", name);
+		errno = usage.f_bavail > XATTR_SIZE_MAX / usage.f_frsize &&
+					(usage.f_favail || !usage.f_files)
+				? E2BIG
+				: ENOSPC;
+	if (copy->style != COPY_LAYER || (errno != E2BIG && errno != ERANGE))
+		return fail_errno(err, "set the attribute %s", name);
+	log_warning("a file's attribute %s is too large for the disk, and was left out", name);
+	return 0;
 }
 
 /* A source that cannot hold an attribute, as tmpfs before Linux 6.6, has not lost it either. */
@@ -114,8 +125,13 @@ int attributes_mirror_extended(const struct copy *copy, int from, int to, struct
 		if (!strings_contain(&wanted, *name) && !text_equal(*name, "security.selinux") &&
 		    can_hold(from, *name) && fremovexattr(to, *name) < 0)
 			return fail_errno(err, "remove the attribute %s", *name);
+
+	/* An overlay's own come first, while there is room. */
 	FOR_EACH(name, &wanted)
-		if (mirror_one(copy, from, to, *name, err) < 0)
+		if (is_overlays(*name) && mirror_one(copy, from, to, *name, err) < 0)
+			return -1;
+	FOR_EACH(name, &wanted)
+		if (!is_overlays(*name) && mirror_one(copy, from, to, *name, err) < 0)
 			return -1;
 	return 0;
 }

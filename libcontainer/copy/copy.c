@@ -115,6 +115,20 @@ static int descend(struct walk *walk, const struct copy_entry *entry, struct err
 		      : enter(walk, &from, &to, entry->name, takes_attributes(copy, entry), err);
 }
 
+/* As in a copy of a bind into that bind. */
+static bool is_destination(const struct walk *walk, const struct copy_entry *entry)
+{
+	const struct copy *copy = walk->copy;
+	struct stat top;
+
+	if (copy->style != COPY_PLAIN || !S_ISDIR(entry->source.st_mode) ||
+	    fstat(walk->top, &top) < 0 || !is_same_inode(&top, &entry->source))
+		return false;
+	if (copy->left_out)
+		copy->left_out(copy->context, walk->path.data, "the copy itself");
+	return true;
+}
+
 static int visit(struct walk *walk, const char *name, struct error *err)
 {
 	struct copy_entry entry = {.dir = walk->to, .name = name};
@@ -126,7 +140,7 @@ static int visit(struct walk *walk, const char *name, struct error *err)
 	if (below_look(walk->from, name, &entry.source, err) < 0 ||
 	    below_look(walk->to, name, &entry.old, err) < 0)
 		return err->code == EXDEV && copy->skips_mounts ? 0 : -1;
-	if (entry_is_spared(copy, &entry, walk->path.data))
+	if (entry_is_spared(copy, &entry, walk->path.data) || is_destination(walk, &entry))
 		return 0;
 	if (!entry.source.st_mode)
 		return copy_mirrors(copy) ? copy_remove(walk->to, name, err) : 0;

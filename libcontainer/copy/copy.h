@@ -57,7 +57,11 @@ enum copy_style {
 	 */
 	COPY_MIRROR,
 
-	/* A mirror of an overlay's layer: whiteouts and overlayfs's attributes too. */
+	/*
+	 * A mirror of an overlay's layer: whiteouts and overlayfs's attributes too. An attribute
+	 * that is too large for the destination is left out with a warning, so that it costs no
+	 * file.
+	 */
 	COPY_LAYER,
 };
 

@@ -211,6 +211,10 @@ int leaf_copy(struct walk *walk, struct copy_entry *entry, struct error *err)
 		return 0;
 	if (first && !cannot_link(err))
 		return -1;
+
+	/* The names that follow are then this copy's, and not one more copy each. */
+	if (first && err->code == EMLINK)
+		tdelete(first, &walk->linked_sources, compare_inodes);
 	if (is_mirrored_already(walk, entry, target))
 		remember(walk, &walk->kept_targets, &entry->old, entry->name);
 	else if ((S_ISREG(mode) ? put_file(walk, entry, err) : entry_put_node(entry, target, err)) <

@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/number.h"
 #include "workspace/entering.h"
+#include "workspace/host_paths.h"
 #include "workspace/life.h"
 #include "workspace/racks.h"
 #include "workspace/tidying.h"
@@ -57,6 +58,20 @@ static int check_storable(const char *text, struct error *err)
 	return 0;
 }
 
+static int check_record(const struct workspace_record *record, struct error *err)
+{
+	const struct basis *basis = &record->basis;
+
+	FOR_EACH(assignment, &basis->env)
+		if (check_storable(*assignment, err) < 0)
+			return -1;
+	FOR_EACH(bind, &record->binds)
+		if (check_storable(bind->source, err) < 0 ||
+		    check_storable(bind->destination, err) < 0)
+			return -1;
+	return check_storable(basis->workdir, err) < 0 ? -1 : check_storable(basis->rootfs, err);
+}
+
 static int check_description(const struct workspace_description *description, struct error *err)
 {
 	const struct job_description *job = &description->job;
@@ -65,14 +80,7 @@ static int check_description(const struct workspace_description *description, st
 		return fail(err, "\"%.200s\" cannot be the id of a workspace", description->id);
 	if (description->snapshot && (job->image || job->rootfs))
 		return fail(err, "a snapshot brings its own root, so no other can be named");
-	FOR_EACH(assignment, &job->env)
-		if (check_storable(*assignment, err) < 0)
-			return -1;
-	FOR_EACH(bind, &job->binds)
-		if (check_storable(bind->source, err) < 0 ||
-		    check_storable(bind->destination, err) < 0)
-			return -1;
-	return check_storable(job->workdir, err) < 0 ? -1 : check_storable(job->rootfs, err);
+	return 0;
 }
 
 static int choose_basis(struct workspace *workspace,
@@ -124,8 +132,10 @@ static int write_record(struct workspace *workspace,
 	if (description->snapshot &&
 	    (layers = rack_lock(&workspace->all, RACK_LAYERS, LOCK_SH, err)) < 0)
 		return -1;
-	if (choose_basis(workspace, description, &record->basis, err) < 0 ||
-	    ports_listen(&record->ports, err) < 0)
+	if (choose_basis(workspace, description, &record->basis, err) < 0)
+		return -1;
+	host_paths_resolve(&workspace->arena, record);
+	if (check_record(record, err) < 0 || ports_listen(&record->ports, err) < 0)
 		return -1;
 
 	/* Until its files are on the disk, which flushes this too, it is worth no wait. */

@@ -9,6 +9,7 @@
 #include "workspace/racks.h"
 #include "workspace/steward.h"
 #include "workspace/tidying.h"
+#include "workspace/upper.h"
 #include "workspace/waking.h"
 
 int workspace_open_network(struct workspace *workspace, struct error *err)
@@ -71,7 +72,9 @@ static int provide_proxy(struct workspace *workspace, struct error *err)
 
 int workspace_staff(struct workspace *workspace, struct error *err)
 {
-	return provide_proxy(workspace, err) < 0 ? -1 : steward_appoint(workspace, err);
+	if (upper_provide_holder(workspace, err) < 0 || provide_proxy(workspace, err) < 0)
+		return -1;
+	return steward_appoint(workspace, err);
 }
 
 int workspace_mend(struct workspace *workspace, struct error *err)

@@ -16,7 +16,7 @@ struct workspace *workspace_enter(const struct workspaces *all, const char *id, 
 /* That clearing alone, for a locked workspace with its record. Returns 1 if it is awake, else 0. */
 int workspace_mend(struct workspace *workspace, struct error *err);
 
-/* For one that is awake: starts its proxy where it needs one and has none, and then its steward. */
+/* For one that is awake: starts the holder, the proxy and the steward that it needs and lacks. */
 int workspace_staff(struct workspace *workspace, struct error *err);
 
 /* The network namespace of one that is awake. */

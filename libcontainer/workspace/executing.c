@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -25,6 +26,9 @@
 #define STEWARDS_DELAY NS_PER_SECOND
 
 #define MOST_STACK_BYTES (256 * MIB) /* each thread's is as large */
+
+/* As on ext4. A tmpfs takes a larger file of holes, which could then not be put away. */
+#define MOST_FILE_BYTES (16384 * GIB - 4096)
 
 struct guest {
 	struct execution execution; /* first */
@@ -144,6 +148,16 @@ static int add_user(struct guest *guest, const char *user, struct job_role *role
 	return 0;
 }
 
+static void limit_file_size(struct process *process)
+{
+	FOR_EACH(limit, &process->rlimits) {
+		if (limit->type == RLIMIT_FSIZE) {
+			limit->soft = MIN(limit->soft, MOST_FILE_BYTES);
+			limit->hard = MIN(limit->hard, MOST_FILE_BYTES);
+		}
+	}
+}
+
 static int make_process(struct guest *guest, const struct workspace_command *command,
 			struct error *err)
 {
@@ -169,6 +183,7 @@ static int make_process(struct guest *guest, const struct workspace_command *com
 	guest->process = process = job_make_process(&workspace->runtime, &job, &role);
 	if (command->workdir)
 		process->cwd = path_absolute(arena, process->cwd, command->workdir);
+	limit_file_size(process);
 	process->terminal = command->terminal;
 	process->console_size = command->terminal_size;
 

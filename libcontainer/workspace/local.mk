@@ -7,8 +7,12 @@ libcontainer_a_SOURCES += \
 	libcontainer/workspace/executing.c \
 	libcontainer/workspace/upper.c \
 	libcontainer/workspace/upper.h \
+	libcontainer/workspace/host_paths.c \
+	libcontainer/workspace/host_paths.h \
 	libcontainer/workspace/life.c \
 	libcontainer/workspace/life.h \
+	libcontainer/workspace/obstacles.c \
+	libcontainer/workspace/obstacles.h \
 	libcontainer/workspace/opened.c \
 	libcontainer/workspace/opened.h \
 	libcontainer/workspace/owner_rights.c \

@@ -9,7 +9,7 @@
  *     steward.sock       see steward.h
  *     executions/NAME    a link for each that runs; see roster.h
  *
- * The proxy's files are there too.
+ * The proxy's files are there too. A copy into the workspace holds a shared lock on that directory.
  */
 #pragma once
 

@@ -80,26 +80,35 @@ static void narrow(struct room *room, uint64_t whole, uint64_t taken, const char
 		*room = (struct room){left, why};
 }
 
-static int find_room(struct workspace *workspace, uint64_t most_bytes, struct room *room,
-		     struct error *err)
+static int narrow_to_store(struct workspace *workspace, struct room *room, struct error *err)
 {
 	struct arena *arena = &workspace->arena;
 	struct settings settings;
-	struct statvfs disk;
 	uint64_t used = 0;
 	uint64_t cap;
 
 	if (settings_load(arena, &settings, err) < 0 || measure_layers(workspace, &used, err) < 0)
 		return -1;
-	if (fstatvfs(workspace->dir, &disk) < 0)
-		return fail_errno(err, "measure %s", workspace->all.store);
 	cap = settings.snapshot_store_bytes ?: UINT64_MAX;
-	*room = (struct room){most_bytes ?: UINT64_MAX, "its files are larger than it may be"};
 	narrow(room, cap, used,
 	       arena_printf(arena,
 			    "snapshots may take %s in all; remove some, or raise snapshot_store "
 			    "in " SETTINGS_FILE,
 			    format_size(arena, cap)));
+	return 0;
+}
+
+static int find_room(struct workspace *workspace, uint64_t most_bytes, struct room *room,
+		     struct error *err)
+{
+	struct arena *arena = &workspace->arena;
+	struct statvfs disk;
+
+	*room = (struct room){most_bytes ?: UINT64_MAX, "its files are larger than it may be"};
+	if (narrow_to_store(workspace, room, err) < 0)
+		return -1;
+	if (fstatvfs(workspace->dir, &disk) < 0)
+		return fail_errno(err, "measure %s", workspace->all.store);
 	narrow(room, disk.f_bavail * disk.f_frsize,
 	       MIN(disk.f_blocks * disk.f_frsize / FREE_SHARE, MOST_KEPT_FREE),
 	       arena_printf(arena, "it would all but fill the disk of %s", workspace->all.store));
@@ -122,7 +131,19 @@ static int copy_frozen(struct workspace *workspace, int draft, uint64_t most_byt
 	if (!opened_has_mark(workspace, MARK_PAUSED) &&
 	    life_set_frozen(workspace, false, result < 0 ? &later : err) < 0)
 		return -1;
+	if (result == 0 && syncfs(draft) < 0)
+		return fail_errno(err, "flush its files to the disk");
 	return result;
+}
+
+/* Another snapshot may have taken the room while this one was copied. It is on the disk already. */
+static int check_store_has_room(struct workspace *workspace, uint64_t bytes, struct error *err)
+{
+	struct room room = {UINT64_MAX};
+
+	if (narrow_to_store(workspace, &room, err) < 0)
+		return -1;
+	return bytes > room.bytes ? fail_code(err, EFBIG, "%s", room.why) : 0;
 }
 
 static int check_name_is_free(int rack, const char *file, struct error *err)
@@ -161,6 +182,7 @@ static int publish(struct workspace *workspace, int rack, const char *file, int 
 	FOR_EACH(earlier, &workspace->record.basis.layers)
 		strings_add(arena, &record->basis.layers, *earlier);
 	if (layers < 0 || check_name_is_free(rack, file, err) < 0 ||
+	    check_store_has_room(workspace, record->bytes, err) < 0 ||
 	    pin_image(workspace, file, &image, err) < 0 ||
 	    stored_record_write(draft, "snapshot.json", &snapshot_record_type, record, true, err) <
 		    0)
@@ -201,19 +223,35 @@ static int take(struct workspace *workspace, const struct snapshot_request *requ
 	return result;
 }
 
+/* No freezer stops a copy into it. The wait for that must not hold up other calls. */
+static struct workspace *enter_between_copies(const struct workspaces *all, const char *id,
+					      enum need need, struct error *err)
+{
+	for (;;) {
+		struct workspace *workspace = workspace_enter(all, id, need, err);
+
+		if (!workspace || workspace->live < 0 ||
+		    flock(workspace->live, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+			return workspace;
+		opened_unlock(workspace);
+		TEMP_FAILURE_RETRY(flock(workspace->live, LOCK_EX));
+		opened_close(&workspace);
+	}
+}
+
 int workspace_snapshot(const struct workspaces *all, const char *id,
 		       const struct snapshot_request *request, struct error *err)
 {
 	AUTO_FREE struct arena arena = {0};
 	const char *file = snapshot_file_name(&arena, request->name, err);
 	AUTO_WORKSPACE struct workspace *workspace =
-		file ? workspace_enter(all, id, NEED_AS_IT_IS, err) : NULL;
+		file ? enter_between_copies(all, id, NEED_AS_IT_IS, err) : NULL;
 	int result;
 
 	/* One that was never saved has no files but those that waking makes. */
 	if (workspace && workspace->container.dir < 0 && !opened_has_mark(workspace, SAVED_FILES)) {
 		opened_close(&workspace);
-		workspace = workspace_enter(all, id, NEED_AWAKE, err);
+		workspace = enter_between_copies(all, id, NEED_AWAKE, err);
 	}
 	if (!workspace)
 		return -1;

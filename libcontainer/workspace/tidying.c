@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #include "base/fd.h"
 #include "base/log.h"
@@ -33,7 +34,7 @@ static int add_layers_of(struct arena *arena, const char *path, bool is_snapshot
 
 /* A workspace that is finished meanwhile moves from the first of these racks to the second. */
 static int find_needed_layers(struct arena *arena, const struct workspaces *all,
-			      const char *but_for, struct strings *layers, struct error *err)
+			      struct strings *layers, struct error *err)
 {
 	static const char *const racks[] = {RACK_PENDING, RACK_WORKSPACES, RACK_SNAPSHOTS};
 
@@ -43,7 +44,7 @@ static int find_needed_layers(struct arena *arena, const struct workspaces *all,
 		if (rack_list(arena, all, racks[i], &names, err) < 0)
 			return -1;
 		FOR_EACH(name, &names)
-			if (**name != '.' && (i || !text_equal(*name, but_for)) &&
+			if (**name != '.' &&
 			    add_layers_of(arena, rack_path(arena, all, racks[i], *name),
 					  text_equal(racks[i], RACK_SNAPSHOTS), layers, err) < 0)
 				return -1;
@@ -52,8 +53,7 @@ static int find_needed_layers(struct arena *arena, const struct workspaces *all,
 }
 
 /* Where a record cannot be read, any layer may be needed. */
-static int take_in_unneeded_layers(const struct workspaces *all, const char *name, int dir,
-				   struct error *err)
+static int take_in_unneeded_layers(const struct workspaces *all, int dir, struct error *err)
 {
 	AUTO_FREE struct arena arena = {0};
 	AUTO_CLOSE int rack = rack_lock(all, RACK_LAYERS, LOCK_EX, err);
@@ -61,7 +61,7 @@ static int take_in_unneeded_layers(const struct workspaces *all, const char *nam
 	struct strings layers;
 
 	if (rack < 0 || rack_list(&arena, all, RACK_LAYERS, &layers, err) < 0 ||
-	    (layers.count && find_needed_layers(&arena, all, name, &needed, err) < 0))
+	    (layers.count && find_needed_layers(&arena, all, &needed, err) < 0))
 		return -1;
 	FOR_EACH(layer, &layers)
 		if (!strings_contain(&needed, *layer) && renameat(rack, *layer, dir, *layer) < 0)
@@ -84,7 +84,10 @@ int tidy_pending(const struct workspaces *all, const char *name, int dir, bool f
 
 	if (rack < 0 || (workspace_id_is_valid(name) && end_workspace(all, name, err) < 0))
 		return -1;
-	if (frees_layers && take_in_unneeded_layers(all, name, dir, &kept) < 0)
+
+	/* Of two that are destroyed at once, each would else leave a layer for the other's sake. */
+	unlinkat(dir, WORKSPACE_RECORD_FILE, 0);
+	if (frees_layers && take_in_unneeded_layers(all, dir, &kept) < 0)
 		log_warning("the files of removed snapshots are kept: %s", kept.text);
 	return owner_remove(&all->runtime->host, rack, name, err);
 }

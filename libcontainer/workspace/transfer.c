@@ -5,10 +5,13 @@
  */
 #include <grp.h>
 #include <linux/capability.h>
+#include <linux/magic.h>
 #include <sched.h>
 #include <sys/capability.h>
+#include <sys/file.h>
 #include <sys/fsuid.h>
 #include <sys/socket.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #include "base/fd.h"
@@ -22,6 +25,7 @@
 #include "sandbox/job_config.h"
 #include "sandbox/other_kernel.h"
 #include "workspace/entering.h"
+#include "workspace/host_paths.h"
 #include "workspace/steward.h"
 
 enum { DEEPEST_COPY = 256 };
@@ -64,6 +68,15 @@ static int open_as_user(int root, const char *path, enum purpose purpose)
 	return inroot_open(root, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
 }
 
+/* We would read below it with our own rights, and some of those files have no end. */
+static bool is_kernels(const struct workspace *workspace, int fd)
+{
+	struct statfs system;
+
+	return fstatfs(fd, &system) < 0 || system.f_type == PROC_SUPER_MAGIC ||
+	       other_kernel_covers(&workspace->container, fd);
+}
+
 static int open_inside(struct workspace *workspace, const char *path, enum purpose purpose,
 		       struct error *err)
 {
@@ -88,7 +101,7 @@ static int open_inside(struct workspace *workspace, const char *path, enum purpo
 	if (pid > 0 && process_reap(pid) >= 0)
 		socket_receive(ends[0], &code, sizeof(code), &opened);
 	close(ends[0]);
-	if (opened >= 0 && other_kernel_covers(&workspace->container, opened)) {
+	if (opened >= 0 && is_kernels(workspace, opened)) {
 		close(opened);
 		return fail_code(err, EPERM,
 				 "%s in the workspace is its kernel's own; use exec to reach it",
@@ -100,9 +113,16 @@ static int open_inside(struct workspace *workspace, const char *path, enum purpo
 			  : opened;
 }
 
+static const char *working_directory(struct workspace *workspace)
+{
+	const struct job_description job = record_describe_job(&workspace->record);
+
+	return job_make_process(&workspace->runtime, &job, &(struct job_role){0})->cwd;
+}
+
 /* A copy can take long, so it holds no lock, but counts as use for as long as *use is open. */
 static struct workspace *begin(const struct workspaces *all, const char *id, const char **path,
-			       int *use, struct error *err)
+			       bool writes, int *use, struct error *err)
 {
 	struct workspace *workspace = workspace_enter(all, id, NEED_AWAKE, err);
 	const struct blueprint *blueprint =
@@ -113,8 +133,10 @@ static struct workspace *begin(const struct workspaces *all, const char *id, con
 		return NULL;
 	}
 	*use = steward_announce_use(workspace);
+	if (writes)
+		TEMP_FAILURE_RETRY(flock(workspace->live, LOCK_SH));
 	if (**path != '/')
-		*path = arena_printf(&workspace->arena, "%s/%s", blueprint->spec.process->cwd,
+		*path = arena_printf(&workspace->arena, "%s/%s", working_directory(workspace),
 				     *path);
 	opened_unlock(workspace);
 	return workspace;
@@ -177,7 +199,7 @@ int workspace_copy_in(const struct workspaces *all, const char *id, const char *
 		      const char *path, struct error *err)
 {
 	AUTO_CLOSE int use = -1;
-	AUTO_WORKSPACE struct workspace *workspace = begin(all, id, &path, &use, err);
+	AUTO_WORKSPACE struct workspace *workspace = begin(all, id, &path, true, &use, err);
 	const struct host *host = &all->runtime->host;
 	struct copy copy = {COPY_PLAIN, .depth_limit = DEEPEST_COPY, .keeps_all_links = true,
 			    .left_out = warn_of_omission};
@@ -189,9 +211,9 @@ int workspace_copy_in(const struct workspaces *all, const char *id, const char *
 
 	if (!workspace)
 		return -1;
-	from = open(source, O_RDONLY | O_NOCTTY | O_CLOEXEC);
+	from = host_path_open(&workspace->record, source, O_RDONLY | O_NOCTTY, err);
 	if (from < 0)
-		return fail_errno(err, "open %s", source);
+		return -1;
 	copy.owner = job_owner(workspace->container.blueprint);
 	dir = find_place(workspace, path, &placing, err);
 	if (dir < 0 || write_as(copy.owner, err) < 0)
@@ -203,28 +225,34 @@ int workspace_copy_in(const struct workspaces *all, const char *id, const char *
 	return opened_lock(workspace, true, err) < 0 ? -1 : check_still_awake(workspace, err);
 }
 
+static int find_place_outside(struct workspace *workspace, const char *path,
+			      struct placing *placing, struct error *err)
+{
+	placing->name = ".";
+	placing->dir = host_path_open(&workspace->record, path, O_PATH | O_DIRECTORY, err);
+	if (placing->dir >= 0 || (err->code != ENOENT && err->code != ENOTDIR))
+		return placing->dir;
+	placing->is_directory = path_names_directory(path);
+	path = path_absolute(&workspace->arena, "/", path);
+	placing->name = path_name(path);
+	path = path_parent(&workspace->arena, path);
+	return placing->dir = host_path_open(&workspace->record, path, O_PATH | O_DIRECTORY, err);
+}
+
 int workspace_copy_out(const struct workspaces *all, const char *id, const char *path,
 		       const char *destination, struct error *err)
 {
 	AUTO_CLOSE int use = -1;
-	AUTO_WORKSPACE struct workspace *workspace = begin(all, id, &path, &use, err);
+	AUTO_WORKSPACE struct workspace *workspace = begin(all, id, &path, false, &use, err);
 	struct copy copy = {COPY_PLAIN,	     OWNER_CALLER,	   .depth_limit = DEEPEST_COPY,
 			    .goes_on = true, .skips_mounts = true, .left_out = warn_of_omission};
 	AUTO_CLOSE int from = workspace ? open_inside(workspace, path, TO_READ, err) : -1;
-	AUTO_CLOSE int dir = from < 0 ? -1 : open(destination, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	struct placing placing = {dir, "."};
+	struct placing placing = {0};
+	AUTO_CLOSE int dir =
+		from < 0 ? -1 : find_place_outside(workspace, destination, &placing, err);
 
-	if (from < 0)
-		return -1;
-	if (dir < 0) {
-		const char *whole = path_absolute(&workspace->arena, "/", destination);
-
-		dir = open(path_parent(&workspace->arena, whole), O_PATH | O_DIRECTORY | O_CLOEXEC);
-		placing =
-			(struct placing){dir, path_name(whole), path_names_directory(destination)};
-	}
 	if (dir < 0)
-		return fail_errno(err, "open the directory of %s", destination);
+		return -1;
 	if (copy_to_place(&copy, from, name_of_copy(&workspace->arena, path), &placing, err) < 0)
 		return fail_context(err, "copy %s to %s", path, destination);
 	return 0;

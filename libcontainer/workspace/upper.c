@@ -5,6 +5,7 @@
 #include <sys/mount.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/fd.h"
 #include "base/process.h"
 #include "keeper/aside.h"
@@ -57,18 +58,30 @@ int upper_hold(struct workspace *workspace, struct error *err)
 	return 0;
 }
 
-static int borrow_from(struct workspace *workspace, const char *name)
+/* One that lives and cannot be asked has the files all the same, so that error is not ENOENT. */
+static int borrow_from(struct workspace *workspace, const char *name, struct error *err)
 {
 	struct attendant attendant;
-	struct error gone;
-	AUTO_CLOSE int pidfd = attendant_open(workspace->live, name, &attendant, &gone);
+	AUTO_CLOSE int pidfd = attendant_open(workspace->live, name, &attendant, err);
 	AUTO_CLOSE int upper = -1;
 
-	if (pidfd >= 0)
+	if (pidfd < 0 && err->code != ENOENT && err->code != ESRCH)
+		return -1;
+	if (pidfd >= 0) {
 		upper = open(arena_printf(&workspace->arena, "/proc/%d/fd/%" PRIu64, attendant.pid,
 					  attendant.value),
 			     O_PATH | O_DIRECTORY | O_CLOEXEC);
-	return upper >= 0 && process_await_end(pidfd, 0) == 0 ? fd_take(&upper) : -1;
+		if (upper < 0)
+			error_set(err, EACCES,
+				  "reach its files through its %s: %s; call as the user and the "
+				  "group that woke it",
+				  name, errno_text(errno));
+	}
+	/* A process that is ending loses its descriptors first. */
+	if (pidfd < 0 ||
+	    process_await_end(pidfd, upper < 0 ? deadline_after(NS_PER_SECOND) : 0) > 0)
+		return fail_code(err, ENOENT, "its files are not in memory");
+	return fd_take(&upper);
 }
 
 /* The mount may be in another mount namespace, such as that of a service that has restarted. */
@@ -82,10 +95,24 @@ int upper_open(struct workspace *workspace, struct error *err)
 		return fail_errno(err, "stat its files");
 	if (upper >= 0 && (status.stx_attributes & STATX_ATTR_MOUNT_ROOT))
 		return fd_take(&upper);
-	fd_replace(&upper, borrow_from(workspace, ATTENDANT_STEWARD));
-	if (upper < 0)
-		upper = borrow_from(workspace, ATTENDANT_HOLDER);
-	return upper < 0 ? fail_code(err, ENOENT, "its files are not in memory") : fd_take(&upper);
+	fd_replace(&upper, borrow_from(workspace, ATTENDANT_STEWARD, err));
+	if (upper < 0 && err->code == ENOENT)
+		upper = borrow_from(workspace, ATTENDANT_HOLDER, err);
+	return fd_take(&upper);
+}
+
+int upper_provide_holder(struct workspace *workspace, struct error *err)
+{
+	AUTO_CLOSE int holder = -1;
+	AUTO_CLOSE int upper = -1;
+
+	if (workspace->runtime.host.privileged)
+		return 0;
+	holder = attendant_open(workspace->live, ATTENDANT_HOLDER, &(struct attendant){0}, err);
+	if (holder >= 0)
+		return 0;
+	upper = upper_open(workspace, err);
+	return upper < 0 ? -1 : appoint_holder(workspace, upper, err);
 }
 
 const char *upper_mount_point(struct workspace *workspace)
@@ -152,11 +179,13 @@ int upper_copy(struct workspace *workspace, int dir, const char *name, uint64_t 
 			      err) < 0)
 		return -1;
 	*bytes = transfer.bytes;
-	return syncfs(to) < 0 ? fail_errno(err, "flush its files to the disk") : 0;
+	return 0;
 }
 
 static int put_draft_in_place(int dir, struct error *err)
 {
+	if (syncfs(dir) < 0)
+		return fail_errno(err, "flush them to the disk");
 	if ((renameat2(dir, DRAFT, dir, SAVED_FILES, RENAME_EXCHANGE) < 0 &&
 	     (errno != ENOENT || renameat(dir, DRAFT, dir, SAVED_FILES) < 0)) ||
 	    fsync(dir) < 0)

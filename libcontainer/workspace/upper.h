@@ -13,6 +13,9 @@
 /* Takes over the upper layer of the container that was just created. */
 int upper_hold(struct workspace *workspace, struct error *err);
 
+/* Starts another holder where one is needed and has been killed. */
+int upper_provide_holder(struct workspace *workspace, struct error *err);
+
 const char *upper_mount_point(struct workspace *workspace);
 
 /* The error is ENOENT where nothing holds it. */
@@ -22,8 +25,8 @@ int upper_open(struct workspace *workspace, struct error *err);
 int upper_release(struct workspace *workspace, struct error *err);
 
 /*
- * Copies them, from memory or else as they were saved, into the new directory `name` of `dir`, and
- * flushes that. No process of the workspace may be running. A `byte_limit` of 0 is none.
+ * Copies them, from memory or else as they were saved, into the new directory `name` of `dir`,
+ * unflushed. No process of the workspace may be running. A `byte_limit` of 0 is none.
  */
 int upper_copy(struct workspace *workspace, int dir, const char *name, uint64_t byte_limit,
 	       uint64_t *bytes, struct error *err);

@@ -11,6 +11,8 @@
 #include "proxy/proxy.h"
 #include "sandbox/job_config.h"
 #include "sandbox/skeleton.h"
+#include "workspace/host_paths.h"
+#include "workspace/obstacles.h"
 #include "workspace/racks.h"
 #include "workspace/upper.h"
 
@@ -83,10 +85,14 @@ static int configure(struct workspace *workspace, const struct job_layers *layer
 		return -1;
 	job.image = job.image ? &image : NULL;
 	job.policy = &policy;
-	if (add_init(workspace, &job, &policy, err) < 0 ||
+	if (host_paths_check(record, err) < 0 || add_init(workspace, &job, &policy, err) < 0 ||
 	    job_configure_with(&workspace->runtime, &job, layers, request->spec, request->policy,
 			       err) < 0)
 		return -1;
+
+	/* It has had its working directory made, and may since have put anything in its place. */
+	if (layers->saved)
+		request->spec->process->cwd = "/";
 	if (record->cgroup)
 		request->spec->platform.cgroups_path =
 			arena_printf(&workspace->arena, "%s/%s", record->cgroup, workspace->id);
@@ -137,14 +143,14 @@ static int furnish(struct workspace *workspace, bool is_new, struct error *err)
 	return upper_hold(workspace, err);
 }
 
-int workspace_wake(struct workspace *workspace, const char *path, struct error *err)
+static int create_container(struct workspace *workspace, const struct job_layers *layers,
+			    struct spec *spec, struct error *err)
 {
 	AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-	const struct job_layers layers = find_layers(workspace, path);
 	struct container_request request = {
 		.id = workspace->id,
 		.bundle = "/",
-		.spec = arena_new(&workspace->arena, struct spec),
+		.spec = spec,
 		.policy = arena_new(&workspace->arena, struct policy),
 		.workload = {.stdio = (int[]){null, null, null},
 			     .report_root = true,
@@ -152,16 +158,29 @@ int workspace_wake(struct workspace *workspace, const char *path, struct error *
 		.started_by_caller = true,
 	};
 
+	*spec = (struct spec){0};
 	if (null < 0)
 		return fail_errno(err, "open /dev/null");
+	if (configure(workspace, layers, &request, err) < 0)
+		return -1;
+	return container_create(&workspace->runtime, &request, &workspace->container, err);
+}
+
+int workspace_wake(struct workspace *workspace, const char *path, struct error *err)
+{
+	const struct job_layers layers = find_layers(workspace, path);
+	struct spec *spec = arena_new(&workspace->arena, struct spec);
+
 	if (opened_has_mark(workspace, MARK_AWAKE))
 		log_warning("workspace %s was never put away, as after a power cut: it has lost "
 			    "the files written since it last woke",
 			    workspace->id);
 	fd_close(&workspace->live);
-	if (configure(workspace, &layers, &request, err) < 0 ||
-	    container_create(&workspace->runtime, &request, &workspace->container, err) < 0 ||
-	    furnish(workspace, !layers.saved && !layers.count, err) < 0)
+	if (create_container(workspace, &layers, spec, err) < 0 &&
+	    (!obstacles_move_aside(workspace, spec) ||
+	     create_container(workspace, &layers, spec, err) < 0))
+		return -1;
+	if (furnish(workspace, !layers.saved && !layers.count, err) < 0)
 		return -1;
 	return container_start(&workspace->container, err);
 }

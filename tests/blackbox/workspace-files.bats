@@ -234,6 +234,126 @@ if not os.fork():
 	rt_fails 1 '/work/none in the workspace: no such file' workspace cp "$W:none" out/x
 }
 
+@test "workspace: a link that it has put into a bind is followed neither by cp nor when it wakes" {
+	mkdir -p project/sub project/out secret
+	echo key >secret/key
+	ln -s project alias
+	small_workspace --rw alias:/project --ro project/sub:/sub
+	inside 0 'echo mine >file; cd /project; rmdir sub out; ln -s ../secret sub; ln -s ../secret out'
+	rt_fails 1 'a symbolic link that the workspace can change' workspace cp "$W:file" project/out
+	rt_fails 1 'a symbolic link that the workspace can change' workspace cp "$W:file" alias/out/new
+	rt_fails 1 'a symbolic link that the workspace can change' workspace cp project/out/key "$W:"
+	expect "$(ls secret)" key
+	rt workspace stop "$W"
+	rt_fails 125 'project/sub has a symbolic link in it' workspace exec "$W" cat /sub/key
+	rm project/sub
+	mkdir project/sub
+	rt workspace cp "$W:file" alias/sub
+	inside 0 'cat /sub/file'
+	expect "$output" mine
+}
+
+@test "workspace: cp copies neither /proc nor a tree into itself without end" {
+	mkdir project
+	touch project/file
+	small_workspace --rw project:/project
+	inside 0 'ln -s /proc/sys/kernel/random report'
+	rt_fails 1 "is its kernel's own" workspace cp "$W:report" report
+	rt workspace cp "$W:/project" project/backup
+	expect_in "$stderr" 'is the copy itself'
+	expect "$(ls project/backup)" file
+}
+
+# bats test_tags=kernel
+@test "workspace: it wakes whatever it has put in the way of its mounts and its working directory" {
+	mkdir data
+	touch data/bound
+	small_workspace --ro data:/a/data --ro data:/b/data --ro data/bound:/c/file
+	inside 0 'cd /; for name in a b c work; do mv $name old-$name; done
+		echo kept >a; ln -s b b; mkdir -p c/file; touch work'
+	rt workspace stop "$W"
+	inside 0 'cat a.moved-*; ls a/data/bound b/data/bound c/file; rm work; mkdir work' --workdir /
+	expect_lines kept a/data/bound b/data/bound c/file
+	expect_in "$stderr" 'was in the way of the mount on /a/data'
+	rt workspace cp data/bound "$W:"
+	inside 0 'ls /work/bound'
+}
+
+# bats test_tags=kernel
+@test "workspace: a file that the disk could not hold does not keep it from being put away" {
+	require host-kernel
+	[ -x /usr/bin/python3 ] || skip "needs /usr/bin/python3"
+	new_workspace
+	inside 0 'echo kept >file; truncate -s 1T large; no truncate -s 100T large
+		python3 -c "import os; os.setxattr(\"file\", \"user.large\", bytes(60000))" || true'
+	rt workspace stop "$W"
+	inside 0 'cat file; stat -c %s large'
+	expect_lines kept $((1 << 40))
+}
+
+@test "workspace: a snapshot waits for a copy into it, and holds up nothing else" {
+	local copier
+	small_workspace
+	mkfifo source
+	spawn cp.out "${RT[@]}" workspace cp source "$W:file"
+	copier=$SPAWNED
+	exec 7>source
+	echo first >&7
+	spawn snapshot.out "${RT[@]}" workspace snapshot "$W" ready 7>&-
+	wait_until grep -q -- "-> FLOCK .* $SPAWNED " /proc/locks
+	inside 0 true 7>&-
+	echo second >&7
+	exec 7>&-
+	wait "$copier"
+	wait "$SPAWNED"
+	new_workspace --from ready
+	inside 0 'ls -A; cat file'
+	expect_lines file first second
+}
+
+# Runs `workspace` calls, each given as one word, and holds them all where they lock the layers.
+# Sets $SUCCEEDED to a count.
+at_one_moment() {
+	local call holder pids=()
+	mkdir -p "$RACKS/layers"
+	spawn holder.out flock --shared --no-fork "$RACKS/layers" sleep 1000
+	holder=$SPAWNED
+	wait_until grep -q "FLOCK .* $holder " /proc/locks
+	for call; do
+		# shellcheck disable=SC2086
+		spawn "$call.out" "${RT[@]}" workspace $call
+		wait_until grep -q -- "-> FLOCK .* $SPAWNED " /proc/locks
+		pids+=("$SPAWNED")
+	done
+	kill "$holder"
+	SUCCEEDED=0
+	for PID in "${pids[@]}"; do if wait "$PID"; then SUCCEEDED=$((SUCCEEDED + 1)); fi; done
+}
+
+@test "workspace: calls at one moment neither pass the bound on snapshots nor leave a layer" {
+	local name calls=()
+	mkdir -p /etc/redoubt
+	echo '{"snapshot_store": "3m"}' >/etc/redoubt/config.json
+	defer rm /etc/redoubt/config.json
+	for name in one two; do
+		small_workspace
+		inside 0 'head -c 2000000 /dev/zero >big'
+		calls+=("snapshot $W $name")
+	done
+	at_one_moment "${calls[@]}"
+	expect "$SUCCEEDED" 1
+
+	rt snapshot list --quiet
+	name=$output calls=()
+	for _ in one two; do
+		new_workspace --from "$name"
+		calls+=("delete $W")
+	done
+	rt snapshot remove "$name"
+	at_one_moment "${calls[@]}"
+	expect "$SUCCEEDED $(ls "$RACKS/layers")" '2 '
+}
+
 @test "workspace: under a policy for nobody, cp has only that user's rights, and the root stays read-only" {
 	install -m 600 /dev/null rootfs/etc/secret
 	small_workspace --policy untrusted
@@ -262,8 +382,9 @@ if not os.fork():
 }
 
 # bats test_tags=kernel
-@test "workspace: an ordinary user has one too, and keeps its files when the steward is killed" {
+@test "workspace: an ordinary user has one too, and keeps its files when our processes are killed" {
 	require host-kernel
+	local name
 	delegate_cgroup
 	become_nobody in_delegated_cgroup env "XDG_RUNTIME_DIR=$WORK/xdg"
 	install -d -o 65534 -g 65534 -m 700 xdg
@@ -273,9 +394,17 @@ if not os.fork():
 	inside 0 'id -u; echo data >file; mkdir -m 0 closed; echo inner >closed/file; sleep 1007 &'
 	expect "$output" 0
 	inside 124 'sleep 100' --timeout 200ms
-	attendant steward
-	kill -KILL "$PID"
-	wait_until gone "$PID"
+	for name in holder steward; do
+		inside 0 true
+		attendant "$name"
+		kill -KILL "$PID"
+		wait_until gone "$PID"
+	done
+
+	# As after newgrp: the files cannot be reached, which does not mean that there are none.
+	capture setpriv --reuid 65534 --regid 100 --clear-groups env "XDG_RUNTIME_DIR=$WORK/xdg" \
+		"${RT[@]: -3}" workspace stop "$W"
+	expect_in "$stderr" 'call as the user and the group that woke it'
 	rt workspace snapshot "$W" ready
 	rt workspace stop "$W"
 	rt workspace cp "$W:file" copy

@@ -1,6 +1,7 @@
 /* The copier. Shell commands build the trees "a" and "b", and judge what became of them. */
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/xattr.h>
 
 #include "base/fd.h"
@@ -160,6 +161,30 @@ TEST(holes_and_hard_links_cost_nothing)
 			  "f: more than 1 KiB");
 }
 
+static nlink_t most_links;
+
+/* Takes the C library's place. NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+ */
+int linkat(int from_dir, const char *from, int to_dir, const char *to, int flags)
+{
+	struct stat status;
+
+	if (most_links && fstatat(from_dir, from, &status, 0) == 0 && status.st_nlink >= most_links)
+		return errno = EMLINK, -1;
+	return (int)syscall(SYS_linkat, from_dir, from, to_dir, to, flags);
+}
+
+TEST(names_past_the_most_links_share_further_copies)
+{
+	AUTO_SCRATCH struct scratch scratch =
+		trees(arena, "echo >a/0; for i in 1 2 3 4 5 6 7 8; do ln a/0 a/$i; done");
+
+	most_links = 3;
+	assert_succeeds(copy_a_to_b(&scratch, (struct copy){COPY_LAYER}, err));
+	most_links = 0;
+	shell(&scratch, "[ \"$(stat -c %h b/* | xargs)\" = '3 3 3 3 3 3 3 3 3' ]");
+}
+
 TEST(a_file_is_replaced_whole_or_not_at_all)
 {
 	AUTO_SCRATCH struct scratch scratch = trees(
@@ -197,5 +222,6 @@ RUN_TESTS(cmocka_unit_test(a_mirror_makes_the_trees_equal),
 	  cmocka_unit_test(a_deep_tree_takes_few_descriptors),
 	  cmocka_unit_test(a_directory_that_is_moved_does_not_lead_out_of_the_tree),
 	  cmocka_unit_test(holes_and_hard_links_cost_nothing),
+	  cmocka_unit_test(names_past_the_most_links_share_further_copies),
 	  cmocka_unit_test(a_file_is_replaced_whole_or_not_at_all),
 	  cmocka_unit_test(a_plain_copy_keeps_only_links_that_stay_inside))
