@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import io
+import os
 import shutil
 import subprocess
 import tarfile
@@ -25,8 +26,12 @@ class Overlay:
 
     def __init__(self, work: Path, base: Path | None = None) -> None:
         """Without a base it is busybox. As under Docker, the host's users reach none of it."""
-        self.bundles = Bundles(Path(tempfile.mkdtemp(dir=work)))
-        self.store = self.bundles.work / "overlay2"
+        engine = Path(tempfile.mkdtemp(dir=work))
+        # By this name redoubt knows /etc/hosts and the like for an engine's, and caps them.
+        files = engine / "containers" / os.urandom(32).hex()
+        files.mkdir(parents=True)
+        self.bundles = Bundles(files)
+        self.store = engine / "overlay2"
         self.home = self.store / "container"
         self.root = self.home / "merged"
         (self.store / "l").mkdir(parents=True)
