@@ -46,6 +46,7 @@ struct duty {
 	struct hearing hearing;
 	struct rounds rounds;
 	struct scratch_watch scratch;
+	bool polls_scratch;
 	struct usage_watch usage;
 	struct {
 		LIST_OF(struct pollfd);
@@ -88,6 +89,9 @@ static int survey(struct duty *duty, struct asked *asked, struct error *err)
 
 	if (!charge->is_watched)
 		duty->scratch = witness_scratch(charge->hardening, asked->fd);
+
+	/* A workspace's executions look for themselves, and an idle one is to cost no CPU time. */
+	duty->polls_scratch = duty->scratch.mounts[0] >= 0 && !charge->spec->root.is_jobs;
 	if (rounds_add_twins(&duty->arena, &duty->rounds, charge->spec, asked->fd, err) < 0)
 		return -1;
 	return hearing_survey(&duty->hearing, charge, asked->fd, err);
@@ -287,7 +291,7 @@ static bool is_told_to_end(const struct duty *duty)
 /* Nothing tells when scratch space is full, and it may have room again by the end. */
 static uint64_t plan_look(const struct duty *duty)
 {
-	bool has_news = duty->scratch.mounts[0] >= 0 && !duty->tally->scratch_full;
+	bool has_news = duty->polls_scratch && !duty->tally->scratch_full;
 
 	return has_news || duty->hearing.learns ? deadline_after(NS_PER_SECOND) : NO_DEADLINE;
 }
