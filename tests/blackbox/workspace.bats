@@ -256,3 +256,15 @@ load lib/workspace
 	limits_of --memory 1g --scratch 1g && expect_file limits '1024 960'
 	expect_in "$stderr" 'scratch space is lowered to 960 MiB'
 }
+
+@test "workspace: none of an idle one's processes wakes" {
+	local name pids=() before
+	small_workspace
+	inside 0 true
+	for name in init keeper steward; do
+		attendant "$name"
+		pids+=("/proc/$PID/schedstat")
+	done
+	sleeps_on() { before=$(cat "${pids[@]}") && sleep 1.5 && [ "$(cat "${pids[@]}")" = "$before" ]; }
+	sleeps_on || sleeps_on || fail "one of them ran"
+}
