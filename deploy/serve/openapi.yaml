@@ -1122,6 +1122,7 @@ components:
         peak_pids: {type: integer, nullable: true}
         output_bytes: {type: integer}
         limits_hit: {type: array, items: {type: string}}
+        denied_hosts: {type: array, items: {type: string}}
         denied_syscalls: {type: array, nullable: true, items: {type: string}}
         files:
           type: object

@@ -12,7 +12,20 @@
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/asan_interface.h>
 #include <sanitizer/common_interface_defs.h>
+
+/* The sanitizer warns on stderr of any swapcontext(), even one that it has been told of. */
+static void switch_context(ucontext_t *from, const ucontext_t *to)
+{
+	volatile bool is_back = false;
+
+	getcontext(from);
+	if (is_back)
+		return;
+	is_back = true;
+	setcontext(to);
+}
 #else
+#define switch_context swapcontext
 #define __sanitizer_start_switch_fiber(...) ((void)0)
 #define __sanitizer_finish_switch_fiber(...) ((void)0)
 #define ASAN_UNPOISON_MEMORY_REGION(...) ((void)0)
@@ -63,7 +76,7 @@ static void give_turn(struct fiber *fiber)
 
 	running = fiber;
 	__sanitizer_start_switch_fiber(&shadow, stack_of(fiber), STACK_BYTES);
-	swapcontext(&fiber->caller, &fiber->own);
+	switch_context(&fiber->caller, &fiber->own);
 	__sanitizer_finish_switch_fiber(shadow, NULL, NULL);
 	running = outer;
 }
@@ -75,7 +88,7 @@ static void end_turn(void)
 
 	__sanitizer_start_switch_fiber(self->ended ? NULL : &shadow, self->caller_stack,
 				       self->caller_stack_size);
-	swapcontext(&self->own, &self->caller);
+	switch_context(&self->own, &self->caller);
 	__sanitizer_finish_switch_fiber(shadow, &self->caller_stack, &self->caller_stack_size);
 }
 
