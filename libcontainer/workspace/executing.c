@@ -342,11 +342,16 @@ static struct execution *try_exec(const struct workspaces *all, const char *id,
 struct execution *workspace_exec(const struct workspaces *all, const char *id,
 				 const struct workspace_command *command, struct error *err)
 {
+	const off_t unread = lseek(command->input, 0, SEEK_CUR);
 	struct execution *execution = try_exec(all, id, command, err);
 
-	if (!execution && err->code == KERNEL_TAKES_NO_PROCESS)
-		return try_exec(all, id, command, err);
-	return execution;
+	if (execution || err->code != KERNEL_TAKES_NO_PROCESS)
+		return execution;
+
+	/* Input from a file may have been taken already. */
+	if (unread >= 0)
+		lseek(command->input, unread, SEEK_SET);
+	return try_exec(all, id, command, err);
 }
 
 void workspace_abandon_pipe(const struct workspaces *all, const char *id, int pipe)
