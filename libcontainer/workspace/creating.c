@@ -129,10 +129,10 @@ static int write_record(struct workspace *workspace,
 	};
 	FOR_EACH(port, &job->ports)
 		*list_add(&workspace->arena, &record->ports) = *port;
-	if (description->snapshot &&
-	    (layers = rack_lock(&workspace->all, RACK_LAYERS, LOCK_SH, err)) < 0)
-		return -1;
-	if (choose_basis(workspace, description, &record->basis, err) < 0)
+	if (description->snapshot)
+		layers = rack_lock(&workspace->all, RACK_LAYERS, LOCK_SH, err);
+	if ((description->snapshot && layers < 0) ||
+	    choose_basis(workspace, description, &record->basis, err) < 0)
 		return -1;
 	host_paths_resolve(&workspace->arena, record);
 	if (check_record(record, err) < 0 || ports_listen(&record->ports, err) < 0)

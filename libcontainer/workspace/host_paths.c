@@ -70,7 +70,8 @@ int host_path_open(const struct workspace_record *record, const char *path, int 
 	const char *unlinked = NULL;
 	int fd;
 
-	for (const char *rest = path; rest && !unlinked; rest = strchr(rest + 1, '/')) {
+	for (const char *rest = strchr(path, '/'); rest && !unlinked;
+	     rest = strchr(rest + 1, '/')) {
 		const char *start = resolve(&arena, arena_copy(&arena, path, rest - path + 1));
 
 		if (lies_in_writable_bind(record, start))

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # A workspace's executions: what they find, how they end, and what they leave to each other.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2317
 
 load helpers
 load lib/workspace
@@ -258,6 +258,7 @@ load lib/workspace
 }
 
 @test "workspace: none of an idle one's processes wakes" {
+	require host-kernel
 	local name pids=() before
 	small_workspace
 	inside 0 true

@@ -163,15 +163,14 @@ TEST(holes_and_hard_links_cost_nothing)
 
 static nlink_t most_links;
 
-/* Takes the C library's place. NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
- */
-int linkat(int from_dir, const char *from, int to_dir, const char *to, int flags)
+/* Takes the C library's place. */
+int linkat(int fromfd, const char *from, int tofd, const char *to, int flags)
 {
 	struct stat status;
 
-	if (most_links && fstatat(from_dir, from, &status, 0) == 0 && status.st_nlink >= most_links)
+	if (most_links && fstatat(fromfd, from, &status, 0) == 0 && status.st_nlink >= most_links)
 		return errno = EMLINK, -1;
-	return (int)syscall(SYS_linkat, from_dir, from, to_dir, to, flags);
+	return (int)syscall(SYS_linkat, fromfd, from, tofd, to, flags);
 }
 
 TEST(names_past_the_most_links_share_further_copies)
