@@ -1119,6 +1119,7 @@ components:
         wall_ms: {type: integer}
         cpu_ms: {type: integer, nullable: true}
         peak_memory_bytes: {type: integer, nullable: true}
+        peak_rss_bytes: {type: integer, nullable: true}
         peak_pids: {type: integer, nullable: true}
         output_bytes: {type: integer}
         limits_hit: {type: array, items: {type: string}}

@@ -146,14 +146,22 @@ load e2b
 	wire matches_openapi "$HERE/../.."
 }
 
-@test "e2b: the manual's examples run" {
+@test "e2b: the manual's examples run, in the default state directory" {
 	use_sdks
+	mkdir -p state /var/lib/redoubt/jobs
+	mount --bind state /var/lib/redoubt/jobs
+	DISKS+=(/var/lib/redoubt/jobs)
 	example json e2b.md | grep -v '"image"\|"policy"' >templates.json
-	start_e2b --templates templates.json
+	start_e2b --templates templates.json --state /var/lib/redoubt/jobs
 	ln -s "$NODE_PATH" node_modules
 	example js e2b.md >example.mjs
 	run node example.mjs
 	expect_lines 'Hello from user' 'tick 1' 'tick 2' 'HELLO' 'hello.txt loud.txt' 'HELLO'
+	wire leave_behind >kept
+	"$SERVE" put-away
+	wire find_again 0 <kept
+	stop
+	"$SERVE" put-away
 }
 
 @test "e2b: a mistake in the templates stops the start, and names its place" {

@@ -175,8 +175,9 @@ static int build(struct clerk *clerk, const struct template *template,
 	struct job_bind inside = {furnishing_prepare(clerk->arena, clerk->plan->state, err),
 				  INSIDE_DIRECTORY, .as_stranger = true};
 	AUTO_IMAGE struct image image = IMAGE_NONE;
+	struct policy policy = template->policy;
 	const struct workspace_description description = {
-		.job = {.policy = &template->policy,
+		.job = {.policy = &policy,
 			.limits = template->limits,
 			.rootfs = snapshot ? NULL : template->rootfs,
 			.image = wanted.reference ? &image : NULL,
@@ -192,6 +193,9 @@ static int build(struct clerk *clerk, const struct template *template,
 	if (!inside.source ||
 	    (wanted.reference && image_open(&clerk->runtime.host, &wanted, &image, err) < 0))
 		return -1;
+	/* A policy guards the service's state, of which this part is meant to be seen. */
+	policy.mounts.allow_read_only = strings_copy(clerk->arena, &policy.mounts.allow_read_only);
+	strings_add(clerk->arena, &policy.mounts.allow_read_only, inside.source);
 	return workspace_create(&clerk->all, &description, err) ? 0 : -1;
 }
 
