@@ -22,19 +22,6 @@ static const struct named_value ssh_parts[] = {
 	{0},
 };
 
-/* The service binds "inside", which holds only our own programs, into each of its workspaces. */
-static const struct named_value service_parts[] = {
-	{"inside", GUARD_BUT_READABLE},
-	{"*", GUARD_SECRET},
-	{0},
-};
-
-static const struct named_value redoubt_parts[] = {
-	{"mcp/inside", GUARD_BUT_READABLE},
-	{"mcp", GUARD_SECRET},
-	{0},
-};
-
 const struct named_value home_parts[] = {
 	{".ssh/*.pub .ssh/known_hosts .gitconfig .gitignore* .inputrc .tmux.conf .vimrc",
 	 GUARD_BUT_READABLE},
@@ -168,8 +155,10 @@ const struct guard guarded_paths[] = {
 	{"/var/lib/rancher/k3s/agent/containerd", ENGINE_STATE, engine_parts},
 	{"/var/lib/rancher/rke2/agent/containerd", ENGINE_STATE, engine_parts},
 	{"/var/lib/etcd", GUARD_SECRET},
-	{"/var/lib/redoubt", GUARD_WHOLE | GUARD_WRITES, redoubt_parts},
-	{"/var/lib/redoubt/jobs", GUARD_WHOLE, service_parts},
+	{"/var/lib/redoubt", GUARD_WHOLE | GUARD_WRITES},
+	{"/var/lib/redoubt/jobs", GUARD_SECRET},
+	{"/var/lib/redoubt/mcp", GUARD_SECRET},
+	{"/var/lib/redoubt/workspaces.v1", GUARD_SECRET},
 	{"/var/lib", 0, library_parts},
 	{"/var/log", GUARD_WRITES_WHOLE, log_parts},
 	{"/var/snap", GUARD_WHOLE, snap_parts},

@@ -42,6 +42,7 @@ TEST(the_hosts_secrets_are_refused)
 		"/etc/ssh/ssh_host_rsa_key /etc/kubernetes /etc/kubernetes/admin.conf /etc/redoubt "
 		"/etc/redoubt/tokens /etc/ssl /etc/ssl/private /etc/pki/tls /var/lib/etcd "
 		"/var/lib/etcd/member/snap /var/lib/redoubt /var/lib/redoubt/jobs/jobs.db /home "
+		"/var/lib/redoubt/workspaces.v1/all /var/lib/redoubt/mcp/workspaces "
 		"/etc/.git /run/cloud-init "
 		"/run/redoubt/other /run/libvirt /run/user/1000 /run/user/1000/systemd",
 		"rbind ro", "mounts.allow_read_only");
