@@ -179,6 +179,24 @@ on_stdio() { "$SERVE" mcp "$@" --state state 3>&-; }
 	expect "$(pgrep -cfx 'sleep 606')" 0
 }
 
+@test "mcp: the default state directories work, and keep two callers of sudo apart" {
+	mkdir -p volume /var/lib/redoubt
+	mount --bind volume /var/lib/redoubt
+	DISKS+=(/var/lib/redoubt)
+	launch --listen 127.0.0.1:8750 --tokens tokens --languages sh.json --pool 0 --drain 0 --rate 1/h
+	tool run_command '"command": "echo made"'
+	expect "$TEXT" made
+	tool reset
+	tool list_files
+	expect_in "$TEXT" --rate
+	stop
+	for user in 1000 1001; do
+		expect_json "$(tool_message run_command "\"command\": \"touch $user; ls\"" | SUDO_UID=$user "$SERVE" mcp 3>&-)" \
+			".result.content[0].text == \"$user\n\""
+	done
+	wait_until none_named redoubt-warden
+}
+
 @test "mcp: the manual's example runs" {
 	start
 	run env T=token-of-alice-0123456789 bash -e -o pipefail -c "$(example sh mcp.md)"

@@ -61,8 +61,8 @@ static void refuse(struct dialogue *dialogue, unsigned status, const char *why)
 	       jsonrpc_failure(dialogue->arena, &(struct jsonrpc_request){0}, &err));
 }
 
-/* Returns the client's allowance, or NULL once the request has been refused. */
-static struct allowance *admit(struct api *api, struct dialogue *dialogue)
+/* Returns its client, or NULL once the request has been refused. */
+static struct client *admit(struct api *api, struct dialogue *dialogue)
 {
 	const char *header = dialogue_header(dialogue, "Authorization");
 	const struct caller caller = {clients_authenticate(api->clients, header), header};
@@ -82,7 +82,7 @@ static struct allowance *admit(struct api *api, struct dialogue *dialogue)
 		dialogue_add_header(dialogue, "Allow", "POST");
 		refuse(dialogue, 405, "this endpoint takes only POST");
 	} else {
-		return allowance_of(caller.client->name);
+		return caller.client;
 	}
 	return NULL;
 }
@@ -125,14 +125,17 @@ static int serve_request(struct dialogue *dialogue, struct tool_caller *caller,
 void mcp_serve(struct api *api, struct dialogue *dialogue)
 {
 	AUTO_FREE struct arena arena = {0};
-	struct tool_caller caller = {api->core, admit(api, dialogue),
-				     dialogue_parameter(dialogue, "template")};
+	struct client *client = admit(api, dialogue);
+	struct tool_caller caller = {api->core,
+				     .template = dialogue_parameter(dialogue, "template")};
 	struct text body = {.arena = &arena};
 	struct jsonrpc_request request;
 	struct error err;
 
-	if (!caller.allowance)
+	if (!client)
 		return;
+	caller.allowance = allowance_of(client->name);
+	caller.bucket = &client->bucket;
 	if (dialogue_read_body(dialogue, &body, &err) < 0) {
 		refuse(dialogue, 413, err.text);
 	} else if (jsonrpc_parse(&arena, text_string(&body), body.length, &request, &err) < 0 ||

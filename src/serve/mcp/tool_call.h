@@ -1,6 +1,7 @@
 /* What each tool is given, and how it answers. tools.json describes the tools to clients. */
 #pragma once
 
+#include "serve/api/rates.h"
 #include "serve/core/files.h"
 #include "serve/mcp/allowance.h"
 #include "serve/mcp/excerpt.h"
@@ -12,8 +13,9 @@
 struct tool_caller {
 	struct core *core;
 	struct allowance *allowance;
-	const char *template; /* of its own workspace; NULL for the default */
-	size_t charge;	      /* for what this call holds until it is answered */
+	const char *template;  /* of its own workspace; NULL for the default */
+	struct bucket *bucket; /* its token's, for --rate */
+	size_t charge;	       /* for what this call holds until it is answered */
 };
 
 struct tool_call {

@@ -37,9 +37,17 @@ static struct tenancy *find_or_make_own(const struct tool_caller *caller, struct
 	struct pair mark = {OWN_KEY, own_mark(caller)};
 	const struct wish wish = {
 		.source = caller->template, .auto_resume = true, .metadata = {&mark, 1}};
+	struct tenancy *own = find_own(caller);
 
-	return find_own(caller)
-		       ?: tenancy_create(caller->core, caller->allowance->client, &wish, err);
+	if (own)
+		return own;
+	if (bucket_take(caller->bucket, &caller->core->config->rate, clock_now())) {
+		error_set(err, EAGAIN,
+			  "this token makes workspaces faster than the service's --rate allows; "
+			  "try again later");
+		return NULL;
+	}
+	return tenancy_create(caller->core, caller->allowance->client, &wish, err);
 }
 
 /* NULL for the client's own. Models often fill in "" for what they would leave out. */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -11,14 +12,14 @@
 #include "base/clock.h"
 #include "base/fd.h"
 #include "base/file.h"
+#include "base/number.h"
 #include "base/process.h"
 #include "base/socket.h"
 #include "serve/common/config.h"
 
 #define RUN_DIRECTORY "/run/redoubt.d/mcp"
 #define NO_ADDRESS "unix:"
-#define OWN_FLAGS                                                                                  \
-	"--pool=0 --drain=0 --max-body=8m --state=/var/lib/redoubt/mcp --listen=" NO_ADDRESS
+#define OWN_FLAGS "--pool=0 --drain=0 --max-body=8m --listen=" NO_ADDRESS
 #define PATIENCE (60 * NS_PER_SECOND)
 #define RETRY_GAP (10 * NS_PER_MS)
 
@@ -36,7 +37,9 @@ static int open_locked(const char *path, int how)
 static const char *name_socket(struct arena *arena, const struct strings *argv,
 			       const struct service_config *config)
 {
-	const char *paths[] = {config->state, config->templates, config->policy, config->audit_log};
+	const char *paths[] = {config->state,	  config->templates, config->policy,
+			       config->audit_log, config->rootfs,    config->image,
+			       config->languages};
 	struct text all = {.arena = arena};
 	char here[PATH_MAX];
 
@@ -47,12 +50,23 @@ static const char *name_socket(struct arena *arena, const struct strings *argv,
 	return arena_printf(arena, RUN_DIRECTORY "/%016" PRIx64, text_hash(all.data, all.length));
 }
 
+/* Each who comes through sudo has workspaces of their own. */
+static const char *default_state(struct arena *arena)
+{
+	uint32_t user;
+
+	if (!parse_u32(getenv("SUDO_UID") ?: "", &user))
+		user = 0;
+	return arena_printf(arena, "--state=/var/lib/redoubt/mcp/%" PRIu32, user);
+}
+
 static int name_service(struct arena *arena, const char *const *flags, struct own_service *service,
 			struct error *err)
 {
 	struct service_config config;
 
 	service->argv = text_split(arena, "redoubt-serve " OWN_FLAGS, " ");
+	strings_add(arena, &service->argv, default_state(arena));
 	for (const char *const *flag = flags; *flag; flag++)
 		strings_add(arena, &service->argv, *flag);
 	if (config_parse(arena, service->argv.items + 1, &config, err) < 0)
