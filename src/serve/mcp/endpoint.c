@@ -96,7 +96,7 @@ static unsigned status_of(const struct jsonrpc_request *request, const struct er
 }
 
 static int serve_request(struct dialogue *dialogue, struct tool_caller *caller,
-			 struct jsonrpc_request *request, size_t size, struct error *err)
+			 struct jsonrpc_request *request, struct error *err)
 {
 	const struct jsonrpc_headers headers = {dialogue_header(dialogue, "MCP-Protocol-Version"),
 						dialogue_header(dialogue, "Mcp-Method"),
@@ -105,7 +105,7 @@ static int serve_request(struct dialogue *dialogue, struct tool_caller *caller,
 
 	if (jsonrpc_check(request, &headers, err) < 0)
 		return -1;
-	if (allowance_charge(caller->allowance, &caller->charge, size, err) < 0) {
+	if (allowance_charge(caller->allowance, &caller->charge, request->weight, err) < 0) {
 		err->code = JSONRPC_INTERNAL_ERROR;
 		return -1;
 	}
@@ -139,8 +139,7 @@ void mcp_serve(struct api *api, struct dialogue *dialogue)
 	if (dialogue_read_body(dialogue, &body, &err) < 0) {
 		refuse(dialogue, 413, err.text);
 	} else if (jsonrpc_parse(&arena, text_string(&body), body.length, &request, &err) < 0 ||
-		   (request.id &&
-		    serve_request(dialogue, &caller, &request, body.length, &err) < 0)) {
+		   (request.id && serve_request(dialogue, &caller, &request, &err) < 0)) {
 		answer(dialogue, status_of(&request, &err),
 		       jsonrpc_failure(&arena, &request, &err));
 	} else if (!request.id) {

@@ -4,6 +4,9 @@
 
 #define META_PREFIX "io.modelcontextprotocol/"
 
+/* An id comes back in the answer, which waits for its reader and counts against no allowance. */
+#define MOST_ID_BYTES 1024
+
 /* Newest first. Only the first is stateless. Tools are the same in all. */
 static const char *const versions[] = {"2026-07-28", "2025-11-25", "2025-06-18"};
 
@@ -31,7 +34,18 @@ static bool is_object(const struct json *value)
 
 static bool is_id(const struct json *value)
 {
-	return value && (value->kind == JSON_STRING || value->kind == JSON_NUMBER);
+	return value && (value->kind == JSON_STRING || value->kind == JSON_NUMBER) &&
+	       value->length <= MOST_ID_BYTES;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): the parser bounds the depth. */
+static size_t count_values(const struct json *value)
+{
+	size_t count = 1;
+
+	for (const struct json *child = value->children; child; child = child->next)
+		count += count_values(child);
+	return count;
 }
 
 const char *jsonrpc_id_text(struct arena *arena, const struct json *id)
@@ -68,11 +82,13 @@ int jsonrpc_parse(struct arena *arena, const char *data, size_t size,
 	}
 	id = json_member(root, "id");
 	if (!text_equal(jsonrpc_string(root, "jsonrpc"), "2.0") || (id && !is_id(id)))
-		return fail_code(err, JSONRPC_INVALID_REQUEST,
-				 "expected one message of JSON-RPC 2.0");
+		return fail_code(
+			err, JSONRPC_INVALID_REQUEST,
+			"expected one message of JSON-RPC 2.0, with an id of at most 1 KiB");
 	if (json_member(root, "result") || json_member(root, "error"))
 		return 0;
 	request->id = id;
+	request->weight = size + count_values(root) * sizeof(*root);
 	request->method = jsonrpc_string(root, "method");
 	request->params = json_member(root, "params");
 	request->version = jsonrpc_string(meta_of(request), META_PREFIX "protocolVersion");

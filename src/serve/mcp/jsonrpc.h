@@ -23,6 +23,7 @@ struct jsonrpc_request {
 	const struct json *params;
 	const char *version; /* the one in its _meta; NULL in the era of `initialize` */
 	const char *name;    /* params.name, or NULL */
+	size_t weight;	     /* its bytes, and what its parsed values take */
 };
 
 /* What HTTP's headers repeat of a request. Each may be NULL. */

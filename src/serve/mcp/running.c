@@ -1,11 +1,8 @@
 #include "serve/mcp/running.h"
 
-#include <sys/param.h>
-
 #include "base/number.h"
 
 #define PROGRESS_SECONDS 5
-#define PIECE_BYTES (32 * KIB)
 
 struct running_call {
 	LIST_ENTRY(running_call) link;
@@ -67,10 +64,7 @@ static void send_bytes(struct running_call *call, const char *data, size_t size)
 {
 	struct error ignored;
 
-	for (size_t at = 0; at < size; at += PIECE_BYTES)
-		if (dialogue_write(call->dialogue, data + at, MIN(size - at, PIECE_BYTES),
-				   &ignored) < 0)
-			return;
+	dialogue_write(call->dialogue, data, size, &ignored);
 }
 
 static void send_message(struct running_call *call, const struct text *message)
