@@ -112,13 +112,17 @@ static int report(const struct answer *answer, struct error *err)
 	return send_line(answer, &line, err);
 }
 
-static size_t size_of(const struct execute_body *body)
+/* The whole body counts, since members that are not known take memory too. */
+static int read_execution(struct e2b_call *call, struct answer *answer, struct execute_body *body,
+			  struct error *err)
 {
-	size_t size = body->code.size;
+	AUTO_FREE struct arena scratch = {0};
+	struct text text = {.arena = &scratch};
 
-	FOR_EACH(variable, &body->env)
-		size += strlen(variable->key) + strlen(variable->value) + sizeof(*variable);
-	return size;
+	if (e2b_read_body(call, &text, err) < 0)
+		return -1;
+	answer->may_begin_early = text.length <= MOST_UNCOUNTED_BYTES;
+	return json_decode_text(answer->request, text.data, text.length, &execute_type, body, err);
 }
 
 static int execute(struct e2b_call *call, struct error *err)
@@ -129,11 +133,10 @@ static int execute(struct e2b_call *call, struct error *err)
 		.deadline = NO_DEADLINE, .hear = hear, .idle = keep_alive, .listener = &answer};
 	struct execute_body body = {0};
 
-	if (e2b_read_json(call, &arena, &execute_type, &body, err) < 0)
+	if (read_execution(call, &answer, &body, err) < 0)
 		return -1;
 	if (body.context && body.language)
 		return fail(err, "give context_id or language, but not both");
-	answer.may_begin_early = size_of(&body) <= MOST_UNCOUNTED_BYTES;
 	request.context = body.context;
 	request.language = body.language;
 	request.code = body.code.data ?: "";
@@ -157,11 +160,11 @@ static int answer_with(struct e2b_call *call, const struct json_type *type, cons
 
 static int create(struct e2b_call *call, struct error *err)
 {
-	struct arena *arena = call->dialogue->arena;
+	AUTO_FREE struct arena arena = {0};
 	struct context context = {0};
 
-	if (e2b_read_json(call, arena, &context_type, &context, err) < 0 ||
-	    context_create(arena, call->tenancy, &context, err) < 0)
+	if (e2b_read_json(call, &arena, &context_type, &context, err) < 0 ||
+	    context_create(&arena, call->tenancy, &context, err) < 0)
 		return -1;
 	return answer_with(call, &context_type, &context);
 }
