@@ -1,5 +1,6 @@
 #include "serve/e2b/control.h"
 
+#include <limits.h>
 #include <sys/param.h>
 
 #include "base/number.h"
@@ -33,11 +34,18 @@ static int find(struct e2b_call *call, struct error *err)
 	return call->tenancy ? 0 : -1;
 }
 
-static int find_with_options(struct e2b_call *call, struct arena *arena, struct options *options,
-			     struct error *err)
+/* Little is kept of a body, since a change can wait its turn for long after its client has gone. */
+static int find_with_options(struct e2b_call *call, struct options *options, struct error *err)
 {
+	AUTO_FREE struct arena scratch = {0};
+
 	*options = (struct options){0};
-	return find(call, err) < 0 ? -1 : e2b_read_json(call, arena, &options_type, options, err);
+	if (find(call, err) < 0 || e2b_read_json(call, &scratch, &options_type, options, err) < 0)
+		return -1;
+	if (options->name)
+		options->name =
+			arena_printf(call->dialogue->arena, "%.*s", NAME_MAX, options->name);
+	return 0;
 }
 
 static bool drops_memory(const struct options *options)
@@ -107,11 +115,10 @@ static int end(struct e2b_call *call, struct error *err)
 
 static int resume(struct e2b_call *call, struct error *err)
 {
-	AUTO_FREE struct arena arena = {0};
 	struct options options;
 	int rested;
 
-	if (find_with_options(call, &arena, &options, err) < 0)
+	if (find_with_options(call, &options, err) < 0)
 		return -1;
 	if (drops_memory(&options) && call->tenancy->terms.rest == REST_FROZEN &&
 	    tenancy_pause(call->tenancy, REST_PUT_AWAY, err) < 0)
@@ -123,10 +130,9 @@ static int resume(struct e2b_call *call, struct error *err)
 static int set_timeout(struct e2b_call *call, struct error *err)
 {
 	bool only_longer = strstr(call->dialogue->path, "/refreshes");
-	AUTO_FREE struct arena arena = {0};
 	struct options options;
 
-	if (find_with_options(call, &arena, &options, err) < 0 ||
+	if (find_with_options(call, &options, err) < 0 ||
 	    tenancy_set_timeout(call->tenancy, wishes_timeout_ms(options.timeout), only_longer,
 				err) < 0)
 		return -1;
@@ -135,24 +141,36 @@ static int set_timeout(struct e2b_call *call, struct error *err)
 
 static int rest(struct e2b_call *call, struct error *err)
 {
-	AUTO_FREE struct arena arena = {0};
 	struct options options;
 
-	if (find_with_options(call, &arena, &options, err) < 0 ||
+	if (find_with_options(call, &options, err) < 0 ||
 	    tenancy_pause(call->tenancy, drops_memory(&options) ? REST_PUT_AWAY : REST_FROZEN,
 			  err) < 0)
 		return -1;
 	return e2b_answer_empty(call);
 }
 
+static int read_network(struct e2b_call *call, struct wish *wish, struct error *err)
+{
+	AUTO_FREE struct arena scratch = {0};
+	struct arena *arena = call->dialogue->arena;
+	struct text body = {.arena = &scratch};
+	struct strings hosts = {0};
+
+	if (e2b_read_body(call, &body, err) < 0 ||
+	    wishes_read_network(&scratch, &body, wish, err) < 0)
+		return -1;
+	FOR_EACH(host, &wish->hosts)
+		strings_add(arena, &hosts, arena_strdup(arena, *host));
+	wish->hosts = hosts;
+	return 0;
+}
+
 static int set_network(struct e2b_call *call, struct error *err)
 {
-	AUTO_FREE struct arena arena = {0};
-	struct text body = {.arena = &arena};
 	struct wish wish;
 
-	if (find(call, err) < 0 || e2b_read_body(call, &body, err) < 0 ||
-	    wishes_read_network(&arena, &body, &wish, err) < 0 ||
+	if (find(call, err) < 0 || read_network(call, &wish, err) < 0 ||
 	    tenancy_set_hosts(call->tenancy, wish.own_hosts, &wish.hosts, err) < 0)
 		return -1;
 	return e2b_answer_empty(call);
@@ -186,14 +204,12 @@ static int measure(struct e2b_call *call, struct error *err)
 static int take_snapshot(struct e2b_call *call, struct error *err)
 {
 	struct json_writer json = {.text.arena = call->dialogue->arena};
-	AUTO_FREE struct arena arena = {0};
 	struct options options;
 	const char *id;
 
-	if (find_with_options(call, &arena, &options, err) < 0 ||
-	    check_only_files(&options, err) < 0)
+	if (find_with_options(call, &options, err) < 0 || check_only_files(&options, err) < 0)
 		return -1;
-	id = snapshot_take(&arena, call->tenancy, options.name, err);
+	id = snapshot_take(call->dialogue->arena, call->tenancy, options.name, err);
 	if (!id)
 		return -1;
 	describe_snapshot(&json, id, options.name);
@@ -230,11 +246,10 @@ static void report_fork(void *context, const struct tenancy *fork, const struct 
 static int make_forks(struct e2b_call *call, struct error *err)
 {
 	struct fork_answer answer = {call, {.text.arena = call->dialogue->arena}};
-	AUTO_FREE struct arena arena = {0};
 	struct options options;
 	uint32_t count;
 
-	if (pay_rate(call, err) < 0 || find_with_options(call, &arena, &options, err) < 0 ||
+	if (pay_rate(call, err) < 0 || find_with_options(call, &options, err) < 0 ||
 	    check_only_files(&options, err) < 0)
 		return -1;
 	count = options.count.set ? options.count.value : 1;

@@ -345,10 +345,12 @@ static int put_process(void *context, const struct command_summary *summary, str
 static int list(struct e2b_call *call, struct error *err)
 {
 	struct roll roll = {call, {.text.arena = call->dialogue->arena}};
+	AUTO_FREE struct arena arena = {0};
 	struct process_request unused = {0};
 
-	if (rpc_read(call, false, call->dialogue->arena, &process_request_type, &unused, err) < 0)
+	if (rpc_read(call, false, &arena, &process_request_type, &unused, err) < 0)
 		return -1;
+	arena_free(&arena);
 	json_open_object(&roll.json, NULL);
 	json_open_array(&roll.json, "processes");
 	if (commands_list(call->tenancy, put_process, &roll, err) < 0)

@@ -41,6 +41,14 @@ void body_drop(struct http_exchange *exchange)
 	memset(&exchange->body, 0, sizeof(exchange->body));
 }
 
+void body_hand_over(struct http_exchange *exchange)
+{
+	size_t granted = exchange->body.granted;
+
+	body_drop(exchange);
+	exchange->body.handed_over = granted;
+}
+
 /* A body gets all that it can need at once, or several could each hold a part and wait for ever. */
 bool body_take(struct http_exchange *exchange, const char *data, size_t size)
 {
@@ -68,7 +76,7 @@ static size_t granted_to(const struct http *http, const void *owner)
 
 	FOR_EACH_CONNECTION(connection, http)
 	if (connection->exchange && connection->exchange->owner == owner)
-		sum += connection->exchange->body.granted;
+		sum += connection->exchange->body.granted + connection->exchange->body.handed_over;
 	return sum;
 }
 

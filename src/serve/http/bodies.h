@@ -22,3 +22,9 @@ void body_drop(struct http_exchange *exchange);
 
 /* Grants memory to the waiting exchange whose turn it is, and returns that; or NULL. */
 struct http_exchange *body_next_turn(struct http *http);
+
+/*
+ * For a body that a dialogue has copied, and may keep for hours. Until body_drop() it counts
+ * against its owner's share, but no longer against the memory that all share.
+ */
+void body_hand_over(struct http_exchange *exchange);

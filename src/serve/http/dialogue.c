@@ -119,6 +119,7 @@ int dialogue_read_body(struct dialogue *dialogue, struct text *out, struct error
 			err, EFBIG, "the body is larger than the limit of %s",
 			format_size(&state->arena, dialogue->exchange->http->config->max_body));
 	text_add_bytes(out, data, size);
+	body_hand_over(dialogue->exchange);
 	return 0;
 }
 
@@ -198,13 +199,20 @@ int dialogue_write(struct dialogue *dialogue, const void *data, size_t size, str
 {
 	struct dialogue_state *state = state_of(dialogue);
 
-	while (dialogue->exchange && state->out.text.length >= BUFFER_BYTES)
-		fiber_await(NULL, 0, NO_DEADLINE);
-	if (!dialogue->exchange)
-		return fail_gone(err);
-	text_add_bytes(&state->out.text, data, size);
-	wake_server(state);
-	return 0;
+	for (const char *rest = data;;) {
+		size_t piece = MIN(size, BUFFER_BYTES);
+
+		while (dialogue->exchange && state->out.text.length >= BUFFER_BYTES)
+			fiber_await(NULL, 0, NO_DEADLINE);
+		if (!dialogue->exchange)
+			return fail_gone(err);
+		text_add_bytes(&state->out.text, rest, piece);
+		wake_server(state);
+		if (piece == size)
+			return 0;
+		rest += piece;
+		size -= piece;
+	}
 }
 
 void dialogue_break(struct dialogue *dialogue)

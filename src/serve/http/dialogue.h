@@ -62,7 +62,7 @@ bool dialogue_has_answered(const struct dialogue *dialogue);
 void dialogue_begin_foreign_answer(struct dialogue *dialogue, unsigned status, uint64_t length);
 bool dialogue_may_have_body(const struct dialogue *dialogue);
 
-/* Has the data sent at once. Waits while the client is far behind. */
+/* Has the data sent at once. Waits while the client is far behind, and never copies much of it. */
 int dialogue_write(struct dialogue *dialogue, const void *data, size_t size, struct error *err);
 
 /* Closes the connection after what was written, so that the client sees that there was more. */

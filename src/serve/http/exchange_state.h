@@ -49,8 +49,9 @@ struct http_exchange {
 		bool kept, too_large;
 		char *data;
 		size_t size;
-		size_t most;	/* its declared length, or else --max-body */
-		size_t granted; /* of the shared memory: 0, or `most` */
+		size_t most;	    /* its declared length, or else --max-body */
+		size_t granted;	    /* of the shared memory: 0, or `most` */
+		size_t handed_over; /* instead, of its owner's share alone */
 	} body;
 	struct dialogue_state *dialogue; /* or NULL: then the server's handlers serve it */
 	unsigned status;
