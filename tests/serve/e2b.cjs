@@ -228,6 +228,8 @@ main({
       await assert.rejects(box.updateNetwork({ allowOut: [beyond] }), /403/)
     assert.deepEqual([await reached(box), (await box.getInfo()).network.allowOut], ['-+-', [hosts[1]]])
     assert.equal(await reached((await box.fork())[0]), '-+-')
+    await box.updateNetwork({ allowOut: [] })
+    assert.equal(await reached(box), '---')
     await box.updateNetwork({})
     assert.equal(await reached(box), '++-')
   },

@@ -11,6 +11,9 @@
 /* Of one client. Each costs the host something, however small its files are. */
 #define SNAPSHOTS_MAX 1000
 
+/* Such a key gives one workspace a role, as that of MCP's own, which a fork must not take over. */
+#define OWN_METADATA "redoubt."
+
 /* A client takes one snapshot at a time, since each may use all that is left of its quota. */
 struct client_lock {
 	struct client_lock *next;
@@ -169,10 +172,12 @@ int tenancy_fork(struct tenancy *tenancy, uint32_t count, uint64_t timeout_ms,
 			    timeout_ms,
 			    terms->on_timeout,
 			    terms->auto_resume,
-			    terms->metadata,
 			    .own_hosts = terms->own_hosts,
 			    .private_ports = !terms->public_ports};
 
+	FOR_EACH(entry, &terms->metadata)
+		if (!text_after(entry->key, OWN_METADATA))
+			*list_add(&arena, &wish.metadata) = *entry;
 	FOR_EACH(host, &terms->hosts)
 		strings_add(&arena, &wish.hosts, arena_strdup(&arena, *host));
 	if (take(tenancy, wish.source, NULL, true, err) < 0)

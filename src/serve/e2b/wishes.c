@@ -2,8 +2,13 @@
 
 #include <sys/param.h>
 
+#include "base/number.h"
+
+#define MOST_HOSTS_BYTES (64 * KIB)
+
 struct network_body {
-	struct strings allow, deny;
+	struct strings *allow; /* NULL where it is not given; an empty one allows nothing */
+	struct strings deny;
 	struct optional_bool public_ports, internet;
 	bool nothing;
 };
@@ -46,10 +51,12 @@ static int refuse(struct arena *arena, const struct json *value, void *out, stru
 
 static const struct json_type refused = JSON_CUSTOM(bool, refuse, NULL);
 
+static const struct json_type given_strings = JSON_POINTER(json_strings);
+
 /* A key that is not known here may be a restriction, which must not be passed over. */
 #define FIELD(...) JSON_FIELD(struct network_body, __VA_ARGS__)
 static const struct json_field network_fields[] = {
-	FIELD(allow, "allowOut", json_strings),
+	FIELD(allow, "allowOut", given_strings),
 	FIELD(deny, "denyOut", json_strings),
 	FIELD(public_ports, "allowPublicTraffic", json_optional_bool),
 	FIELD(internet, "allow_internet_access", json_optional_bool),
@@ -101,11 +108,15 @@ static bool is_false(struct optional_bool value)
 /* In E2B's protocol what is allowed wins over what is denied, so a list of the first says all. */
 static int take_hosts(const struct network_body *network, struct wish *wish, struct error *err)
 {
-	wish->hosts = network->allow;
-	wish->own_hosts = network->allow.count || is_false(network->internet) ||
+	size_t bytes = 0;
+
+	wish->hosts = network->allow ? *network->allow : (struct strings){0};
+	wish->own_hosts = network->allow || is_false(network->internet) ||
 			  strings_contain(&network->deny, "0.0.0.0/0");
-	if (network->allow.count > HOST_RULES_MAX)
-		return fail_code(err, E2BIG, "allowOut: it has more than %d entries",
+	FOR_EACH(host, &wish->hosts)
+		bytes += strlen(*host);
+	if (wish->hosts.count > HOST_RULES_MAX || bytes > MOST_HOSTS_BYTES)
+		return fail_code(err, E2BIG, "allowOut: it has more than %d entries, or 64 KiB",
 				 HOST_RULES_MAX);
 	if (network->deny.count && !wish->own_hosts)
 		return fail(err, "denyOut: this service can deny only all traffic, 0.0.0.0/0; list "
