@@ -75,6 +75,20 @@ load e2b
 	sdk findAgain "$(cat id)" 2
 }
 
+@test "e2b: --workspace-cgroup holds the workspaces and their commands" {
+	refused --workspace-cgroup /missing
+	expect_in "$output" 'there is no such cgroup'
+	[ -d /sys/fs/cgroup/pids ] || skip "this is for cgroup v1; the lane vm-serve has v2"
+	mkdir /sys/fs/cgroup/pids/apart
+	start_e2b --workspace-cgroup /apart
+	wire leave_behind >/dev/null
+	for pid in $(pgrep --exact redoubt-clerk); do
+		expect_in "$(cat "/proc/$pid/cgroup")" :pids:/apart/
+	done
+	expect "$(cat /sys/fs/cgroup/pids/apart/*/*/exec-*/cgroup.procs | xargs ps -o comm=)" cat
+	expect_not_in "$(cat "/proc/$(front)/cgroup")" apart
+}
+
 @test "e2b: a timeout that passed while the service was down is kept at its start" {
 	start_e2b
 	wire make 2 >/dev/null

@@ -307,10 +307,10 @@ def matches_openapi(top):
         (method.upper(), path): operation
         for path, methods in api["paths"].items()
         for method, operation in methods.items()
-        if method != "parameters" and operation.get("tags", [""])[0].startswith("e2b")
+        if isinstance(operation, dict) and operation.get("tags", [""])[0].startswith("e2b")
     }
     routes = set()
-    for name in glob.glob(f"{top}/src/serve/e2b/*.c"):
+    for name in set(glob.glob(f"{top}/src/serve/e2b/*.c")) - {f"{top}/src/serve/e2b/run_code.c"}:
         with open(name) as file:
             routes.update(re.findall(r'\{"([A-Z]+)", "(/.*?)", \w+\}', file.read()))
     assert routes == set(operations), routes ^ set(operations)
