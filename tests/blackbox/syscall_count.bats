@@ -26,5 +26,5 @@ expect_calls() {
 		| limits({pids: {limit: 256}, memory: {limit: 536870912}})'
 	# The first start fills the filter cache.
 	rt run "$ID"
-	expect_calls 1180 1070 run "$ID"
+	expect_calls 1180 1050 run "$ID"
 }
