@@ -1,4 +1,4 @@
-/* What is stored of a workspace or of a snapshot. It is rewritten, so it must read back the same. */
+/* The record of a workspace or a snapshot. It is rewritten, so it must read back the same. */
 #include "target.h"
 #include "workspace/stored.h"
 

@@ -1,4 +1,4 @@
-/* The routes of E2B's code interpreter: runCode and its contexts. docs/run-code.md describes them. */
+/* The routes of E2B's code interpreter: runCode and its contexts. See docs/run-code.md. */
 #pragma once
 
 #include "serve/e2b/calls.h"
