@@ -118,7 +118,7 @@ find_keeper() {
 
 @test "the deadline is told, and a scratch space with too many files" {
 	own_policy '{"deadline": 1, "scratch": {"size": "64k"}}'
-	main 'i=0; while touch /tmp/$((i += 1)) 2>/dev/null; do :; done; sleep 600'
+	main 'i=0; while true 2>/dev/null >/tmp/$((i += 1)); do :; done; sleep 600'
 	as_engine
 	explain --format json "$ID"
 	expect_json "$output" '.verdict == "timeout" and .advice.deadline == 2' \
