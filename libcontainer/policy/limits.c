@@ -54,7 +54,7 @@ static uint64_t quota_for(uint64_t millicpus, uint64_t period)
 /* The least ceiling that lets the quota pass. */
 static const char *cpus_for(struct arena *arena, const struct cpu_resources *cpu)
 {
-	uint64_t period = MAX(quota_for(MILLICPUS_PER_CPU, period_of(cpu)), 1);
+	uint64_t period = quota_for(MILLICPUS_PER_CPU, period_of(cpu)) ?: 1;
 
 	if (cpu->quota.value < 0 || cpu->quota.value / (int64_t)period >= MAX_ADVISED_CPUS)
 		return "none";

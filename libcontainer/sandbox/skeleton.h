@@ -8,7 +8,8 @@
 
 #include "base/host.h"
 
-struct node {
+/* Tables name its first three members by position. */
+struct node { /* NOLINT(clang-analyzer-optin.performance.Padding) */
 	const char *path;
 	mode_t mode;
 	const char *content; /* of a file or a link */
