@@ -263,7 +263,8 @@ for server in servers:
 	mkdir -m 700 runtime
 	chown 65534:65534 runtime
 	export XDG_RUNTIME_DIR=$WORK/runtime
-	become_nobody
+	delegate_cgroup
+	become_nobody in_delegated_cgroup
 	start_job --policy compat --allow-host web.hosts.test --allow-host 127.0.0.2 --publish 8080 \
 		python3 -c '
 import socket, subprocess
