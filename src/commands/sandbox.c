@@ -98,6 +98,17 @@ static int see_through(struct invocation *call, struct job *job,
 				  copied);
 }
 
+/* A job without a limit that takes a cgroup runs where the user has no systemd, too. */
+static int provide_cgroup(struct host *host, const struct job_description *job, struct error *err)
+{
+	struct job_limits limits = job_default_limits(job->policy);
+
+	job_limits_replace(&limits, &job->limits);
+	if (!limits.memory_bytes && !limits.millicpus && !limits.pids && !limits.cpu_ms)
+		return 0;
+	return user_scope_enter(host, err);
+}
+
 static int run(struct invocation *call, struct error *err)
 {
 	__attribute__((cleanup(close_targets))) struct sandbox_request request = {0};
@@ -111,7 +122,7 @@ static int run(struct invocation *call, struct error *err)
 	    sandbox_choose_policy(call, JOB_DEFAULT_POLICY, &request.job, &policy, err) < 0 ||
 	    open_targets(call, &request, err) < 0 ||
 	    job_runtime_init(&call->runtime, call->root_was_given, err) < 0 ||
-	    user_scope_enter(&call->runtime.host, err) < 0 ||
+	    provide_cgroup(&call->runtime.host, &request.job, err) < 0 ||
 	    sandbox_open_image(call, &request.job, &image, err) < 0)
 		return -1;
 	request.job.input = STDIN_FILENO;
