@@ -12,6 +12,7 @@ TOML=sys/etc/containerd/config.toml
 put() { install -D -m 644 /dev/stdin "$1"; }
 
 new_system() {
+	# shellcheck disable=SC2034
 	RT=("$REDOUBT")
 	install -D /dev/null sys/bin/redoubt
 	ln -s redoubt sys/bin/redoubt-compat

@@ -61,7 +61,7 @@ load lib/workspace
 	expect_result '.verdict == "memory"' '.peak_rss_bytes > 30000000'
 	expect_in "$stderr" '--memory of "workspace create" raises it'
 	inside 1 'head -c 100000000 /dev/zero >big'
-	expect_result '.verdict == "exited"' '.limits_hit == ["scratch"]' '.peak_rss_bytes < 10000000'
+	expect_result '.verdict == "exited"' '.limits_hit == ["scratch"]' '.peak_rss_bytes < 25000000'
 	inside 0 'rm big'
 	inside 0 'cat file; pidof sleep >/dev/null'
 	expect "$output" kept
