@@ -41,6 +41,7 @@ static int decode_integer(const struct json *value, const struct json_type *type
 			       "%.40s is out of range: expected an integer from %" PRId64
 			       " to %" PRIu64,
 			       value->text, type->min, type->max);
+	assert(type->size == sizeof(uint32_t) || type->size == sizeof(uint64_t));
 	if (type->size == sizeof(uint32_t))
 		*(uint32_t *)out = (uint32_t)bits;
 	else
