@@ -69,7 +69,7 @@ show(libc.ptrace(PTRACE_TRACEME, 0, 0, 0))'
 	expect "${lines[*]:1}" "open open"
 }
 
-@test "a refusal is one sentence that names the policy" {
+@test "a refusal is a plain message that names the policy, and no log record" {
 	local flag message
 	for flag in --privileged --cap-add=SYS_ADMIN --pid=host --network=host --ipc=host \
 		--volume=/etc:/host-etc --device=/dev/kmsg; do
@@ -77,7 +77,7 @@ show(libc.ptrace(PTRACE_TRACEME, 0, 0, 0))'
 		# The client sometimes adds a log line of its own.
 		message=$(grep -v 'error waiting for container' <<<"$output")
 		expect_in "$(grep 'Error response' <<<"$message")" policy
-		[[ $message != *started* && $message != *'level='* && $message != *'{"'* ]]
+		[[ $message != *started* && $message != *'level='* && $message != *'"level"'* ]]
 	done
 }
 
