@@ -143,19 +143,6 @@ static int write_record(struct workspace *workspace,
 				   record, false, err);
 }
 
-static int hold_image(struct workspace *workspace, const char *path, struct image *image,
-		      struct error *err)
-{
-	const struct image *named = workspace->record.basis.image;
-
-	if (!named)
-		return 0;
-	if (image_open(&workspace->runtime.host,
-		       &(struct image_request){named->digest, IMAGE_FETCH_NEVER}, image, err) < 0)
-		return -1;
-	return image_pin(image, path, err);
-}
-
 static int make(struct workspace *workspace, const struct workspace_description *description,
 		struct error *err)
 {
@@ -167,7 +154,7 @@ static int make(struct workspace *workspace, const struct workspace_description 
 	AUTO_IMAGE struct image image = IMAGE_NONE;
 
 	if (rack < 0 || write_record(workspace, description, err) < 0 ||
-	    hold_image(workspace, path, &image, err) < 0 ||
+	    opened_pin_image(workspace, path, &image, err) < 0 ||
 	    workspace_wake(workspace, pending, err) < 0)
 		return -1;
 	if (rename(pending, path) < 0)

@@ -130,6 +130,19 @@ int opened_root(struct workspace *workspace, struct error *err)
 	return fd_take(&root);
 }
 
+int opened_pin_image(struct workspace *workspace, const char *holder, struct image *image,
+		     struct error *err)
+{
+	const struct image *named = workspace->record.basis.image;
+
+	if (!named)
+		return 0;
+	if (image_open(&workspace->runtime.host,
+		       &(struct image_request){named->digest, IMAGE_FETCH_NEVER}, image, err) < 0)
+		return -1;
+	return image_pin(image, holder, err);
+}
+
 bool opened_has_mark(const struct workspace *workspace, const char *mark)
 {
 	return faccessat(workspace->dir, mark, F_OK, 0) == 0;

@@ -60,6 +60,10 @@ static inline bool status_is_awake(int status)
 /* The "/" of an awake one, with O_PATH. */
 int opened_root(struct workspace *workspace, struct error *err);
 
+/* Keeps its image, if any, while `holder` exists. It must exist before *image is closed. */
+int opened_pin_image(struct workspace *workspace, const char *holder, struct image *image,
+		     struct error *err);
+
 bool opened_has_mark(const struct workspace *workspace, const char *mark);
 int opened_set_mark(const struct workspace *workspace, const char *mark, bool present,
 		    struct error *err);

@@ -153,20 +153,6 @@ static int check_name_is_free(int rack, const char *file, struct error *err)
 	return fail_code(err, EEXIST, "that name is in use; remove the old snapshot first");
 }
 
-static int pin_image(struct workspace *workspace, const char *file, struct image *image,
-		     struct error *err)
-{
-	const struct image *named = workspace->record.basis.image;
-
-	if (!named)
-		return 0;
-	if (image_open(&workspace->runtime.host,
-		       &(struct image_request){named->digest, IMAGE_FETCH_NEVER}, image, err) < 0)
-		return -1;
-	return image_pin(image, rack_path(&workspace->arena, &workspace->all, RACK_SNAPSHOTS, file),
-			 err);
-}
-
 /* A layer whose record is never written is removed with the draft that a killed caller leaves. */
 static int publish(struct workspace *workspace, int rack, const char *file, int draft,
 		   struct snapshot_record *record, struct error *err)
@@ -183,7 +169,8 @@ static int publish(struct workspace *workspace, int rack, const char *file, int 
 		strings_add(arena, &record->basis.layers, *earlier);
 	if (layers < 0 || check_name_is_free(rack, file, err) < 0 ||
 	    check_store_has_room(workspace, record->bytes, err) < 0 ||
-	    pin_image(workspace, file, &image, err) < 0 ||
+	    opened_pin_image(workspace, rack_path(arena, &workspace->all, RACK_SNAPSHOTS, file),
+			     &image, err) < 0 ||
 	    stored_record_write(draft, "snapshot.json", &snapshot_record_type, record, true, err) <
 		    0)
 		return -1;
