@@ -44,6 +44,11 @@ static int check_deletable(struct container *container, int status, struct error
 
 static int end_init(struct container *container, int status, struct error *err)
 {
+	struct error ignored;
+
+	/* Without state.json only the cgroup knows it. If that fails, release() will say why. */
+	if (!container->summary.pid && cgroup_is_owned(&container->summary.cgroup))
+		cgroup_signal(&container->summary.cgroup, SIGKILL, &ignored);
 	if (status != CONTAINER_STOPPED) {
 		if (container_signal(container, SIGKILL, false, err) < 0 && err->code != ESRCH)
 			return -1;
@@ -105,7 +110,10 @@ int container_delete(struct container *container, bool force, struct error *err)
 	if (status < 0 || (!force && check_deletable(container, status, err) < 0) ||
 	    end_init(container, status, err) < 0)
 		return -1;
-	container_tally(container);
+
+	/* The keeper stays for as long as an init that we could not find. */
+	if (!container->damage || cgroup_is_owned(&container->summary.cgroup))
+		container_tally(container);
 	blueprint = blueprint_if_needed(container);
 	outcome_keep(container);
 	status = release(container, err);

@@ -33,7 +33,7 @@ edit_record() {
 	truncate -s 5 "state/$ID"/*.json
 	rt list --quiet
 	expect "$output" "$ID"
-	capture "${RT[@]}" delete --force "$ID"
+	must delete --force "$ID"
 	expect_in "$stderr" "the record is unreadable"
 	leases=("$LEASES"/[0-9]*/*)
 	[ -L "${leases[0]}" ] || fail "the range of a running process was released"
