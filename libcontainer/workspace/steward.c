@@ -87,11 +87,13 @@ static void take_news(struct steward *steward)
 	review(steward);
 }
 
-/* The work is done outside the workspace's limits, so a flood is slowed to the ration. */
+/*
+ * The work is done outside the workspace's limits, so a flood is slowed to the ration. Waking up
+ * for a pipe is part of that work.
+ */
 static void empty_pipes(struct steward *steward, const struct pollfd *ready, size_t count)
 {
 	static char discarded[65536];
-	uint64_t before = ration_cpu_time();
 
 	for (size_t i = 0; i < count; i++) {
 		struct held_pipe *pipe = &steward->pipes.items[i];
@@ -102,7 +104,6 @@ static void empty_pipes(struct steward *steward, const struct pollfd *ready, siz
 		if (pipe->is_use)
 			steward->last_used = clock_now();
 	}
-	steward->ration.cpu_time = before;
 	steward->rests_until = ration_charge(&steward->ration, ration_cpu_time(), clock_now());
 }
 
@@ -159,6 +160,7 @@ static void take_events(struct steward *steward, const struct pollfd *events, si
 	const struct pollfd *pipes = watchers + steward->roster.count;
 	bool has_news = events[EVENT_DOOR].revents || clock_now() >= steward->roster.next_deadline;
 	struct signalfd_siginfo caught;
+	bool is_due;
 
 	for (const struct pollfd *watcher = watchers; watcher < pipes; watcher++)
 		has_news |= watcher->revents != 0;
@@ -172,8 +174,13 @@ static void take_events(struct steward *steward, const struct pollfd *events, si
 		steward->must_end = steward->init_has_ended = true;
 	if (has_news)
 		take_news(steward);
-	if (clock_now() >= next_attempt(steward))
+	is_due = clock_now() >= next_attempt(steward);
+	if (is_due)
 		try_to_put_away(steward);
+
+	/* The pipes do not pay for that. */
+	if (has_news || is_due)
+		steward->ration.cpu_time = ration_cpu_time();
 }
 
 static void attend_once(struct steward *steward)
