@@ -90,8 +90,15 @@ static int prepare(void *context, struct error *err)
 									: 0;
 }
 
+static void note_beginning(const struct attendant *self)
+{
+	if (self->options.count)
+		self->options.count->has_begun = true;
+}
+
 static _Noreturn void fail_as_program(const struct attendant *self, const struct error *err)
 {
+	note_beginning(self);
 	watch_complain(self, err->text);
 	if (!self->options.fails_as_program)
 		_exit(EXEC_FAILED);
@@ -123,8 +130,10 @@ static int start_program(struct attendant *self, struct error *err)
 					      self->request.confine.process, self->program);
 	struct guest_report report;
 
+	note_beginning(self);
 	if (socket_send(self->guest, order.data, order.length, -1) < 0)
-		return fail_errno(err, "give gVisor the process");
+		return fail_code(err, KERNEL_TAKES_NO_PROCESS, "give gVisor the process: %s",
+				 strerror(errno));
 	if (self->options.count)
 		self->options.count->is_traced = self->order.head.flags & ORDER_TRACE;
 	while (watch_read_report(self, &report)) {

@@ -19,6 +19,7 @@
 /* What only the other kernel can see of a process and its descendants. */
 struct guest_count {
 	pid_t pid;	/* the process's own, there */
+	bool has_begun; /* it may have run, or has failed as a program does */
 	bool is_traced; /* else the denials and the peak of tasks were not counted */
 	struct denials denials;
 	uint64_t peak_tasks;

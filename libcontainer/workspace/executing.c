@@ -16,6 +16,7 @@
 #include "cgroup/subgroup.h"
 #include "cgroup/usage.h"
 #include "container/audit.h"
+#include "launch/backend.h"
 #include "sandbox/execution_state.h"
 #include "sandbox/job_config.h"
 #include "workspace/entering.h"
@@ -280,7 +281,14 @@ static int launch(struct guest *guest, const struct workspace_command *command, 
 		return -1;
 	execution->asked_since = clock_now();
 	execution_start_clock(execution, execution->asked_since);
-	return workload_release(&guest->program, err);
+	if (workload_release(&guest->program, err) < 0)
+		return -1;
+
+	/* The stand-in's channel also closes when it is killed with a workspace that ends. */
+	if (execution->count && !execution->count->has_begun)
+		return fail_code(err, KERNEL_TAKES_NO_PROCESS,
+				 "gVisor ended before the command began");
+	return 0;
 }
 
 static struct guest *new_guest(struct workspace *workspace, const struct workspace_command *command)
