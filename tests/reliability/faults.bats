@@ -117,7 +117,7 @@ fail_each_call() {
 	local room outcomes=''
 	use_policy hardened
 	note_layers
-	for room in nr_inodes={1..16} size={4..48..4}k; do
+	for room in nr_inodes={1..28} size={4..48..4}k; do
 		WHEN="/run with $room"
 		mount -t tmpfs -o "$room" tmpfs /run
 		attempt "$REDOUBT" --policy hardened run "$ID"
