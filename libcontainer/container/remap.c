@@ -110,7 +110,7 @@ static void need_owners(struct arena *arena, const struct mount_step *step, stru
 		need_owner(arena, source, "", plan);
 	for (ssize_t at = 0; at < size; at += entry->d_reclen) {
 		entry = (const void *)(entries + at);
-		if (strcmp(entry->d_name, "..") != 0)
+		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
 			need_owner(arena, top, entry->d_name, plan);
 	}
 }

@@ -29,6 +29,10 @@ enum relation relate_to_pattern(const char *path, const char *pattern)
 	while (*pattern && *pattern != ' ') {
 		if (!*path)
 			return ABOVE;
+
+		/* Most comparisons end here. */
+		if (*path != *pattern && !strchr("*?[\\", *pattern))
+			return APART;
 		path = take_name(path, "/", name);
 		pattern = take_name(pattern, "/ ", wanted);
 		if (fnmatch(wanted, name, 0) != 0)

@@ -233,7 +233,7 @@ static int add_steps(struct arena *arena, const struct host *host, struct rootfs
 		if (step->kind == STEP_BIND)
 			locate_source(arena, plan, step);
 		if (step->kind == STEP_BIND && plan->hardening->remap && !step->options.idmap &&
-		    !step->source_in_root)
+		    !step->source_in_root && !mount->keeps_host_ids)
 			step->overlay =
 				image_mount_find(arena, &host->mounts, mount->source,
 						 step_is_writable(step), &step->path_in_overlay);

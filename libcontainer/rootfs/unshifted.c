@@ -34,12 +34,15 @@ static int make_trial_namespace(const struct host *host, int proc, struct error 
 	return user_namespace_make(host, proc, &(struct id_maps){{&any, 1, 1}, {&any, 1, 1}}, err);
 }
 
+static bool is_to_be_shifted(const struct mount_step *step)
+{
+	return step->kind == STEP_BIND && !step->options.idmap && !step->source_in_root &&
+	       !step->mount.keeps_host_ids;
+}
+
 int unshifted_open_source(const struct mount_step *step)
 {
-	if (step->kind != STEP_BIND || step->options.idmap || step->source_in_root ||
-	    step->mount.keeps_host_ids)
-		return -1;
-	return open(step->mount.source, O_PATH | O_CLOEXEC);
+	return is_to_be_shifted(step) ? open(step->mount.source, O_PATH | O_CLOEXEC) : -1;
 }
 
 int unshifted_try(int tree, int user_namespace, struct error *err)
@@ -51,9 +54,10 @@ int unshifted_try(int tree, int user_namespace, struct error *err)
 	return mountfd_cannot_idmap() ? SHIFTED_NOTHING : fail_errno(err, "idmap");
 }
 
-static bool refuses_idmap(int source, int trial_namespace)
+static bool refuses_idmap(const struct mount_step *step, int trial_namespace)
 {
-	AUTO_CLOSE int tree = mountfd_clone(source, REACH_TOP);
+	AUTO_CLOSE int source = unshifted_open_source(step);
+	AUTO_CLOSE int tree = source < 0 ? -1 : mountfd_clone(source, REACH_TOP);
 
 	return tree >= 0 && mountfd_idmap(tree, REACH_TOP, trial_namespace) < 0 &&
 	       mountfd_cannot_idmap();
@@ -68,15 +72,15 @@ int unshifted_find_groups(struct arena *arena, const struct host *host, int proc
 	if (!process || !has_other_group(&process->user))
 		return 0;
 	FOR_EACH(step, &plan->steps) {
-		AUTO_CLOSE int source = unshifted_open_source(step);
 		struct stat status;
 
-		if (source < 0 || fstat(source, &status) < 0 || status.st_gid == 0 ||
-		    !has_group(&process->user, status.st_gid) || ids_contain(groups, status.st_gid))
+		if (!is_to_be_shifted(step) || stat(step->mount.source, &status) < 0 ||
+		    status.st_gid == 0 || !has_group(&process->user, status.st_gid) ||
+		    ids_contain(groups, status.st_gid))
 			continue;
 		if (trial < 0 && (trial = make_trial_namespace(host, proc, err)) < 0)
 			return -1;
-		if (refuses_idmap(source, trial))
+		if (refuses_idmap(step, trial))
 			*list_add(arena, groups) = status.st_gid;
 	}
 	return 0;
