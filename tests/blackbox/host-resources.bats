@@ -16,10 +16,11 @@ set_for_test() {
 	[ "$(ulimit -Hc)" != 0 ] || skip "the caller's hard limit on cores is 0"
 	use_policy hardened
 	config '.process.rlimits = []'
+	echo core >pattern
+	host_mount --bind pattern $PATTERN
 	run_script "ulimit -c 0; $CORE_LIMIT"
 	expect_lines 0
 	echo '|/bin/handler' >pattern
-	host_mount --bind pattern $PATTERN
 	main 'exec probe idle'
 	launch
 	exec_script "ulimit -c 0; $CORE_LIMIT; ulimit -c unlimited; $CORE_LIMIT"

@@ -154,7 +154,7 @@ mount_tree() {
 	while next_policy; do
 		mount_tree
 		mount --make-rshared tree
-		config 'bind("tree"; "/mnt"; "rbind rslave") | bind("tree"; "/home"; "rbind rprivate")'
+		config 'bind("tree"; "/mnt"; "rbind rro rslave") | bind("tree"; "/home"; "rbind rro rprivate")'
 		launch
 		mount --mkdir -t tmpfs tmpfs tree/late
 		: >tree/late/file

@@ -38,6 +38,7 @@ stop_registry() {
 }
 
 start_registry() {
+	require x86_64
 	REGISTRY_PID=$("$TOOLS/registry" "$WORK/registry" "${REGISTRY#*:}" "$@")
 	defer stop_registry
 }
