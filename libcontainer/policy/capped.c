@@ -1,5 +1,6 @@
 /* Places that a workload could fill, and that nobody who started it chose to leave unbounded. */
 #include <inttypes.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
@@ -77,27 +78,40 @@ static void twin_bind(const struct pass *pass, struct mount *mount, enum tending
 	hardening->has_twins = true;
 }
 
-static void judge_writable_bind(const struct pass *pass, struct mount *mount,
-				const struct source_facts *source, struct hardening *hardening)
+/*
+ * An overlay that is mounted in the engine's user namespace can copy no file of the host's root.
+ * The kubelet's files are such, whether it asks for an idmap or leaves them open to all.
+ */
+static bool can_be_copied(const struct pass *pass, const struct spec *spec,
+			  const struct mount *mount, enum engine_mount kind)
 {
+	return !spec_namespace(spec, CLONE_NEWUSER) ||
+	       (kind != ENGINE_REPORT && !mount_options_parse(pass->arena, mount).idmap);
+}
+
+static void judge_writable_bind(const struct pass *pass, const struct spec *spec,
+				struct mount *mount, struct hardening *hardening)
+{
+	const struct source_facts *source = &pass->facts->sources[mount - spec->mounts.items];
 	const struct policy *policy = pass->policy;
 	enum engine_mount kind = engine_mount_kind(pass->arena, mount, pass->facts->bundle);
 	/* Under a root that lasts, the container can fill the engine's disk anyway. */
 	bool bounded = policy->rootfs != ROOTFS_AS_CONFIGURED;
+	bool copies = can_be_copied(pass, spec, mount, kind);
+	bool caps_report = copies && !policy->checkpoint;
 	mode_t mode = source->mode;
 
 	if (!kind || (mode && (kind == ENGINE_VOLUME ? !S_ISDIR(mode) : !S_ISREG(mode))))
 		return;
-	if (kind == ENGINE_FILE && bounded) {
+	if (kind == ENGINE_FILE && bounded && (copies || policy->non_root)) {
 		cap_bind(pass, mount, "scratch.size", !policy->non_root);
 		twin_bind(pass, mount, TEND_TWIN, hardening);
-	} else if (kind == ENGINE_REPORT &&
-		   (policy->mounts.capped || (bounded && !policy->checkpoint))) {
-		cap_bind(pass, mount, "scratch.size", !policy->checkpoint);
+	} else if (kind == ENGINE_REPORT && (policy->mounts.capped || (bounded && caps_report))) {
+		cap_bind(pass, mount, "scratch.size", caps_report);
 		twin_bind(pass, mount, TEND_REPORT, hardening);
 	} else if (kind == ENGINE_VOLUME && policy->mounts.capped) {
 		cap_bind(pass, mount, "mounts.capped", true);
-	} else if (kind != ENGINE_FILE && bounded && policy->mounts.keep_free) {
+	} else if (bounded && policy->mounts.keep_free) {
 		watch_volume(pass, mount, hardening);
 	}
 	if (mount->tending)
@@ -117,9 +131,7 @@ void cap_mounts(const struct pass *pass, struct spec *spec, struct hardening *ha
 		     options.flags.set & MS_RDONLY))
 			continue;
 		if (options.bind)
-			judge_writable_bind(pass, mount,
-					    &pass->facts->sources[mount - spec->mounts.items],
-					    hardening);
+			judge_writable_bind(pass, spec, mount, hardening);
 		else if (pass->policy->mounts.capped)
 			cap_file_system(pass, mount, &options.data);
 	}

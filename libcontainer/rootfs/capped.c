@@ -112,6 +112,10 @@ int capped_make(struct rootfs *rootfs, const struct mount_step *step, int *tree,
 	if (bind->layer->merged < 0 && mount_layer(rootfs, bind->layer, err) < 0)
 		return -1;
 	piece = inroot_open(bind->layer->merged, bind->name, O_PATH | O_NOFOLLOW);
+
+	/* The directory was open to the host's root, which we no longer are. */
+	if (piece < 0 && errno == EACCES && rootfs->in_user_namespace)
+		return 0;
 	*tree = piece < 0 ? -1 : mountfd_clone(piece, REACH_TOP);
 	return *tree < 0 ? fail_errno(err, "clone it from its overlay") : 1;
 }

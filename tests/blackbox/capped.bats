@@ -56,6 +56,20 @@ FILL='dd if=/dev/zero bs=1M count=8 2>&1'
 	done
 }
 
+@test "in the engine's user namespace the termination log is the kubelet's, and a closed directory is no error" {
+	local pod=kubelet/pods/5f0c
+	use_policy hardened
+	install -D -m 666 /dev/null "$pod/containers/app/1a2b3c4d"
+	install -m 666 /dev/null "$pod/etc-hosts"
+	chmod 750 "$pod" "$pod/containers/app"
+	: >rootfs/etc/hosts
+	config --arg pod "$pod" 'userns | bind($pod + "/etc-hosts"; "/etc/hosts"; "rbind rprivate")
+		| bind($pod + "/containers/app/1a2b3c4d"; "/dev/termination-log"; "rbind rprivate")'
+	run_script "echo why >/dev/termination-log; $FILL of=/etc/hosts | grep -o Read-only"
+	expect_lines Read-only
+	expect_file "$pod/containers/app/1a2b3c4d" why
+}
+
 @test "an engine's file that no overlay can lie on is read-only" {
 	use_policy hardened
 	mkdir ram

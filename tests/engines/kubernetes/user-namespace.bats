@@ -35,6 +35,13 @@ setup() {
 	prints $'0\n1000' stat -c %u "$POD_DIR"/volumes/*empty-dir/data/{root,user}
 }
 
+@test "hostUsers false: root can write /etc/hosts, and a user the termination log" {
+	inside own-users web sh -c 'echo 192.0.2.1 added >>/etc/hosts'
+	inside own-users user sh -c 'echo why >/dev/termination-log'
+	prints why cat "$POD_DIR"/containers/user/*
+	grep -q added "$POD_DIR/etc-hosts"
+}
+
 @test "hostUsers false: the containers share a network, with a low port" {
 	eventually prints hello inside own-users user wget -qO- http://127.0.0.1/
 }
