@@ -176,12 +176,16 @@ static void look_at_process(struct search *search, const char *pid)
 		add_conmon(search, pid, &words);
 }
 
-/* The stock shim records its runtime, unless that is the default. Another shim stands for its own.
+/*
+ * The stock shim records its runtime, unless that is the default. Another shim stands for its own.
+ * Since containerd 2, only a pod's first container names the shim, and the others name that one.
  */
 static const char *runtime_of_task(struct arena *arena, const char *bundle)
 {
 	const char *program = path_name(read_line(arena, bundle, "runtime") ?: "");
-	const char *shim = path_name(read_line(arena, bundle, "shim-binary-path") ?: "");
+	const char *pod = read_line(arena, bundle, "sandbox");
+	const char *first = pod ? arena_printf(arena, "%s/../%s", bundle, path_name(pod)) : bundle;
+	const char *shim = path_name(read_line(arena, first, "shim-binary-path") ?: "");
 	const char *kind = text_after(shim, "containerd-shim-");
 
 	if (*program && (!kind || text_after(kind, "runc-")))
