@@ -10,6 +10,7 @@ REMAPPED='read -r _ outside _ </proc/self/uid_map; [ "$outside" != 0 ]'
 
 setup_file() {
 	local name
+	[ "${REDOUBT_VM:-}" != 1 ] || modprobe --all fuse tun
 	for name in dev fuse sidecar; do install_policy docker --policy "$EXAMPLES/$name.json"; done
 	reload_docker redoubt-sidecar
 }
