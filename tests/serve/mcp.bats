@@ -135,7 +135,8 @@ on_stdio() { "$SERVE" mcp "$@" --state state 3>&-; }
 	done
 	post "$(tool_message list_files)"
 	answered 503 '.error.message | test("too much data")'
-	CLIENT=bob post @large --max-time 1 || true
+	{ tool_message list_files && printf '%8000000s' ''; } >large-but-quick
+	CLIENT=bob post @large-but-quick
 	expect "$CODE" 200
 	kill "${holders[@]}"
 	wait_until eval "! pgrep -fx 'sleep 604' >/dev/null"
