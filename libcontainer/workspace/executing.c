@@ -1,4 +1,5 @@
 /* An execution in a workspace: another process of its container, in a sub-cgroup of its own. */
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -317,13 +318,19 @@ static struct guest *new_guest(struct workspace *workspace, const struct workspa
 	return guest;
 }
 
-/* A kernel of its own takes a moment to end, in which the workspace still seems to be awake. */
-static void note_ending(const struct workspace *workspace, struct error *err)
+/*
+ * A workspace takes a moment to end, in which it still seems to be awake. Its pid 1 loses its root
+ * first, and is gone only when our own child has been reaped.
+ */
+static void give_up(struct guest *guest, struct error *err)
 {
-	uint64_t deadline =
-		err->code == KERNEL_TAKES_NO_PROCESS ? deadline_after(5 * NS_PER_SECOND) : 0;
+	struct error gone;
+	AUTO_CLOSE int root = opened_root(guest->workspace, &gone);
+	AUTO_CLOSE int init = fcntl(guest->workspace->container.init.pidfd, F_DUPFD_CLOEXEC, 0);
+	bool is_ending = root < 0 || err->code == KERNEL_TAKES_NO_PROCESS;
 
-	if (process_await_end(workspace->container.init.pidfd, deadline) > 0)
+	close_guest(&guest->execution);
+	if (is_ending && process_await_end(init, deadline_after(5 * NS_PER_SECOND)) > 0)
 		err->code = KERNEL_TAKES_NO_PROCESS;
 }
 
@@ -339,8 +346,7 @@ static struct execution *try_exec(const struct workspaces *all, const char *id,
 	    (guest->execution.scratch = opened_root(workspace, err)) < 0 ||
 	    make_process(guest, command, err) < 0 || take_place(guest, err) < 0 ||
 	    launch(guest, command, err) < 0) {
-		note_ending(workspace, err);
-		close_guest(&guest->execution);
+		give_up(guest, err);
 		return NULL;
 	}
 	return &guest->execution;
