@@ -20,4 +20,4 @@ libcontainer_a_SOURCES += \
 	libcontainer/keeper/twins.c libcontainer/keeper/twins.h \
 	libcontainer/keeper/witness.c libcontainer/keeper/witness.h
 
-UNIT_TESTS += tests/unit/keeper_ration tests/unit/keeper_twins
+UNIT_TESTS += tests/unit/keeper_mounts tests/unit/keeper_ration tests/unit/keeper_twins

@@ -17,6 +17,11 @@ static bool examine(int fd, struct statx *file)
 	       file->stx_mask & ANY_MOUNT_ID;
 }
 
+static bool is_same_place(const struct statx *one, const struct statx *other)
+{
+	return one->stx_mnt_id == other->stx_mnt_id && one->stx_ino == other->stx_ino;
+}
+
 /* The bind whose source this file is, and of several an exposed one. */
 static const struct mount *bind_of(const struct spec *spec, const struct statx *file)
 {
@@ -42,21 +47,23 @@ struct survey {
 /*
  * An image's links can lead a path into a bind, or put a bind on top of it. So the nearest bind on
  * the way up decides. Where there is none, the path is what the config mounted there, or else
- * scratch space, and the two cannot be told apart.
+ * scratch space, and the two cannot be told apart. If the container has just died, its mounts are
+ * apart, and the way up ends before the root.
  */
 static bool is_in_reach(const struct survey *survey, int start)
 {
-	const struct statx *root = &survey->root_status;
 	AUTO_CLOSE int above = -1;
+	struct statx below = {0};
 	struct statx file;
 
-	for (int at = start; examine(at, &file); at = above) {
+	for (int at = start; examine(at, &file) && !is_same_place(&file, &below); at = above) {
 		const struct mount *bind = bind_of(survey->spec, &file);
 
 		if (bind)
 			return bind->exposed;
-		if (file.stx_mnt_id == root->stx_mnt_id && file.stx_ino == root->stx_ino)
+		if (is_same_place(&file, &survey->root_status))
 			return survey->saves_in_reach;
+		below = file;
 		fd_replace(&above, openat(at, "..", O_PATH | O_CLOEXEC));
 	}
 	return true;
