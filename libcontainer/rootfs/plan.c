@@ -232,8 +232,7 @@ static int add_steps(struct arena *arena, const struct host *host, struct rootfs
 
 		if (step->kind == STEP_BIND)
 			locate_source(arena, plan, step);
-		if (step->kind == STEP_BIND && plan->hardening->remap && !step->options.idmap &&
-		    !step->source_in_root && !mount->keeps_host_ids)
+		if (plan->hardening->remap && step_is_to_be_shifted(step))
 			step->overlay =
 				image_mount_find(arena, &host->mounts, mount->source,
 						 step_is_writable(step), &step->path_in_overlay);

@@ -74,6 +74,13 @@ static inline bool rootfs_shows_engine(const struct rootfs_plan *plan)
 	return plan->holds_layer && !plan->layer.is_build_step;
 }
 
+/* Whether a remap would idmap its source. */
+static inline bool step_is_to_be_shifted(const struct mount_step *step)
+{
+	return step->kind == STEP_BIND && !step->options.idmap && !step->source_in_root &&
+	       !step->mount.keeps_host_ids;
+}
+
 static inline bool step_is_writable(const struct mount_step *step)
 {
 	return !((step->options.flags.set | step->options.recursive.set) & MS_RDONLY) &&

@@ -34,15 +34,9 @@ static int make_trial_namespace(const struct host *host, int proc, struct error 
 	return user_namespace_make(host, proc, &(struct id_maps){{&any, 1, 1}, {&any, 1, 1}}, err);
 }
 
-static bool is_to_be_shifted(const struct mount_step *step)
-{
-	return step->kind == STEP_BIND && !step->options.idmap && !step->source_in_root &&
-	       !step->mount.keeps_host_ids;
-}
-
 int unshifted_open_source(const struct mount_step *step)
 {
-	return is_to_be_shifted(step) ? open(step->mount.source, O_PATH | O_CLOEXEC) : -1;
+	return step_is_to_be_shifted(step) ? open(step->mount.source, O_PATH | O_CLOEXEC) : -1;
 }
 
 int unshifted_try(int tree, int user_namespace, struct error *err)
@@ -74,7 +68,7 @@ int unshifted_find_groups(struct arena *arena, const struct host *host, int proc
 	FOR_EACH(step, &plan->steps) {
 		struct stat status;
 
-		if (!is_to_be_shifted(step) || stat(step->mount.source, &status) < 0 ||
+		if (!step_is_to_be_shifted(step) || stat(step->mount.source, &status) < 0 ||
 		    status.st_gid == 0 || !has_group(&process->user, status.st_gid) ||
 		    ids_contain(groups, status.st_gid))
 			continue;
