@@ -82,22 +82,22 @@ static void twin_bind(const struct pass *pass, struct mount *mount, enum tending
  * An overlay that is mounted in the engine's user namespace can copy no file of the host's root.
  * The kubelet's files are such, whether it asks for an idmap or leaves them open to all.
  */
-static bool can_be_copied(const struct pass *pass, const struct spec *spec,
-			  const struct mount *mount, enum engine_mount kind)
+static bool can_be_copied(const struct spec *spec, const struct mount_options *options,
+			  enum engine_mount kind)
 {
-	return !spec_namespace(spec, CLONE_NEWUSER) ||
-	       (kind != ENGINE_REPORT && !mount_options_parse(pass->arena, mount).idmap);
+	return !spec_namespace(spec, CLONE_NEWUSER) || (kind != ENGINE_REPORT && !options->idmap);
 }
 
 static void judge_writable_bind(const struct pass *pass, const struct spec *spec,
-				struct mount *mount, struct hardening *hardening)
+				struct mount *mount, const struct mount_options *options,
+				struct hardening *hardening)
 {
 	const struct source_facts *source = &pass->facts->sources[mount - spec->mounts.items];
 	const struct policy *policy = pass->policy;
 	enum engine_mount kind = engine_mount_kind(pass->arena, mount, pass->facts->bundle);
 	/* Under a root that lasts, the container can fill the engine's disk anyway. */
 	bool bounded = policy->rootfs != ROOTFS_AS_CONFIGURED;
-	bool copies = can_be_copied(pass, spec, mount, kind);
+	bool copies = can_be_copied(spec, options, kind);
 	bool caps_report = copies && !policy->checkpoint;
 	mode_t mode = source->mode;
 
@@ -131,7 +131,7 @@ void cap_mounts(const struct pass *pass, struct spec *spec, struct hardening *ha
 		     options.flags.set & MS_RDONLY))
 			continue;
 		if (options.bind)
-			judge_writable_bind(pass, spec, mount, hardening);
+			judge_writable_bind(pass, spec, mount, &options, hardening);
 		else if (pass->policy->mounts.capped)
 			cap_file_system(pass, mount, &options.data);
 	}
