@@ -118,6 +118,10 @@ int container_delete(struct container *container, bool force, struct error *err)
 	outcome_keep(container);
 	status = release(container, err);
 	keeper_reap(&container->keeper);
+
+	/* Without root it is in the cgroup of its creator, who may want to remove that next. */
+	if (container->tally && !container->runtime->host.privileged)
+		keeper_await_exit(container->tally);
 	if (status < 0)
 		return -1;
 	container_unlock(container);

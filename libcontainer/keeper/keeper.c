@@ -150,12 +150,19 @@ int keeper_start(struct keeper *keeper, uint64_t milliseconds, struct error *err
 	return ask(keeper, KEEPER_START, milliseconds, -1, err);
 }
 
-static void signal_keeper(const struct tally *tally, int signal)
+/* Returns its pidfd, or -1 where it has gone. */
+static int open_keeper(const struct tally *tally)
 {
 	struct error gone;
-	AUTO_CLOSE int pidfd = tally->keeper_pid > 0 ? process_open(tally->keeper_pid,
-								    tally->keeper_start_time, &gone)
-						     : -1;
+
+	if (tally->keeper_pid <= 0)
+		return -1;
+	return process_open(tally->keeper_pid, tally->keeper_start_time, &gone);
+}
+
+static void signal_keeper(const struct tally *tally, int signal)
+{
+	AUTO_CLOSE int pidfd = open_keeper(tally);
 
 	if (pidfd >= 0)
 		pidfd_send_signal(pidfd, signal, NULL, 0);
@@ -201,6 +208,14 @@ int keeper_await_end(struct keeper *keeper, int dir, const char *path, struct ta
 	if (found > 0 && !has_ended)
 		signal_keeper(tally, SIGKILL);
 	return found;
+}
+
+void keeper_await_exit(const struct tally *tally)
+{
+	AUTO_CLOSE int pidfd = open_keeper(tally);
+
+	if (pidfd >= 0)
+		process_await_end(pidfd, deadline_after(PATIENCE));
 }
 
 void keeper_reap(struct keeper *keeper)

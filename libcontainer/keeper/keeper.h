@@ -59,5 +59,8 @@ int keeper_start(struct keeper *keeper, uint64_t milliseconds, struct error *err
 int keeper_await_end(struct keeper *keeper, int dir, const char *path, struct tally *tally,
 		     struct error *err);
 
+/* After that: returns when its process has gone too. Not for one that encloses. */
+void keeper_await_exit(const struct tally *tally);
+
 /* For its parent, once init has been reaped: an enclosing keeper cannot be reaped before. */
 void keeper_reap(struct keeper *keeper);

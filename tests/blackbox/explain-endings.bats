@@ -14,10 +14,6 @@ follow_advice() {
 	use_policy "$WORK/advised.json"
 }
 
-find_keeper() {
-	KEEPER=$(($(od -An -td4 -j4 -N4 "state/$ID/keeper.tally")))
-}
-
 # bats test_tags=kernel
 @test "denied calls are told with counts after the removal, and the advice allows them" {
 	use_policy hardened

@@ -47,6 +47,7 @@
 #     expect_refusals <<TABLE   each row is "FILTER => TEXT": `create` must fail with TEXT, and
 #                               leave nothing. A string "raw:X" becomes the bare JSON text X.
 #     expect_state STATUS [ID]
+#     find_keeper               sets $KEEPER to the pid of the only container's keeper
 #     cgroup_of CONTROLLER [PID]
 #                               sets $CGROUP to the directory of $PID's cgroup
 #     expect_cgroup FILE=VALUE...

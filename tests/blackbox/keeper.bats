@@ -16,11 +16,6 @@ deadline() {
 }
 
 # Sets $KEEPER, of the only container.
-find_keeper() {
-	KEEPER=$(($(od -An -td4 -j4 -N4 "$WORK"/state/*/keeper.tally)))
-	expect_file "/proc/$KEEPER/comm" redoubt-keeper
-}
-
 # expect_ending CONDITION...: deletes the container, and checks its last audit line.
 expect_ending() {
 	rt delete "$ID"

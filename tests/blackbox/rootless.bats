@@ -63,6 +63,20 @@ rootless_config() {
 	done
 }
 
+@test "rootless: once delete returns, a keeper that is slow to exit has gone" {
+	export ASAN_OPTIONS=${ASAN_OPTIONS:-}:detect_leaks=0
+	use_policy hardened
+	delegate_cgroup
+	become_nobody in_delegated_cgroup
+	rootless_config ".linux.cgroupsPath = \"/user-$ID/container\""
+	spawn out in_delegated_cgroup strace --follow-forks --output /dev/null --trace exit_group \
+		--inject exit_group:delay_enter=500ms "${RT[@]:1}" run --detach "$ID"
+	wait_until has_text out ready
+	find_keeper
+	rt delete --force "$ID"
+	gone "$KEEPER"
+}
+
 @test "rootless: a limit without a cgroup to hold it is an error" {
 	while next_policy; do
 		become_nobody

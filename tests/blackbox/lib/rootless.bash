@@ -25,7 +25,7 @@ delegate_cgroup() {
 	done
 	[ ! -e /sys/fs/cgroup/cpuset/tasks ] || echo 1 >/sys/fs/cgroup/cpuset/cgroup.clone_children
 	mkdir -p "${DELEGATED[@]/%//caller}"
-	defer find "${DELEGATED[@]}" -depth -type d -delete
+	defer poll find "${DELEGATED[@]}" -depth -type d -delete
 	if have v2; then
 		for controller in pids memory cpu; do
 			echo "+$controller" >/sys/fs/cgroup/cgroup.subtree_control

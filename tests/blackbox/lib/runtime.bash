@@ -153,3 +153,8 @@ expect_limits() {
 		"expect_${version}_limit" "${pair%%=*}" "${pair#*=}"
 	done
 }
+
+find_keeper() {
+	KEEPER=$(($(od -An -td4 -j4 -N4 "$WORK"/state/*/keeper.tally)))
+	expect_file "/proc/$KEEPER/comm" redoubt-keeper
+}
