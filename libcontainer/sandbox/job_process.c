@@ -191,6 +191,9 @@ static struct strings make_environment(struct arena *arena,
 	const struct host_access access = job_host_access(arena, description);
 	const char *home = role->account.home;
 
+	/* As in the passwd file that a workspace has without an image. */
+	if (!home && role->lasts && !description->image && role->account.uid == 0)
+		home = "/root";
 	if (home && !text_equal(home, "/") && description->policy->rootfs == ROOTFS_EPHEMERAL)
 		set_variable(arena, &env, arena_printf(arena, "HOME=%s", home));
 	if (must_skip_leak_check(description))

@@ -16,8 +16,8 @@ load lib/workspace
 	inside 0 'cat /tmp/a b -; echo "$KEPT $NEW $USER $HOME"; id -u' \
 		--workdir /opt/x --env NEW=2 --user user <<<three
 	expect_lines one two three '1 2 user /home/user' 1000
-	inside 0 'echo "${NEW:-unset}"; mkdir sub'
-	expect "$output" unset
+	inside 0 'echo "${NEW:-unset} $HOME"; mkdir sub'
+	expect "$output" 'unset /root'
 	rt workspace exec "${W:0:6}" --workdir sub pwd
 	expect "$output" /work/sub
 }
