@@ -36,13 +36,16 @@ libcontainer_a_SOURCES += \
 	libcontainer/workspace/workspace.c \
 	libcontainer/workspace/workspace.h
 
-# A workspace's pid 1 is compiled into the library. It is static, and therefore without sanitizers.
-noinst_PROGRAMS += libcontainer/workspace/init/redoubt-init
-libcontainer_workspace_init_redoubt_init_SOURCES = libcontainer/workspace/init/main.c
-libcontainer_workspace_init_redoubt_init_CFLAGS = -std=gnu11 $(WARNINGS) -fno-stack-protector
-libcontainer_workspace_init_redoubt_init_LDFLAGS = -static -nostartfiles -s -Wl,-e,init_main
-libcontainer_workspace_init_redoubt_init_LDADD =
-libcontainer/workspace/waking.$(OBJEXT): libcontainer/workspace/init/redoubt-init$(EXEEXT)
+# A workspace's pid 1 is compiled into the library. It skips the C library's start-up, so the flags
+# for hardening, sanitizers and coverage, which need that, are not for it.
+EXTRA_DIST += libcontainer/workspace/init/main.c
+CLEANFILES += libcontainer/workspace/init/redoubt-init
+
+libcontainer/workspace/waking.$(OBJEXT): libcontainer/workspace/init/redoubt-init
+libcontainer/workspace/init/redoubt-init: libcontainer/workspace/init/main.c
+	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(CC) -std=gnu11 $(WARNINGS) -O2 -D_GNU_SOURCE \
+		-fno-stack-protector -static -nostartfiles -s -Wl,-e,init_main,-z,noexecstack \
+		-o $@ $(srcdir)/libcontainer/workspace/init/main.c
 
 redoubt_SOURCES += src/commands/workspace.c src/commands/workspace.h src/commands/workspace_cp.c \
 	src/commands/workspace_create.c src/commands/workspace_exec.c src/commands/workspace_home.c \
