@@ -141,10 +141,10 @@ static int check_loadable(const struct host *host, const char *profile, struct e
 	if (access(parser_path(), X_OK) < 0)
 		return fail_errno(err, "run apparmor_parser, of the package apparmor");
 	if (!host->privileged)
-		return fail_code(
-			err, EPERM,
-			"only root can: run \"apparmor_parser --replace /etc/apparmor.d/%s\"",
-			profile);
+		return fail_code(err, EPERM,
+				 "only root can: run \"apparmor_parser --replace "
+				 "/etc/apparmor.d/%s\" (below /usr/local after make install)",
+				 profile);
 	return 0;
 }
 

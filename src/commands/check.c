@@ -237,7 +237,8 @@ static struct finding try_layer(struct runtime *runtime, const struct policy *ch
 	if (id == LAYER_CONTAINER && apparmor_restricts_user_namespaces(runtime))
 		finding.fix = "have AppArmor allow redoubt a user namespace: ln -s "
 			      "/usr/share/redoubt/apparmor/redoubt /etc/apparmor.d/ && "
-			      "apparmor_parser -r /etc/apparmor.d/redoubt";
+			      "apparmor_parser -r /etc/apparmor.d/redoubt (after make install, the "
+			      "file is in /usr/local/share)";
 	if (gap.code != EPERM && gap.code != EROFS)
 		blame_kernel(runtime->arena, layer, &finding);
 	return finding;
