@@ -1,5 +1,6 @@
 #include "explain/runs.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 #include "state/roots.h"
@@ -68,27 +69,43 @@ static void sort_runs(struct outcomes *runs)
 	runs->count = kept;
 }
 
+/* One root has several spellings: Docker names /var/run/docker, and /var/run is a link. */
+static const char *resolved(struct arena *arena, const char *root)
+{
+	char path[PATH_MAX];
+
+	return realpath(root, path) ? arena_strdup(arena, path) : root;
+}
+
 static int gather(struct lookup *search, struct error *err)
 {
 	struct invocation *call = search->call;
 	const char *shared = host_shared_directory(&call->runtime.host);
 	struct outcomes history = {0};
-	struct strings roots = {0};
+	const char *given = resolved(call->arena, call->runtime.root);
+	struct strings roots = {0}, searched = {0};
 
-	strings_add(call->arena, &roots, call->runtime.root);
+	strings_add(call->arena, &roots, given);
 	if (shared && !call->root_was_given)
 		roots_find(call->arena, shared, &roots);
-	FOR_EACH(root, &roots)
-		look_under(search, *root);
+	FOR_EACH(root, &roots) {
+		*root = resolved(call->arena, *root);
+		if (!strings_contain(&searched, *root))
+			look_under(search, *root);
+		strings_add(call->arena, &searched, *root);
+	}
 
 	/* Afterwards, so that a container that is being deleted is met in one place or the other.
 	 */
 	if (outcome_recall(&call->runtime, &history, err) < 0)
 		return -1;
-	FOR_EACH(run, &history)
-		if (text_after(run->id, search->prefix) &&
-		    (!call->root_was_given || text_equal(run->root, call->runtime.root)))
+	FOR_EACH(run, &history) {
+		if (!text_after(run->id, search->prefix))
+			continue;
+		run->root = resolved(call->arena, run->root);
+		if (!call->root_was_given || text_equal(run->root, given))
 			*list_add(call->arena, &search->runs) = *run;
+	}
 	sort_runs(&search->runs);
 	return 0;
 }

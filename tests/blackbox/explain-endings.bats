@@ -171,6 +171,19 @@ follow_advice() {
 	rt_fails 1 "does not exist" --root "$WORK/other" explain "${ID}a"
 }
 
+@test "a root that is reached through a link is one root" {
+	mkdir real
+	ln -s real link
+	main true
+	rt --root "$WORK/real" run "${ID}gone"
+	rt --root "$WORK/link" explain "${ID}gone"
+	rt --root "$WORK/link" create "${ID}here"
+	capture "$REDOUBT" explain --list
+	local listed=$output
+	rt --root "$WORK/real" delete --force "${ID}here"
+	expect "$(grep -c "${ID}here" <<<"$listed")" 1
+}
+
 @test "the history is bounded, quiet containers push out no trouble, and damage is passed over" {
 	local turn
 	use_policy hardened

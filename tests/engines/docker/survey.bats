@@ -40,6 +40,8 @@ f-ephemeral redoubt-ephemeral persistent unknown' survey '.containers[] | [.name
 	expect_in "$output" 'it wrote data in "/home"'
 	expect_in "$output" "it refuses the capability CAP_NET_ADMIN"
 	expect_in "$output" "What this cannot know:"
+	run -0 "$REDOUBT" explain "$(field e-hardened .Id | cut -c -12)"
+	expect_in "$output" "): running."
 }
 
 @test "the policy that it offers runs the workload, and asking changed nothing" {
