@@ -7,6 +7,7 @@ libcontainer_a_SOURCES += \
 	libcontainer/container/create.c \
 	libcontainer/container/delete.c \
 	libcontainer/container/engine_layer.c libcontainer/container/engine_layer.h \
+	libcontainer/container/engine_name.c libcontainer/container/engine_name.h \
 	libcontainer/container/exec.c \
 	libcontainer/container/keeping.c libcontainer/container/keeping.h \
 	libcontainer/container/learning.c libcontainer/container/learning.h \

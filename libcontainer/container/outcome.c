@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "cgroup/control.h"
 #include "container/audit.h"
+#include "container/engine_name.h"
 #include "container/keeping.h"
 #include "container/learning.h"
 #include "keeper/attempts.h"
@@ -46,25 +47,6 @@ static const struct json_field outcome_fields[] = {
 };
 static const struct json_type outcome_type = JSON_STRUCT(struct outcome, outcome_fields);
 
-/* By containerd's annotations, or CRI-O's. */
-static const char *name_in_cluster(struct arena *arena, const struct pairs *annotations)
-{
-	static const char *const keys[] = {
-		"io.kubernetes.cri.sandbox-namespace",
-		"io.kubernetes.cri.sandbox-name",
-		"io.kubernetes.cri.container-name",
-		"io.kubernetes.pod.namespace",
-		"io.kubernetes.pod.name",
-		"io.kubernetes.container.name",
-	};
-	struct strings parts = {0};
-
-	for (size_t i = 0; i < ARRAY_SIZE(keys) && parts.count < 3; i++)
-		if (pairs_get(annotations, keys[i]))
-			strings_add(arena, &parts, pairs_get(annotations, keys[i]));
-	return parts.count ? arena_printf(arena, "%.400s", text_join(arena, &parts, "/")) : NULL;
-}
-
 static struct outcome describe(const struct container *container)
 {
 	const struct blueprint *blueprint = container->blueprint;
@@ -74,7 +56,7 @@ static struct outcome describe(const struct container *container)
 		.version = OUTCOME_VERSION,
 		.id = container->id,
 		.root = container->runtime->root,
-		.name = name_in_cluster(arena, &blueprint->spec.annotations),
+		.name = engine_name(arena, &blueprint->spec, container->id),
 		.created = container->summary.created ?: clock_timestamp(arena),
 		.policy = blueprint->policy,
 		.layers = blueprint->hardening,

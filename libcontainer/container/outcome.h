@@ -21,7 +21,7 @@ struct bound {
 struct outcome {
 	uint32_t version;
 	const char *id, *root;
-	const char *name;    /* "NAMESPACE/POD/CONTAINER" under Kubernetes; else NULL */
+	const char *name;    /* its engine's name for it, or NULL */
 	const char *program; /* or NULL */
 	const char *created; /* RFC 3339 */
 	const char *removed; /* likewise; NULL while it exists */

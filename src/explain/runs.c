@@ -3,17 +3,34 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "container/engine_name.h"
 #include "state/roots.h"
 
-enum { MOST_NAMED = 5 };
+enum { MOST_NAMED = 5, SHORT_ID = 12 };
 
 struct lookup {
 	struct invocation *call;
-	const char *prefix;
+	const char *prefix; /* or a whole name */
 	struct outcomes runs;
 	struct error unreadable; /* the last such container's; the code is 0 for none */
 	bool named_is_unreadable;
 };
+
+static bool has_name(struct container *container, const char *name)
+{
+	struct error unreadable;
+
+	return container_blueprint(container, &unreadable) &&
+	       text_equal(engine_name(container->runtime->arena, &container->blueprint->spec,
+				      container->id),
+			  name);
+}
+
+/* As much of an id as engines show is taken for one, and spares a look at every container. */
+static bool could_be_name(const char *text)
+{
+	return strlen(text) < SHORT_ID || text[strspn(text, "0123456789abcdef")];
+}
 
 static void look_under(struct lookup *search, const char *root)
 {
@@ -27,13 +44,17 @@ static void look_under(struct lookup *search, const char *root)
 		search->unreadable = err;
 	FOR_EACH(id, &ids) {
 		AUTO_CONTAINER struct container container = CONTAINER_NONE;
+		const bool has_prefix = text_after(*id, search->prefix);
 		struct outcome outcome;
+		bool is_sound;
 
-		if (!text_after(*id, search->prefix))
+		if (!has_prefix && !could_be_name(search->prefix))
 			continue;
-		if (container_open(runtime, *id, CONTAINER_READ, &container, &err) == 0 &&
-		    container_check_record(&container, &err) == 0 &&
-		    outcome_read(&container, &outcome, &err) == 0) {
+		is_sound = container_open(runtime, *id, CONTAINER_READ, &container, &err) == 0 &&
+			   container_check_record(&container, &err) == 0;
+		if (!has_prefix && !(is_sound && has_name(&container, search->prefix)))
+			continue;
+		if (is_sound && outcome_read(&container, &outcome, &err) == 0) {
 			*list_add(runtime->arena, &search->runs) = outcome;
 		} else if (err.code != CONTAINER_UNKNOWN && container.dir >= 0) {
 			search->unreadable = err;
@@ -100,7 +121,8 @@ static int gather(struct lookup *search, struct error *err)
 	if (outcome_recall(&call->runtime, &history, err) < 0)
 		return -1;
 	FOR_EACH(run, &history) {
-		if (!text_after(run->id, search->prefix))
+		if (!text_after(run->id, search->prefix) &&
+		    !(could_be_name(search->prefix) && text_equal(run->name, search->prefix)))
 			continue;
 		run->root = resolved(call->arena, run->root);
 		if (!call->root_was_given || text_equal(run->root, given))
@@ -128,9 +150,8 @@ static int fail_unknown(const struct lookup *search, struct error *err)
 	}
 	return fail_code(
 		err, CONTAINER_UNKNOWN,
-		"container does not exist: no id begins with \"%.200s\" among redoubt's "
-		"containers or in its history%s; \"explain --list\" shows those. Give an id, as "
-		"\"docker ps -a\" shows it, and not a name",
+		"container does not exist: \"%.200s\" is no name and begins no id among redoubt's "
+		"containers or in its history%s; \"explain --list\" shows those",
 		search->prefix,
 		search->call->runtime.host.uid ? " (for an engine of root's, use sudo)" : "");
 }
@@ -157,13 +178,28 @@ static const struct outcome *choose(const struct lookup *search, struct error *e
 	}
 	if (ids.count > 1)
 		error_set(err, EINVAL,
-			  "\"%.200s\" begins the ids of several containers, such as %s",
+			  "\"%.200s\" names or begins the ids of several containers, such as %s; "
+			  "\"explain --list\" tells them apart",
 			  search->prefix, text_join(arena, &ids, ", "));
 	else if (roots.count > 1)
 		error_set(err, EINVAL,
 			  "there is a container %s under each of %s; choose with --root",
 			  chosen->id, text_join(arena, &roots, ", "));
 	return ids.count > 1 || roots.count > 1 ? NULL : chosen;
+}
+
+/* An engine gives a name to one container at a time. NULL if it could also be something else. */
+static const struct outcome *holder_of_name(const struct lookup *search)
+{
+	const struct outcome *holder = search->runs.items;
+
+	FOR_EACH(run, &search->runs) {
+		if (text_after(run->id, search->prefix) || !text_equal(run->root, holder->root))
+			return NULL;
+		if (!run->removed || holder->removed)
+			holder = run;
+	}
+	return holder;
 }
 
 int runs_find(struct invocation *call, const char *prefix, struct outcomes *runs, struct error *err)
@@ -178,6 +214,9 @@ int runs_find(struct invocation *call, const char *prefix, struct outcomes *runs
 		return -1;
 	if (!search.runs.count || search.named_is_unreadable)
 		return fail_unknown(&search, err);
+	chosen = holder_of_name(&search);
+	if (chosen) /* some of its runs may have had another name */
+		return runs_find(call, chosen->id, runs, err);
 	chosen = choose(&search, err);
 	if (!chosen)
 		return -1;

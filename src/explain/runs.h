@@ -1,4 +1,4 @@
-/* Finding a container by the start of its id: under any engine's --root, or in the history. */
+/* Finding a container by its name or the start of its id: under any --root, or in the history. */
 #pragma once
 
 #include "commands/command.h"

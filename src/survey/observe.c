@@ -14,6 +14,7 @@
 #include "base/path.h"
 #include "cgroup/control.h"
 #include "cgroup/hierarchy.h"
+#include "container/engine_name.h"
 #include "layer/engine.h"
 #include "policy/engines.h"
 #include "spec/mount_options.h"
@@ -21,54 +22,23 @@
 #define MAX_MOUNT_TABLE (64 * MIB)
 #define MAX_TRIED_BINDS 256
 
-static const char *annotation(const struct spec *spec, const char *key, const char *other_key)
-{
-	return pairs_get(&spec->annotations, key) ?: pairs_get(&spec->annotations, other_key);
-}
-
-static const char *dockers_name(struct arena *arena, const struct spec *spec, const char *id)
-{
-	const char *store = engine_root_above(arena, spec->root.path);
-	const struct json *name;
-	struct error unreadable;
-	struct json *record;
-
-	if (!store ||
-	    json_parse_file(arena, AT_FDCWD,
-			    arena_printf(arena, "%s/containers/%s/config.v2.json", store, id),
-			    &record, &unreadable) < 0)
-		return NULL;
-	name = json_member(record, "Name");
-	return name && name->kind == JSON_STRING ? text_after(name->text, "/") : NULL;
-}
-
-/* An image can carry annotations, so those of a pod count only where the engine runs pods. */
+/* An image can carry annotations, so they count only under the engines that write them. */
 void observe_names(struct arena *arena, const struct subject *subject, const struct spec *spec,
 		   struct finding *finding)
 {
-	const char *space = annotation(spec, "io.kubernetes.cri.sandbox-namespace",
-				       "io.kubernetes.pod.namespace");
-	const char *pod =
-		annotation(spec, "io.kubernetes.cri.sandbox-name", "io.kubernetes.pod.name");
-	const char *member = annotation(spec, "io.kubernetes.cri.container-name",
-					"io.kubernetes.container.name");
-	const char *name = NULL;
+	const char *id = subject->running->id;
 
 	if (text_equal(finding->engine, "podman") &&
 	    text_equal(pairs_get(&spec->annotations, "io.container.manager"), "cri-o"))
 		finding->engine = "crio";
-	if ((text_equal(finding->engine, "kubernetes") || text_equal(finding->engine, "crio")) &&
-	    space && pod) {
-		finding->pod = arena_printf(arena, "%.63s/%.253s", space, pod);
-		name = arena_printf(arena, "%s/%.63s", finding->pod,
-				    is_pause_container(spec) || !member ? "(pause)" : member);
-	} else if (text_equal(finding->engine, "docker")) {
-		name = dockers_name(arena, spec, subject->running->id);
-	} else if (text_equal(finding->engine, "containerd")) {
-		name = pairs_get(&spec->annotations, "nerdctl/name");
-	}
-	if (name)
-		finding->name = arena_printf(arena, "%.400s", name);
+	if (text_equal(finding->engine, "kubernetes") || text_equal(finding->engine, "crio"))
+		finding->pod = engine_pod_name(arena, spec);
+	if (finding->pod)
+		finding->name = engine_annotated_name(arena, spec);
+	else if (text_equal(finding->engine, "containerd"))
+		finding->name = engine_annotated_name(arena, spec) ?: finding->name;
+	else
+		finding->name = engine_recorded_name(arena, spec, id) ?: finding->name;
 }
 
 /* The host then sees the threads of that kernel, and not the workload's. */

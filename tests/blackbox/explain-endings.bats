@@ -147,7 +147,7 @@ follow_advice() {
 }
 
 @test "a create that fails for another reason is told as that, and no name steers a terminal" {
-	config 'args(["/\u001b[2Jgone\nline"]) | .annotations["io.kubernetes.cri.sandbox-name"] = "\u009b\u001b[1m"'
+	config 'args(["/\u001b[2Jgone\nline"]) | .annotations["nerdctl/name"] = "\u009b\u001b[1m"'
 	rt_fails 1 gone create "$ID"
 	explain "$ID"
 	expect_in "${lines[0]}" 'It could not be created' '\x1b[2Jgone'
@@ -155,7 +155,7 @@ follow_advice() {
 	explain --list
 	all+=$output
 	explain --format json "$ID"
-	expect_json "$output" '.verdict == "failed" and .program == "/\u001b[2Jgone\nline"'
+	expect_json "$output" '.verdict == "failed" and .program == "/\u001b[2Jgone\nline"' '.name == "\u009b\u001b[1m"'
 	expect_not_in "$all$output" $'\e'
 	expect_not_in "$all$output" $'\xc2\x9b'
 	expect_not_in "$all$output" $'\nline'
@@ -169,6 +169,41 @@ follow_advice() {
 	explain --format json "${ID}a"
 	expect_json "$output" ".id == \"${ID}a\""
 	rt_fails 1 "does not exist" --root "$WORK/other" explain "${ID}a"
+}
+
+@test "a name finds its last container, and one that also begins another's id is ambiguous" {
+	main true
+	config '.annotations = {"io.kubernetes.cri.sandbox-namespace": "shop",
+		"io.kubernetes.cri.sandbox-name": "web", "io.kubernetes.cri.container-name": "proxy"}'
+	rt run "old$ID"
+	rt run "${ID}a"
+	rt explain --format json shop/web/proxy
+	expect_json "$output" ".id == \"${ID}a\""
+	config --arg name "$ID" '.annotations = {"nerdctl/name": $name}'
+	rt run "named$ID"
+	rt_fails 1 "several containers, such as ${ID}a, named$ID" explain "$ID"
+}
+
+@test "an engine's record gives the name, and one that cannot be read is no error" {
+	local layer file text name
+	printf -v layer 'store/overlay/%064d' 1
+	mkdir -p "$layer" "store/containers/$ID" store/overlay-containers
+	main true
+	mv rootfs "$layer/merged"
+	config --arg root "$WORK/$layer/merged" '.root.path = $root'
+	while IFS='|' read -r file text name; do
+		echo "$text" >"store/$file"
+		rt run "$ID"
+		rt explain --format json "$ID"
+		expect_json "$output" ".name == $name"
+	done <<-END
+		containers/$ID/config.v2.json|{"Name": "/web"}|"web"
+		containers/$ID/config.v2.json|{"Name": "/w|null
+		containers/$ID/config.v2.json|{"Name": ["/web"]}|null
+		overlay-containers/containers.json|[1, {"id": "$ID", "names": []}]|null
+		overlay-containers/containers.json|[{"id": "x", "names": ["x"]}, {"id": "$ID", "names": ["db"]}]|"db"
+		overlay-containers/volatile-containers.json|[{"id": "$ID", "names": ["brief"]}]|"brief"
+	END
 }
 
 @test "a root that is reached through a link is one root" {

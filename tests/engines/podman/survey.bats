@@ -6,10 +6,14 @@ load ../helpers
 pm() { podman "$@" 3>&-; }
 teardown() { pm rm --all --force --time 0; }
 
-survey() {
+explain() {
 	local program=("$REDOUBT")
 	[ -z "${PODMAN_USER:-}" ] || program=(setpriv --reuid "$PODMAN_USER" --regid "$PODMAN_USER" --clear-groups /opt/runtime/redoubt)
-	"${program[@]}" explain --all --format json |
+	"${program[@]}" explain "$@"
+}
+
+survey() {
+	explain --all --format json |
 		jq -r '.containers[] | [.engine, .name, .runtime, .policy, .stricter[0].obstacles[].path // empty] | join(" ")'
 }
 
@@ -25,6 +29,7 @@ survey() {
 podman moved redoubt hardened
 podman quiet runc hardened
 podman writer runc persistent /home' survey
+	expect_in "$(explain moved)" "(moved): running."
 	[ -z "${PODMAN_USER:-}" ] ||
 		expect_in "$("$REDOUBT" explain --all)" "the rootless containers of uid $(id -u "$PODMAN_USER")"
 }
