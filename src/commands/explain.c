@@ -46,7 +46,7 @@ static int explain_bundle(struct invocation *call, bool json, struct error *err)
 				    err) == 0;
 	if (!allowed && !outcome_is_refusal(&outcome))
 		outcome.error = err->text;
-	explanation_print(call->arena, &outcome, json);
+	explanation_print(call->arena, &(struct outcomes){&outcome, 1}, json);
 	return allowed ? 0 : 1;
 }
 
@@ -56,7 +56,7 @@ static int explain_container(struct invocation *call, bool json, struct error *e
 
 	if (runs_find(call, call->args.items[0], &runs, err) < 0)
 		return -1;
-	explanation_print(call->arena, &runs.items[runs.count - 1], json);
+	explanation_print(call->arena, &runs, json);
 	return 0;
 }
 

@@ -8,6 +8,7 @@
 #include "confine/policy_filter.h"
 #include "confine/set_id_calls.h"
 #include "explain/call_lore.h"
+#include "explain/runs.h"
 #include "policy/refusals.h"
 
 enum { MOST_CALLS = 20 /* that get a sentence each */ };
@@ -88,9 +89,9 @@ static void tell_scratch(struct diagnosis *found, const struct outcome *run)
 	    by_files ? "held as many files as it can" : "was full");
 	if (run->memory.value && 2 * size > run->memory.value / 2)
 		say(found,
-		    "Scratch space takes at most half of the memory limit of %s, so raise that "
-		    "too.",
-		    format_size(found->arena, run->memory.value));
+		    "Scratch space takes at most half of the memory limit of %s, so raise that%s.",
+		    format_size(found->arena, run->memory.value),
+		    2 * size > run->policy.scratch.bytes ? " too" : "");
 	if (2 * size > run->policy.scratch.bytes)
 		set_number(found, "scratch.size", twice_in_mib(size), "MiB");
 }
@@ -233,16 +234,62 @@ struct diagnosis diagnosis_of(struct arena *arena, const struct outcome *run)
 	return found;
 }
 
-struct strings diagnosis_absent(struct arena *arena, const struct outcome *run)
+/* The run, with only the limits and calls that are not in `told`. Those are added to it. */
+static struct outcome untold_part(struct arena *arena, const struct outcome *run,
+				  struct strings *told)
+{
+	struct outcome part = *run;
+
+	part.usage = (struct usage){0};
+	FOR_EACH(limit, &run->usage.limits_hit)
+		if (!strings_contain(told, *limit))
+			strings_add(arena, &part.usage.limits_hit, *limit);
+	FOR_EACH(call, &run->usage.calls)
+		if (!strings_contain(told, call->name))
+			*list_add(arena, &part.usage.calls) = *call;
+	FOR_EACH(limit, &part.usage.limits_hit)
+		strings_add(arena, told, *limit);
+	FOR_EACH(call, &part.usage.calls)
+		strings_add(arena, told, call->name);
+	return part;
+}
+
+struct diagnosis diagnosis_of_runs(struct arena *arena, const struct outcomes *runs)
+{
+	const struct outcome *last = &runs->items[runs->count - 1];
+	struct diagnosis found = diagnosis_of(arena, last);
+	struct strings told = {0};
+
+	untold_part(arena, last, &told);
+	for (size_t i = runs->count - 1; i-- > 0 && run_is_restart_of(last, &runs->items[i]);) {
+		const struct outcome part = untold_part(arena, &runs->items[i], &told);
+		size_t first = found.sentences.count;
+
+		tell_limits(&found, &part);
+		tell_calls(&found, &part, false);
+		tell_calls(&found, &part, true);
+		for (; first < found.sentences.count; first++)
+			found.sentences.items[first] = arena_printf(
+				arena, "Before a restart, in its run from %.19s UTC: %s",
+				part.created, found.sentences.items[first]);
+	}
+	return found;
+}
+
+const char *diagnosis_absent(const struct outcome *run)
+{
+	return run->usage.denied_calls.set || !run->layers.syscalls.profile
+		       ? "The policy denied no call, and no limit was reached."
+		       : "No limit was reached. Denied calls were not counted for this container.";
+}
+
+struct strings diagnosis_unseen(struct arena *arena, const struct outcome *run)
 {
 	const struct hardening *layers = &run->layers;
 	struct diagnosis found = {arena};
 
-	if (run->usage.denied_calls.set || !layers->syscalls.profile)
-		say(&found, "The policy denied no call, and no limit was reached.");
-	else
-		say(&found,
-		    "No limit was reached. Denied calls were not counted for this container.");
+	if (run->error || outcome_is_refusal(run))
+		return found.sentences;
 	if (layers->rootfs == ROOTFS_READ_ONLY)
 		say(&found,
 		    "Its root was read-only%s%s. A write that fails with \"Read-only file system\" "

@@ -74,6 +74,16 @@ static void print_sentences(struct arena *arena, const struct strings *sentences
 		puts(text_printable(arena, *sentence));
 }
 
+static bool raises_a_limit(const struct advice *advice)
+{
+	FOR_EACH(opening, advice)
+		if (text_after(opening->key, "pids.") || text_after(opening->key, "memory.") ||
+		    text_equal(opening->key, "scratch.size") ||
+		    text_equal(opening->key, "deadline"))
+			return true;
+	return false;
+}
+
 static void print_advice(const struct outcome *outcome, const struct diagnosis *found)
 {
 	if (!found->advice.count)
@@ -81,7 +91,9 @@ static void print_advice(const struct outcome *outcome, const struct diagnosis *
 	printf("\nThe smallest change that would allow it is this policy%s:\n\n    %s\n\n"
 	       "Save it as NAME.json, run \"redoubt setup ENGINE --policy NAME.json\", and use the "
 	       "runtime redoubt-NAME.\n",
-	       outcome->usage.limits_hit.count ? ", which doubles each limit that was reached" : "",
+	       outcome->usage.limits_hit.count && raises_a_limit(&found->advice)
+		       ? ", which doubles each of its own limits that was reached"
+		       : "",
 	       advice_policy(found->arena, &outcome->policy, &found->advice, NULL));
 }
 
@@ -126,11 +138,15 @@ static const char *describe_subject(struct arena *arena, const struct outcome *r
 static void print_run(const struct outcome *run, const struct diagnosis *found)
 {
 	struct arena *arena = found->arena;
-	struct strings sentences =
-		found->sentences.count ? found->sentences : diagnosis_absent(arena, run);
+	const struct strings unseen = diagnosis_unseen(arena, run);
 
-	print_sentences(arena, &sentences);
+	if (!found->sentences.count)
+		puts(diagnosis_absent(run));
+	print_sentences(arena, &found->sentences);
 	print_advice(run, found);
+	if (found->sentences.count && unseen.count)
+		puts("\nIf that is not all:");
+	print_sentences(arena, &unseen);
 	print_learned(arena, run);
 	printf("\nContainer %s (%s): %s%s.\n", text_printable(arena, run->id),
 	       describe_subject(arena, run), text_printable(arena, describe_end(arena, run)),
@@ -172,10 +188,11 @@ static void print_verdict(struct arena *arena, const struct outcome *outcome)
 								      : "changes nothing in");
 }
 
-void explanation_print(struct arena *arena, const struct outcome *outcome, bool json)
+void explanation_print(struct arena *arena, const struct outcomes *runs, bool json)
 {
+	const struct outcome *outcome = &runs->items[runs->count - 1];
 	struct json_writer out = {.text.arena = arena, .indent = "  "};
-	const struct diagnosis found = diagnosis_of(arena, outcome);
+	const struct diagnosis found = diagnosis_of_runs(arena, runs);
 
 	if (json) {
 		put_report(&out, outcome, &found);

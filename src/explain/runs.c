@@ -6,7 +6,7 @@
 #include "container/engine_name.h"
 #include "state/roots.h"
 
-enum { MOST_NAMED = 5, SHORT_ID = 12 };
+enum { MOST_NAMED = 5, SHORT_ID = 12, ENGINES_ID = 64 };
 
 struct lookup {
 	struct invocation *call;
@@ -225,4 +225,18 @@ int runs_find(struct invocation *call, const char *prefix, struct outcomes *runs
 		if (is_same_container(run, chosen))
 			*list_add(call->arena, runs) = *run;
 	return 0;
+}
+
+static const char *policy_of(struct arena *arena, const struct outcome *run)
+{
+	return json_encode_text(arena, &policy_type, &run->policy, NULL).data;
+}
+
+/* An id that a person chose may since have gone to another container. */
+bool run_is_restart_of(const struct outcome *run, const struct outcome *earlier)
+{
+	AUTO_FREE struct arena arena = {0};
+
+	return strlen(run->id) == ENGINES_ID && !could_be_name(run->id) &&
+	       text_equal(policy_of(&arena, run), policy_of(&arena, earlier));
 }

@@ -10,3 +10,6 @@ int runs_find(struct invocation *call, const char *prefix, struct outcomes *runs
 
 /* The runs of all containers, oldest first. One whose record cannot be read is left out. */
 int runs_find_all(struct invocation *call, struct outcomes *runs, struct error *err);
+
+/* For two of what runs_find() gave: whether an engine ran one container twice, under one policy. */
+bool run_is_restart_of(const struct outcome *run, const struct outcome *earlier);

@@ -126,11 +126,14 @@ static void learn_from(struct suggestion *all, const struct outcome *run, struct
 		writes_merge(all->arena, writes, run->writes);
 }
 
-static void guess_from(struct suggestion *all, const struct outcome *run)
+static void guess_from(struct suggestion *all, const struct outcomes *runs)
 {
-	struct diagnosis found = diagnosis_of(all->arena, run);
+	const struct outcome *run = &runs->items[runs->count - 1];
+	struct diagnosis found = diagnosis_of_runs(all->arena, runs);
 
 	merge(all, &found.advice);
+	FOR_EACH(sentence, &found.sentences)
+		remark(all, "warning: %.12s: %s", run->id, *sentence);
 	remark(all,
 	       "warning: %.12s ran under %s, where it may have stopped at the first denial and "
 	       "its writes left no trace; a run under the policy learn shows all that it needs",
@@ -139,7 +142,8 @@ static void guess_from(struct suggestion *all, const struct outcome *run)
 
 static bool builds_on(const struct outcome *last, const struct outcome *earlier)
 {
-	return earlier == last || (last->layer && text_equal(last->layer, earlier->layer));
+	return earlier == last || run_is_restart_of(last, earlier) ||
+	       (last->layer && text_equal(last->layer, earlier->layer));
 }
 
 /* A container's files add up over its restarts, and those of two containers do not. */
@@ -150,7 +154,7 @@ static int add_container(struct suggestion *all, const struct outcomes *runs, st
 	struct writes writes = {0};
 
 	if (!last->policy.syscalls.learn) {
-		guess_from(all, last);
+		guess_from(all, runs);
 		return 0;
 	}
 	if (!last->removed && !text_equal(last->status, "stopped"))

@@ -86,6 +86,28 @@ follow_advice() {
 	expect "$SAID" $'10\nallocated'
 }
 
+@test "what a container met before a restart is told once, until its policy changes" {
+	local id
+	id=$(sha256sum <<<"$ID" | cut -c -64)
+	own_policy '{"pids": {"default": 8}}'
+	config 'limits({})'
+	main 'probe call ptrace,0; probe fork 10'
+	rt run "$id"
+	main 'probe call ptrace,0'
+	rt run "$id"
+	main true
+	rt run "$id"
+	explain --format json "$id"
+	expect_json "$output" '.limits_hit == [] and (.findings | map(test("^Before a restart"))) == [true, true]' \
+		'.advice | .pids.default == 16 and .seccomp.allow == ["ptrace"]'
+	explain --suggest "$id"
+	expect_json "$output" '.pids.default == 16'
+	own_policy '{"pids": {"default": 16}}'
+	rt run "$id"
+	explain --format json "$id"
+	expect_json "$output" '.findings == []'
+}
+
 @test "a limit of the engine's is not blamed on the policy" {
 	use_policy hardened
 	config 'limits({pids: {limit: 5}})'
@@ -93,6 +115,11 @@ follow_advice() {
 	explain "$ID"
 	expect_in "${lines[0]}" "limit of 5 processes" "The engine set that limit"
 	expect_not_in "$output" "smallest change"
+	run_script 'probe call ptrace,0; probe fork 10'
+	explain "$ID"
+	expect_in "$output" "would allow it is this policy:" "Read-only file system"
+	explain --suggest "$ID"
+	expect_in "$stderr" "The engine set that limit"
 }
 
 # bats test_tags=kernel

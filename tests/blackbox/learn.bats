@@ -125,6 +125,18 @@ expect_learned_writes() {
 	expect_json "$output" '.seccomp.allow == ["socket"]'
 }
 
+@test "the restarts of a container add up though it has no layer to write to" {
+	local id
+	id=$(sha256sum <<<"$ID" | cut -c -64)
+	use_policy learn
+	main 'probe call ptrace,0'
+	rt run "$id"
+	main true
+	rt run "$id"
+	suggest "$id"
+	expect_json "$output" '.seccomp.allow == ["ptrace"]'
+}
+
 @test "several containers make one policy: namespaces, processes, and room for their files" {
 	use_policy learn
 	writable
