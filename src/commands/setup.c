@@ -185,6 +185,8 @@ static void print_outcome(struct invocation *call, const struct engine *engine,
 
 	FOR_EACH(note, &setup->notes)
 		puts(text_printable(call->arena, *note));
+	if (setup->changes.count == 0 && setup->drops_named)
+		printf("No runtime %s was there to remove.\n", setup->named);
 	if (setup->changes.count == 0)
 		puts("Nothing to change.");
 	if (setup->changes.count == 0 || options->dry_run)

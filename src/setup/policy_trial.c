@@ -1,6 +1,7 @@
 #include "setup/policy_trial.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/fd.h"
 #include "base/file.h"
@@ -121,6 +122,9 @@ static int fail_to_load(const struct policy_candidate *candidate, struct error *
 	if (err->code == ENOENT && candidate->text)
 		return fail_code(err, ENOENT, "%s; install the policy that it extends first",
 				 cause.text);
+	if (err->code == ENOENT && access(candidate->name, F_OK) == 0)
+		return fail_code(err, ENOENT, "%s; for the file of that name, give ./%s",
+				 cause.text, candidate->name);
 	return -1;
 }
 

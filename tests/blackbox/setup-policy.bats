@@ -89,6 +89,8 @@ changes_nothing() {
 	changes_nothing "needs --name" --policy -
 	changes_nothing "missing.json" --policy missing.json
 	changes_nothing 'the nearest is "learn"' --policy lern
+	echo '{}' >plain
+	changes_nothing "give ./plain" --policy plain
 	changes_nothing "one --policy at a time" --policy heir --policy base
 	echo '{}' >web.json
 	echo '{,}' >$DAEMON
@@ -107,6 +109,8 @@ changes_nothing() {
 		set_up "$engine"
 		expect_in "$output" "Nothing to change."
 		grep -rq --exclude='*.bak*' /bin/redoubt-learn "$directory"
+		set_up "$engine" --remove --policy redoubt-learn
+		expect_in "$output" "No runtime redoubt-redoubt-learn was there"
 		set_up "$engine" --remove --policy learn
 		expect "$(grep -rl --exclude='*.bak*' redoubt-learn "$directory")" ""
 		grep -rq --exclude='*.bak*' '"/bin/redoubt"' "$directory"
