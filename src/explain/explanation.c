@@ -132,7 +132,10 @@ static const char *describe_end(struct arena *arena, const struct outcome *run)
 
 static const char *describe_subject(struct arena *arena, const struct outcome *run)
 {
-	return text_printable(arena, run->name ?: run->program ?: "no program");
+	const char *program = run->program ?: "no program";
+
+	return text_printable(arena, run->name ? arena_printf(arena, "%s, %s", run->name, program)
+					       : program);
 }
 
 static void print_run(const struct outcome *run, const struct diagnosis *found)

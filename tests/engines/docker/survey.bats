@@ -41,7 +41,7 @@ f-ephemeral redoubt-ephemeral persistent unknown' survey '.containers[] | [.name
 	expect_in "$output" "it refuses the capability CAP_NET_ADMIN"
 	expect_in "$output" "What this cannot know:"
 	run -0 "$REDOUBT" explain "$(field e-hardened .Id | cut -c -12)"
-	expect_in "$output" "(e-hardened): running."
+	expect_in "$output" "(e-hardened, sh): running."
 	docker rm --force e-hardened
 	run -0 "$REDOUBT" explain --format json e-hardened
 	expect "$(jq -r '"\(.name) \(.status)"' <<<"$output")" "e-hardened stopped"

@@ -29,7 +29,7 @@ survey() {
 podman moved redoubt hardened
 podman quiet runc hardened
 podman writer runc persistent /home' survey
-	expect_in "$(explain moved)" "(moved): running."
+	expect_in "$(explain moved)" "(moved, sleep): running."
 	[ -z "${PODMAN_USER:-}" ] ||
 		expect_in "$("$REDOUBT" explain --all)" "the rootless containers of uid $(id -u "$PODMAN_USER")"
 }
