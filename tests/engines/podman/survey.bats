@@ -8,7 +8,8 @@ teardown() { pm rm --all --force --time 0; }
 
 explain() {
 	local program=("$REDOUBT")
-	[ -z "${PODMAN_USER:-}" ] || program=(setpriv --reuid "$PODMAN_USER" --regid "$PODMAN_USER" --clear-groups /opt/runtime/redoubt)
+	[ -z "${PODMAN_USER:-}" ] || program=(setpriv --reuid "$PODMAN_USER" --regid "$PODMAN_USER" --clear-groups
+		env "XDG_RUNTIME_DIR=/run/user/$(id -u "$PODMAN_USER")" /opt/runtime/redoubt)
 	"${program[@]}" explain "$@"
 }
 
