@@ -35,16 +35,12 @@ static int copy_range(struct copy *copy, int from, int to, uint64_t size, struct
 	return 1;
 }
 
-static bool has_holes(const struct stat *status)
-{
-	return S_ISREG(status->st_mode) && status->st_blocks * BLOCK_BYTES < status->st_size;
-}
-
 /* A file system such as FAT would fill a hole with zeroes that nobody has counted. */
 static bool can_have_holes(int empty)
 {
 	struct stat status;
-	bool can = ftruncate(empty, MIB) == 0 && fstat(empty, &status) == 0 && has_holes(&status);
+	bool can = ftruncate(empty, MIB) == 0 && fstat(empty, &status) == 0 &&
+		   status.st_blocks * BLOCK_BYTES < status.st_size;
 
 	return ftruncate(empty, 0) == 0 && can;
 }
@@ -71,9 +67,12 @@ static int copy_around_holes(struct copy *copy, int from, off_t size, int to, st
 
 int data_copy(struct copy *copy, int from, const struct stat *source, int to, struct error *err)
 {
-	/* Some of the kernel's files claim a size without blocks, and cannot be searched. */
-	if (has_holes(source) && lseek(from, 0, SEEK_HOLE) >= 0) {
-		if (can_have_holes(to))
+	/* Its count of blocks would not tell: on ext4 that includes one for extended attributes. */
+	const off_t hole =
+		S_ISREG(source->st_mode) && source->st_size ? lseek(from, 0, SEEK_HOLE) : -1;
+
+	if (hole >= 0) {
+		if (hole < source->st_size && can_have_holes(to))
 			return copy_around_holes(copy, from, source->st_size, to, err);
 		if (lseek(from, 0, SEEK_SET) < 0)
 			return fail_errno(err, "seek");

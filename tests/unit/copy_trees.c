@@ -161,6 +161,17 @@ TEST(holes_and_hard_links_cost_nothing)
 			  "f: more than 1 KiB");
 }
 
+TEST(a_hole_is_kept_beside_a_block_of_attributes)
+{
+	AUTO_SCRATCH struct scratch scratch = trees(arena, "truncate -s 4000 a/f");
+	AUTO_CLOSE int file = openat(scratch.dir, "a/f", O_RDONLY);
+
+	if (fsetxattr(file, "user.large", (char[1000]){0}, 1000, 0) < 0)
+		skip();
+	assert_succeeds(copy_a_to_b(&scratch, (struct copy){.byte_limit = KIB}, err));
+	shell(&scratch, "cmp a/f b/f");
+}
+
 static nlink_t most_links;
 
 /* Takes the C library's place. */
@@ -221,6 +232,7 @@ RUN_TESTS(cmocka_unit_test(a_mirror_makes_the_trees_equal),
 	  cmocka_unit_test(a_deep_tree_takes_few_descriptors),
 	  cmocka_unit_test(a_directory_that_is_moved_does_not_lead_out_of_the_tree),
 	  cmocka_unit_test(holes_and_hard_links_cost_nothing),
+	  cmocka_unit_test(a_hole_is_kept_beside_a_block_of_attributes),
 	  cmocka_unit_test(names_past_the_most_links_share_further_copies),
 	  cmocka_unit_test(a_file_is_replaced_whole_or_not_at_all),
 	  cmocka_unit_test(a_plain_copy_keeps_only_links_that_stay_inside))
