@@ -75,6 +75,13 @@ struct copy {
 	bool skips_mounts;    /* in either tree, as by `skip`; otherwise one is the error EXDEV */
 	bool keeps_all_links; /* for COPY_PLAIN, where a symbolic link can lead to nothing better */
 
+	/*
+	 * Of the data that is written beyond what the source holds, or 0 for none: holes that must
+	 * be filled, names of one file that must be copies, and what a file grows by while it is
+	 * read. Above it the error is EFBIG.
+	 */
+	uint64_t surplus_limit;
+
 	/* For COPY_LAYER on one mount: link a file that is large, or has several names. */
 	bool shares_files;
 
@@ -99,7 +106,8 @@ struct copy {
 
 	struct inodes spared; /* files of the destination that are never replaced */
 
-	uint64_t bytes; /* copied so far */
+	uint64_t bytes;	  /* copied so far */
+	uint64_t surplus; /* so far */
 };
 
 static inline bool copy_mirrors(const struct copy *copy)

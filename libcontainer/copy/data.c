@@ -15,6 +15,28 @@ static int refuse_size(const struct copy *copy, struct error *err)
 	return fail_code(err, EFBIG, "more than %s in all", format_size(&arena, copy->byte_limit));
 }
 
+static int count_surplus(struct copy *copy, uint64_t bytes, const char *why, struct error *err)
+{
+	AUTO_FREE struct arena arena = {0};
+
+	if (copy->surplus_limit && bytes > copy->surplus_limit - copy->surplus)
+		return fail_code(err, EFBIG,
+				 "%s, and the copy would take over %s more than the original", why,
+				 format_size(&arena, copy->surplus_limit));
+	copy->surplus += bytes;
+	return 0;
+}
+
+static uint64_t bytes_held(const struct stat *status)
+{
+	return (uint64_t)MIN(status->st_blocks * BLOCK_BYTES, status->st_size);
+}
+
+int data_count_repeat(struct copy *copy, const struct stat *source, struct error *err)
+{
+	return count_surplus(copy, bytes_held(source), "it cannot be a hard link there", err);
+}
+
 /* Returns 1 after `size` bytes, and 0 if the file ends first. */
 static int copy_range(struct copy *copy, int from, int to, uint64_t size, struct error *err)
 {
@@ -33,6 +55,16 @@ static int copy_range(struct copy *copy, int from, int to, uint64_t size, struct
 		size -= (uint64_t)got;
 	}
 	return 1;
+}
+
+static int copy_to_end(struct copy *copy, int from, off_t size, int to, struct error *err)
+{
+	int more = copy_range(copy, from, to, (uint64_t)size, err);
+
+	while (more > 0 && (more = copy_range(copy, from, to, BUFFER_BYTES, err)) > 0)
+		if (count_surplus(copy, BUFFER_BYTES, "it grows while it is read", err) < 0)
+			return -1;
+	return more;
 }
 
 /* A file system such as FAT would fill a hole with zeroes that nobody has counted. */
@@ -71,11 +103,14 @@ int data_copy(struct copy *copy, int from, const struct stat *source, int to, st
 	const off_t hole =
 		S_ISREG(source->st_mode) && source->st_size ? lseek(from, 0, SEEK_HOLE) : -1;
 
-	if (hole >= 0) {
-		if (hole < source->st_size && can_have_holes(to))
+	if (hole >= 0 && hole < source->st_size) {
+		if (can_have_holes(to))
 			return copy_around_holes(copy, from, source->st_size, to, err);
-		if (lseek(from, 0, SEEK_SET) < 0)
-			return fail_errno(err, "seek");
+		if (count_surplus(copy, (uint64_t)source->st_size - bytes_held(source),
+				  "it cannot have holes there", err) < 0)
+			return -1;
 	}
-	return copy_range(copy, from, to, UINT64_MAX, err) < 0 ? -1 : 0;
+	if (hole >= 0 && lseek(from, 0, SEEK_SET) < 0)
+		return fail_errno(err, "seek");
+	return copy_to_end(copy, from, source->st_size, to, err);
 }

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "copy/attributes.h"
 #include "copy/below.h"
+#include "copy/data.h"
 
 enum { LARGEST_COPY_IN_LAYER = 1 << 20 };
 
@@ -193,7 +194,9 @@ int leaf_copy(struct walk *walk, struct copy_entry *entry, struct error *err)
 	const mode_t mode = entry->source.st_mode;
 	const struct known_inode *first = recall(&walk->linked_sources, &entry->source);
 	const char *target = S_ISLNK(mode) ? link_read(&arena, walk->from, entry->name) : NULL;
-	const enum copy_style style = walk->copy->style;
+	/* An old file that keeps its own owner and mode cannot share another's. */
+	const bool may_link = first && (walk->copy->style != COPY_PLAIN || !entry->old.st_mode ||
+					entry->old.st_nlink != 1);
 
 	if (S_ISLNK(mode) && !target)
 		return fail_errno(err, "read the link");
@@ -203,17 +206,14 @@ int leaf_copy(struct walk *walk, struct copy_entry *entry, struct error *err)
 		return copy_mirrors(walk->copy) ? copy_remove(entry->dir, entry->name, err) : 0;
 	if (entry_check_kind(walk->copy, entry, err) < 0)
 		return -1;
-
-	/* An old file that keeps its own owner and mode cannot share another's. */
-	if (style == COPY_PLAIN && entry->old.st_mode && entry->old.st_nlink == 1)
-		first = NULL;
-	if (first && link_to_first(walk, entry, first, err) == 0)
+	if (may_link && link_to_first(walk, entry, first, err) == 0)
 		return 0;
-	if (first && !cannot_link(err))
+	if ((may_link && !cannot_link(err)) ||
+	    (first && data_count_repeat(walk->copy, &entry->source, err) < 0))
 		return -1;
 
 	/* The names that follow are then this copy's, and not one more copy each. */
-	if (first && err->code == EMLINK)
+	if (may_link && err->code == EMLINK)
 		tdelete(first, &walk->linked_sources, compare_inodes);
 	if (is_mirrored_already(walk, entry, target))
 		remember(walk, &walk->kept_targets, &entry->old, entry->name);

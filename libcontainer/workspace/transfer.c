@@ -253,6 +253,9 @@ int workspace_copy_out(const struct workspaces *all, const char *id, const char 
 
 	if (dir < 0)
 		return -1;
+
+	/* An image's files may be of any size, so only what the copy adds to them is bounded. */
+	copy.surplus_limit = workspace->record.limits.scratch_bytes;
 	if (copy_to_place(&copy, from, name_of_copy(&workspace->arena, path), &placing, err) < 0)
 		return fail_context(err, "copy %s to %s", path, destination);
 	return 0;

@@ -291,6 +291,18 @@ if not os.fork():
 	expect_lines kept $((1 << 40))
 }
 
+@test "workspace: cp does not multiply a file that has many names" {
+	mkdir out
+	touch out/{1..9}
+	head -c 3000000 /dev/zero >rootfs/large
+	small_workspace --scratch 2m
+	inside 0 'head -c 1000000 /dev/zero >0; for i in $(seq 9); do ln 0 $i; done'
+	rt_fails 1 '3: it cannot be a hard link there' workspace cp "$W:." out
+	expect "$(cat out/* | wc -c)" 3000000
+	rt workspace cp "$W:/large" "$WORK"
+	cmp large rootfs/large
+}
+
 @test "workspace: a snapshot waits for a copy into it, and holds up nothing else" {
 	local copier
 	small_workspace

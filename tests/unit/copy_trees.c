@@ -195,6 +195,38 @@ TEST(names_past_the_most_links_share_further_copies)
 	shell(&scratch, "[ \"$(stat -c %h b/* | xargs)\" = '3 3 3 3 3 3 3 3 3' ]");
 }
 
+static bool lacks_holes;
+
+/* Takes the C library's place. */
+int ftruncate(int fd, off_t length)
+{
+	return (int)(lacks_holes && length ? syscall(SYS_fallocate, fd, 0, (off_t)0, length)
+					   : syscall(SYS_ftruncate, fd, length));
+}
+
+TEST(holes_that_must_be_filled_are_surplus)
+{
+	AUTO_SCRATCH struct scratch scratch =
+		trees(arena, "truncate -s 600k a/1 a/2; head -c 2M /dev/urandom >a/whole");
+	const struct copy copy = {.goes_on = true, .surplus_limit = MIB};
+	int result;
+
+	lacks_holes = true;
+	result = copy_a_to_b(&scratch, copy, err);
+	lacks_holes = false;
+	assert_fails_with(result, "2: it cannot have holes there");
+	shell(&scratch, "cmp a/1 b/1; cmp a/whole b/whole; [ ! -e b/2 ]");
+}
+
+TEST(what_a_file_grows_by_is_surplus)
+{
+	AUTO_SCRATCH struct scratch scratch = trees(arena, ":");
+	struct copy copy = {.owner = OWNER_CALLER, .byte_limit = 4 * MIB, .surplus_limit = MIB};
+	AUTO_CLOSE int endless = open("/dev/zero", O_RDONLY);
+
+	assert_fails_with(copy_as(&copy, endless, scratch.dir, "f", err), "it grows");
+}
+
 TEST(a_file_is_replaced_whole_or_not_at_all)
 {
 	AUTO_SCRATCH struct scratch scratch = trees(
@@ -234,5 +266,7 @@ RUN_TESTS(cmocka_unit_test(a_mirror_makes_the_trees_equal),
 	  cmocka_unit_test(holes_and_hard_links_cost_nothing),
 	  cmocka_unit_test(a_hole_is_kept_beside_a_block_of_attributes),
 	  cmocka_unit_test(names_past_the_most_links_share_further_copies),
+	  cmocka_unit_test(holes_that_must_be_filled_are_surplus),
+	  cmocka_unit_test(what_a_file_grows_by_is_surplus),
 	  cmocka_unit_test(a_file_is_replaced_whole_or_not_at_all),
 	  cmocka_unit_test(a_plain_copy_keeps_only_links_that_stay_inside))
