@@ -82,6 +82,9 @@ struct copy {
 	 */
 	uint64_t surplus_limit;
 
+	/* Where it can, write a file without a name, so that a kill leaves none. Needs /proc. */
+	bool hides_drafts;
+
 	/* For COPY_LAYER on one mount: link a file that is large, or has several names. */
 	bool shares_files;
 

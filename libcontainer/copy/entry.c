@@ -109,18 +109,32 @@ static int fill_file(struct copy *copy, const struct copy_entry *entry, int from
 	return attributes_set_times(file, &entry->source, err);
 }
 
+static int give_name(int file, int dir, const char *name, struct error *err)
+{
+	char path[sizeof("/proc/self/fd/-2147483648")];
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", file);
+	return linkat(AT_FDCWD, path, dir, name, AT_SYMLINK_FOLLOW) < 0 ? fail_errno(err, "create")
+									: 0;
+}
+
 int entry_put_file(struct copy *copy, const struct copy_entry *entry, int from, struct error *err)
 {
 	const bool is_final = copy->style == COPY_PLAIN && !entry->old.st_mode;
 	const mode_t mode = 0600 | (is_final ? entry->source.st_mode & 0755 : 0);
 	const struct draft draft = name_draft();
 	const uint64_t bytes_before = copy->bytes;
-	int file = openat(entry->dir, draft.name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+	const int flags = O_WRONLY | O_CLOEXEC;
+	int nameless = copy->hides_drafts ? openat(entry->dir, ".", flags | O_TMPFILE, mode) : -1;
+	int file = nameless >= 0 ? nameless
+				 : openat(entry->dir, draft.name, flags | O_CREAT | O_EXCL, mode);
 	int result;
 
 	if (file < 0)
 		return fail_errno(err, "create");
 	result = fill_file(copy, entry, from, file, err);
+	if (result == 0 && nameless >= 0)
+		result = give_name(file, entry->dir, draft.name, err);
 
 	/* A network file system may say only now that it is full. */
 	if (close(file) < 0 && result == 0)

@@ -81,9 +81,11 @@ int workspace_mend(struct workspace *workspace, struct error *err)
 {
 	int status = opened_look(workspace, err);
 	bool is_paused = opened_has_mark(workspace, MARK_PAUSED);
+	struct error ignored;
 
 	if (status < 0)
 		return -1;
+	upper_drop_draft(workspace, &ignored);
 	if (!status_is_awake(status))
 		return life_put_away(workspace, err);
 	if (is_paused != (status == CONTAINER_PAUSED) &&

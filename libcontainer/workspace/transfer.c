@@ -202,7 +202,7 @@ int workspace_copy_in(const struct workspaces *all, const char *id, const char *
 	AUTO_WORKSPACE struct workspace *workspace = begin(all, id, &path, true, &use, err);
 	const struct host *host = &all->runtime->host;
 	struct copy copy = {COPY_PLAIN, .depth_limit = DEEPEST_COPY, .keeps_all_links = true,
-			    .left_out = warn_of_omission};
+			    .hides_drafts = true, .left_out = warn_of_omission};
 	struct placing placing = {0};
 	AUTO_CLOSE int from = -1;
 	AUTO_CLOSE int dir = -1;
@@ -244,8 +244,13 @@ int workspace_copy_out(const struct workspaces *all, const char *id, const char 
 {
 	AUTO_CLOSE int use = -1;
 	AUTO_WORKSPACE struct workspace *workspace = begin(all, id, &path, false, &use, err);
-	struct copy copy = {COPY_PLAIN,	     OWNER_CALLER,	   .depth_limit = DEEPEST_COPY,
-			    .goes_on = true, .skips_mounts = true, .left_out = warn_of_omission};
+	struct copy copy = {COPY_PLAIN,
+			    OWNER_CALLER,
+			    .depth_limit = DEEPEST_COPY,
+			    .goes_on = true,
+			    .skips_mounts = true,
+			    .hides_drafts = true,
+			    .left_out = warn_of_omission};
 	AUTO_CLOSE int from = workspace ? open_inside(workspace, path, TO_READ, err) : -1;
 	struct placing placing = {0};
 	AUTO_CLOSE int dir =

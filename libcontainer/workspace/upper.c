@@ -193,21 +193,25 @@ static int put_draft_in_place(int dir, struct error *err)
 	return 0;
 }
 
+int upper_drop_draft(struct workspace *workspace, struct error *err)
+{
+	return owner_remove(&workspace->runtime.host, workspace->dir, DRAFT, err);
+}
+
 int upper_save(struct workspace *workspace, struct error *err)
 {
-	const struct host *host = &workspace->runtime.host;
 	AUTO_CLOSE int upper = upper_open(workspace, err);
 	struct error later;
 	int result;
 
 	if (upper < 0)
 		return err->code == ENOENT ? 0 : -1;
-	if (owner_remove(host, workspace->dir, DRAFT, err) < 0)
+	if (upper_drop_draft(workspace, err) < 0)
 		return -1;
 	result = upper_copy(workspace, workspace->dir, DRAFT, 0, &(uint64_t){0}, err);
 	if (result == 0)
 		result = put_draft_in_place(workspace->dir, err);
-	owner_remove(host, workspace->dir, DRAFT, &later);
+	upper_drop_draft(workspace, &later);
 	if (result < 0)
 		return fail_context(err, "save the workspace's files in %s", workspace->all.store);
 	return opened_set_mark(workspace, MARK_AWAKE, false, err);

@@ -31,5 +31,8 @@ int upper_release(struct workspace *workspace, struct error *err);
 int upper_copy(struct workspace *workspace, int dir, const char *name, uint64_t byte_limit,
 	       uint64_t *bytes, struct error *err);
 
+/* Removes what a process left that was killed while it saved them. */
+int upper_drop_draft(struct workspace *workspace, struct error *err);
+
 /* Replaces what was saved, whole or not at all. Does nothing where none are in memory. */
 int upper_save(struct workspace *workspace, struct error *err);

@@ -303,6 +303,24 @@ if not os.fork():
 	cmp large rootfs/large
 }
 
+# bats test_tags=kernel
+@test "workspace: a cp or a stop that is killed leaves no half copy" {
+	mkdir data
+	mkfifo source
+	small_workspace --rw data:/data
+	spawn cp.out "${RT[@]}" workspace cp source "$W:/data/file"
+	exec 7>source
+	head -c 2000000 /dev/zero >&7
+	kill -KILL "$SPAWNED"
+	wait_until gone "$SPAWNED"
+	exec 7>&-
+	expect "$(ls -A data)" ''
+
+	mkdir -p "$RACKS/all/$W/files.new/work"
+	inside 0 true
+	[ ! -e "$RACKS/all/$W/files.new" ]
+}
+
 @test "workspace: a snapshot waits for a copy into it, and holds up nothing else" {
 	local copier
 	small_workspace
