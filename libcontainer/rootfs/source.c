@@ -11,12 +11,19 @@ static int fail_to_open(struct error *err)
 	return fail_code(err, errno, "%s", errno_text(errno));
 }
 
+static int open_on_host(const struct mount *mount)
+{
+	if (mount->is_resolved)
+		return open_resolving(AT_FDCWD, mount->source, O_PATH, 0, RESOLVE_NO_SYMLINKS);
+	return open(mount->source, O_PATH | O_CLOEXEC);
+}
+
 int source_open(const struct mount_step *step, int inside, struct error *err)
 {
 	const struct file_identity *judged = &step->mount.judged;
 	AUTO_CLOSE int source = step->source_in_root
 					? inroot_open(inside, step->source_in_root, O_PATH)
-					: open(step->mount.source, O_PATH | O_CLOEXEC);
+					: open_on_host(&step->mount);
 	struct stat status;
 
 	if (source < 0)

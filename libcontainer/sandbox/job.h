@@ -25,6 +25,7 @@ struct job_bind {
 	const char *source, *destination; /* both absolute */
 	bool writable;
 	bool as_stranger; /* instead, it has only the rights that any user has */
+	bool is_resolved; /* a symbolic link in its source is an error */
 };
 
 struct job_binds {

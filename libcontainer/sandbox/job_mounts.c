@@ -2,6 +2,8 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "base/fd.h"
+#include "base/inroot.h"
 #include "base/path.h"
 #include "sandbox/host_view.h"
 #include "sandbox/job_config.h"
@@ -86,11 +88,14 @@ static int add_callers_bind(struct runtime *runtime, struct spec *spec, const st
 	struct arena *arena = runtime->arena;
 	const struct user *user = &spec->process->user;
 	struct mount *mount = add_bind(arena, spec, bind);
+	AUTO_CLOSE int source = open_resolving(AT_FDCWD, bind->source, O_PATH, 0,
+					       bind->is_resolved ? RESOLVE_NO_SYMLINKS : 0);
 	struct stat status;
 
-	if (stat(bind->source, &status) < 0)
+	if (source < 0 || fstat(source, &status) < 0)
 		return fail_errno(err, "bind \"%s\"", bind->source);
 	mount->keeps_host_ids = bind->as_stranger;
+	mount->is_resolved = bind->is_resolved;
 
 	/* Our own programs may lie where the host runs none, as in /run. */
 	if (bind->as_stranger && S_ISREG(status.st_mode) && (status.st_mode & S_IXOTH))

@@ -50,6 +50,7 @@ struct mount {
 	bool exposed;	     /* the container can write it, and a user of the host can reach it */
 	bool capped;	     /* writes go to scratch space, and never to the source */
 	bool keeps_host_ids; /* a remap gives no rights on its files */
+	bool is_resolved;    /* a symbolic link in its source is an error */
 	bool may_lack_idmap; /* any user may use it as asked, so its own mappings are optional */
 };
 

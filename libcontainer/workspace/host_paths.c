@@ -55,6 +55,19 @@ int host_paths_check(const struct workspace_record *record, struct error *err)
 	return record->basis.rootfs ? check_has_no_link(record->basis.rootfs, err) : 0;
 }
 
+struct job_binds host_paths_binds(struct arena *arena, const struct workspace_record *record)
+{
+	struct job_binds binds = {0};
+
+	FOR_EACH(bind, &record->binds) {
+		struct job_bind *copy = list_add(arena, &binds);
+
+		*copy = *bind;
+		copy->is_resolved = !bind->as_stranger;
+	}
+	return binds;
+}
+
 static bool lies_in_writable_bind(const struct workspace_record *record, const char *path)
 {
 	FOR_EACH(bind, &record->binds)

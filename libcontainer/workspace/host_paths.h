@@ -12,6 +12,9 @@ void host_paths_resolve(struct arena *arena, struct workspace_record *record);
 /* Fails if one of those has a link in it again. */
 int host_paths_check(const struct workspace_record *record, struct error *err);
 
+/* A copy of its binds, which refuse a link that appears after that check. */
+struct job_binds host_paths_binds(struct arena *arena, const struct workspace_record *record);
+
 /* Opens an absolute path, and follows no link once that has entered a writable bind. */
 int host_path_open(const struct workspace_record *record, const char *path, int flags,
 		   struct error *err);

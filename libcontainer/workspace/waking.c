@@ -46,9 +46,6 @@ static int add_init(struct workspace *workspace, struct job_description *job, st
 	if (!home)
 		return -1;
 	source = arena_printf(arena, "%s/init", home);
-	job->binds = (struct job_binds){0};
-	FOR_EACH(bind, &workspace->record.binds)
-		*list_add(arena, &job->binds) = *bind;
 	*list_add(arena, &job->binds) = (struct job_bind){source, INIT_PATH, .as_stranger = true};
 	policy->mounts.allow_read_only = strings_copy(arena, &policy->mounts.allow_read_only);
 	strings_add(arena, &policy->mounts.allow_read_only, source);
@@ -85,6 +82,7 @@ static int configure(struct workspace *workspace, const struct job_layers *layer
 		return -1;
 	job.image = job.image ? &image : NULL;
 	job.policy = &policy;
+	job.binds = host_paths_binds(&workspace->arena, record);
 	if (host_paths_check(record, err) < 0 || add_init(workspace, &job, &policy, err) < 0 ||
 	    job_configure_with(&workspace->runtime, &job, layers, request->spec, request->policy,
 			       err) < 0)

@@ -321,6 +321,28 @@ if not os.fork():
 	[ ! -e "$RACKS/all/$W/files.new" ]
 }
 
+@test "workspace: a link that takes the place of a bind's source while it wakes is not followed" {
+	local holder home status=0
+	mkdir data secret
+	touch secret/key
+	small_workspace --ro data:/data
+	rt workspace stop "$W"
+
+	# After its first look at the source, it waits to write the program of its pid 1 anew.
+	home=$(dirname "$SHARED"/roots/*/init)
+	rm "$home.whole" "$home/init"
+	spawn holder.out flock --no-fork "$home" sleep 1000
+	holder=$SPAWNED
+	wait_until grep -q "FLOCK .* $holder " /proc/locks
+	spawn exec.out "${RT[@]}" workspace exec "$W" ls /data
+	wait_until grep -q -- "-> FLOCK .* $SPAWNED " /proc/locks
+	rmdir data
+	ln -s secret data
+	kill "$holder"
+	wait "$SPAWNED" || status=$?
+	expect_in "$status $(<exec.out)" '125 ' 'symbolic link'
+}
+
 @test "workspace: a snapshot waits for a copy into it, and holds up nothing else" {
 	local copier
 	small_workspace
