@@ -3,6 +3,8 @@ libcontainer_a_SOURCES += \
 	libcontainer/workspace/entering.h \
 	libcontainer/workspace/attendants.c \
 	libcontainer/workspace/attendants.h \
+	libcontainer/workspace/covers.c \
+	libcontainer/workspace/covers.h \
 	libcontainer/workspace/creating.c \
 	libcontainer/workspace/executing.c \
 	libcontainer/workspace/upper.c \

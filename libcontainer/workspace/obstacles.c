@@ -16,7 +16,7 @@ struct clearing {
 	bool has_moved;
 };
 
-static mode_t kind_of_point(const struct mount *mount)
+mode_t kind_of_mount_point(const struct mount *mount)
 {
 	struct stat source;
 
@@ -45,7 +45,7 @@ static bool clear_way(struct arena *arena, int top, const struct mount *mount)
 	AUTO_CLOSE int dir = below_open(top, SAVED_FILES, O_PATH | O_DIRECTORY, &ignored);
 
 	for (size_t i = 0; i < names.count && dir >= 0; i++) {
-		const mode_t needed = i + 1 < names.count ? S_IFDIR : kind_of_point(mount);
+		const mode_t needed = i + 1 < names.count ? S_IFDIR : kind_of_mount_point(mount);
 		struct stat found;
 
 		if (below_look(dir, names.items[i], &found, &ignored) < 0 || !found.st_mode ||

@@ -3,5 +3,8 @@
 
 #include "workspace/opened.h"
 
+/* S_IFDIR or S_IFREG. */
+mode_t kind_of_mount_point(const struct mount *mount);
+
 /* Gives each such file another name, with a warning. Returns whether there was one. */
 bool obstacles_move_aside(struct workspace *workspace, const struct spec *spec);

@@ -11,6 +11,7 @@
 #include "proxy/proxy.h"
 #include "sandbox/job_config.h"
 #include "sandbox/skeleton.h"
+#include "workspace/covers.h"
 #include "workspace/host_paths.h"
 #include "workspace/obstacles.h"
 #include "workspace/racks.h"
@@ -87,10 +88,6 @@ static int configure(struct workspace *workspace, const struct job_layers *layer
 	    job_configure_with(&workspace->runtime, &job, layers, request->spec, request->policy,
 			       err) < 0)
 		return -1;
-
-	/* It has had its working directory made, and may since have put anything in its place. */
-	if (layers->saved)
-		request->spec->process->cwd = "/";
 	if (record->cgroup)
 		request->spec->platform.cgroups_path =
 			arena_printf(&workspace->arena, "%s/%s", record->cgroup, workspace->id);
@@ -141,14 +138,20 @@ static int furnish(struct workspace *workspace, bool is_new, struct error *err)
 	return upper_hold(workspace, err);
 }
 
-static int create_container(struct workspace *workspace, const struct job_layers *layers,
-			    struct spec *spec, struct error *err)
+struct attempt {
+	const char *path; /* of the workspace on its rack */
+	bool makes_workdir;
+	struct spec *spec; /* of the last one; NULL if it failed before any mount was tried */
+};
+
+static int create_container(struct workspace *workspace, struct attempt *attempt, struct error *err)
 {
+	const struct job_layers layers = find_layers(workspace, attempt->path);
 	AUTO_CLOSE int null = open("/dev/null", O_RDWR | O_CLOEXEC);
 	struct container_request request = {
 		.id = workspace->id,
 		.bundle = "/",
-		.spec = spec,
+		.spec = arena_new(&workspace->arena, struct spec),
 		.policy = arena_new(&workspace->arena, struct policy),
 		.workload = {.stdio = (int[]){null, null, null},
 			     .report_root = true,
@@ -156,29 +159,63 @@ static int create_container(struct workspace *workspace, const struct job_layers
 		.started_by_caller = true,
 	};
 
-	*spec = (struct spec){0};
+	attempt->spec = NULL;
 	if (null < 0)
 		return fail_errno(err, "open /dev/null");
-	if (configure(workspace, layers, &request, err) < 0)
+	if (configure(workspace, &layers, &request, err) < 0)
 		return -1;
+	attempt->spec = request.spec;
+	if (!attempt->makes_workdir)
+		request.spec->process->cwd = "/";
 	return container_create(&workspace->runtime, &request, &workspace->container, err);
+}
+
+/* It has had its working directory made, and may since have put anything in its place. */
+static int create_from_saved(struct workspace *workspace, const char *path, struct error *err)
+{
+	struct attempt attempt = {path};
+
+	if (create_container(workspace, &attempt, err) == 0)
+		return 0;
+	return attempt.spec && obstacles_move_aside(workspace, attempt.spec)
+		       ? create_container(workspace, &attempt, err)
+		       : -1;
+}
+
+/* Takes the mildest step that could make the next attempt succeed, if one is left. */
+static bool make_way(struct workspace *workspace, struct attempt *attempt)
+{
+	if (!attempt->spec || !workspace->record.basis.layers.count)
+		return false;
+	if (attempt->makes_workdir && snapshot_blocks(workspace, attempt->spec->process->cwd)) {
+		attempt->makes_workdir = false;
+		return true;
+	}
+	return covers_put(workspace, attempt->spec, false) ||
+	       covers_put(workspace, attempt->spec, true);
+}
+
+static int create_anew(struct workspace *workspace, const char *path, struct error *err)
+{
+	struct attempt attempt = {path, .makes_workdir = true};
+
+	while (create_container(workspace, &attempt, err) < 0)
+		if (!make_way(workspace, &attempt))
+			return -1;
+	return 0;
 }
 
 int workspace_wake(struct workspace *workspace, const char *path, struct error *err)
 {
-	const struct job_layers layers = find_layers(workspace, path);
-	struct spec *spec = arena_new(&workspace->arena, struct spec);
+	const bool is_saved = opened_has_mark(workspace, SAVED_FILES);
 
 	if (opened_has_mark(workspace, MARK_AWAKE))
 		log_warning("workspace %s was never put away, as after a power cut: it has lost "
 			    "the files written since it last woke",
 			    workspace->id);
 	fd_close(&workspace->live);
-	if (create_container(workspace, &layers, spec, err) < 0 &&
-	    (!obstacles_move_aside(workspace, spec) ||
-	     create_container(workspace, &layers, spec, err) < 0))
-		return -1;
-	if (furnish(workspace, !layers.saved && !layers.count, err) < 0)
+	if ((is_saved ? create_from_saved : create_anew)(workspace, path, err) < 0 ||
+	    furnish(workspace, !is_saved && !workspace->record.basis.layers.count, err) < 0)
 		return -1;
 	return container_start(&workspace->container, err);
 }

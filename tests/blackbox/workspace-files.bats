@@ -343,6 +343,44 @@ if not os.fork():
 	expect_in "$status $(<exec.out)" '125 ' 'symbolic link'
 }
 
+# bats test_tags=kernel
+@test "workspace: it starts from a snapshot whatever that has in the way of its mounts" {
+	mkdir data
+	touch data/bound
+	small_workspace
+	inside 0 'cd /; mkdir -p a c/file real anew; chown 7:8 a; chmod 1750 a; touch a/data a/other anew/data
+		ln -s real link'
+	rt workspace snapshot "$W" first
+	new_workspace --from first
+	inside 0 'cd /; rm -r anew work; mkdir anew; echo kept >work'
+	rt workspace snapshot "$W" second
+	new_workspace --from second --ro data:/a/data/deep --ro data/bound:/c/file --ro data:/link/data \
+		--ro data:/anew/data
+	expect_in "$stderr" 'in the way of the mount on /a/data/deep' 'on /c/file'
+	expect_not_in "$stderr" /link /anew
+	rt workspace stop "$W"
+	inside 0 'cat work; stat -c "%u:%g %a" a; ls a/other a/data/deep/bound c/file real/data/bound' --workdir /
+	expect_lines kept '7:8 1750' a/data/deep/bound a/other c/file real/data/bound
+
+	inside 0 'ln -s loop loop' --workdir /
+	rt workspace snapshot "$W" third
+	new_workspace --from third --ro data:/loop/data --workdir /new
+	inside 0 'pwd; ls /loop/data'
+	expect_lines /new bound
+}
+
+@test "workspace: a wake that fails for a missing source moves none of its files" {
+	mkdir data
+	small_workspace --ro data:/a/data
+	inside 0 'mv /a /real; ln -s real /a'
+	rt workspace stop "$W"
+	rmdir data
+	rt_fails 125 'no such file' workspace exec "$W" true
+	mkdir data
+	inside 0 'readlink /a'
+	expect "$output" real
+}
+
 @test "workspace: a snapshot waits for a copy into it, and holds up nothing else" {
 	local copier
 	small_workspace
