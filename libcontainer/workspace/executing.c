@@ -318,11 +318,23 @@ static struct guest *new_guest(struct workspace *workspace, const struct workspa
 	return guest;
 }
 
+/* Whoever puts it away or deletes it has the lock until its processes are gone. */
+static void await_other_calls(const struct workspaces *all, const char *id)
+{
+	struct error gone;
+	AUTO_WORKSPACE struct workspace *workspace = opened_find(all, id, &gone);
+
+	if (workspace)
+		opened_lock(workspace, true, &gone);
+}
+
 /*
- * A workspace takes a moment to end, in which it still seems to be awake. Its pid 1 loses its root
- * first, and is gone only when our own child has been reaped.
+ * A workspace takes a moment to end, in which it still seems to be awake. Our own child may be
+ * killed before its pid 1, which loses its root first, and is gone only when that child has been
+ * reaped.
  */
-static void give_up(struct guest *guest, struct error *err)
+static void give_up(const struct workspaces *all, const char *id, struct guest *guest,
+		    struct error *err)
 {
 	struct error gone;
 	AUTO_CLOSE int root = opened_root(guest->workspace, &gone);
@@ -330,7 +342,8 @@ static void give_up(struct guest *guest, struct error *err)
 	bool is_ending = root < 0 || err->code == KERNEL_TAKES_NO_PROCESS;
 
 	close_guest(&guest->execution);
-	if (is_ending && process_await_end(init, deadline_after(5 * NS_PER_SECOND)) > 0)
+	await_other_calls(all, id);
+	if (process_await_end(init, is_ending ? deadline_after(5 * NS_PER_SECOND) : 0) > 0)
 		err->code = KERNEL_TAKES_NO_PROCESS;
 }
 
@@ -346,7 +359,7 @@ static struct execution *try_exec(const struct workspaces *all, const char *id,
 	    (guest->execution.scratch = opened_root(workspace, err)) < 0 ||
 	    make_process(guest, command, err) < 0 || take_place(guest, err) < 0 ||
 	    launch(guest, command, err) < 0) {
-		give_up(guest, err);
+		give_up(all, id, guest, err);
 		return NULL;
 	}
 	return &guest->execution;
