@@ -509,6 +509,9 @@ at_one_moment() {
 	fi
 	W=$output
 	inside 0 'cat closed/file; rm -r closed'
+	new_workspace --from ready --ro rootfs/etc:/work/closed/file
+	inside 0 'ls closed/file/passwd; stat -c %a closed'
+	expect_lines closed/file/passwd 0
 }
 
 # bats test_tags=kernel
