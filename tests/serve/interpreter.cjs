@@ -120,6 +120,14 @@ main({
     assert.match(value(await run('const loop = {}; loop.loop = loop')), /Circular/)
     assert.equal((await run('Buffer.from("iVBORw0KGgo=", "base64")')).results[0].png, 'iVBORw0KGgo=')
 
+    // Python's SDK ends a line at U+2028 too, so the answer has only ASCII.
+    const wide = 'é\u0085\u2028\u2029😀'.repeat(2000)
+    const raw = await (await request(sandbox, 'POST', '/execute', { code: `console.log('${wide}'); ({ '${wide}': 1 })`, ...JS })).text()
+    const lines = raw.trim().split('\n').map(line => JSON.parse(line))
+    assert(/^[ -~\n]+$/.test(raw), 'the answer has a character beyond ASCII')
+    assert(lines.filter(line => line.type === 'stdout').map(line => line.text).join('') === `${wide}\n`)
+    assert(lines.find(line => line.type === 'result').json[wide] === 1)
+
     await sandbox.files.write([
       { path: 'node_modules/old/index.js', data: 'exports.one = 1' },
       { path: 'new.mjs', data: 'export default 2; export const three = 3' }])

@@ -1,11 +1,17 @@
 #include "serve/e2b/run_code.h"
 
+#include <ctype.h>
+#include <sys/param.h>
+
 #include "base/number.h"
 #include "serve/common/job_order.h"
 #include "serve/interpreter/contexts.h"
 
 /* Once an answer has begun, its request's memory no longer counts against the client. */
 #define MOST_UNCOUNTED_BYTES (16 * KIB)
+
+/* Escapes can make a line three times as long, so it is sent in pieces. */
+#define SEND_BYTES (32 * KIB)
 
 struct execute_body {
 	struct bytes code;
@@ -49,12 +55,54 @@ static void open_line(struct json_writer *line, const char *type)
 	json_put_string(line, "type", type);
 }
 
+/* `character` is well-formed UTF-8 of two bytes or more. */
+static void add_escape(struct text *out, const char *character, size_t length)
+{
+	uint32_t point = (unsigned char)*character & (0x7fU >> length);
+
+	for (size_t i = 1; i < length; i++)
+		point = point << 6 | ((unsigned char)character[i] & 0x3fU);
+	if (point <= 0xffff)
+		text_printf(out, "\\u%04x", point);
+	else
+		text_printf(out, "\\u%04x\\u%04x", 0xd800 + ((point - 0x10000) >> 10),
+			    0xdc00 + (point & 0x3ff));
+}
+
+/* Adds a character as its escape, or a run of ASCII as it is. Returns how many bytes it took. */
+static size_t add_as_ascii(struct text *out, const char *json, size_t size)
+{
+	size_t length = utf8_character_length(json, size);
+
+	if (length > 1) {
+		add_escape(out, json, length);
+		return length;
+	}
+	for (length = 1; length < MIN(size, SEND_BYTES) && isascii(json[length]);)
+		length++;
+	text_add_bytes(out, json, length);
+	return length;
+}
+
+/*
+ * In ASCII alone, as E2B's are. Python's SDK takes U+2028 and U+2029 for the end of a line, and
+ * JavaScript's older ones spoil a character that is split between two reads.
+ */
 static int send_line(const struct answer *answer, struct json_writer *line, struct error *err)
 {
+	const struct text *json = &line->text;
+	struct text piece = {.arena = json->arena};
+
 	json_close_object(line);
 	text_add(&line->text, "\n");
 	begin(answer);
-	return dialogue_write(answer->dialogue, line->text.data, line->text.length, err);
+	for (size_t done = 0; done < json->length; piece.length = 0) {
+		while (done < json->length && piece.length < SEND_BYTES)
+			done += add_as_ascii(&piece, json->data + done, json->length - done);
+		if (dialogue_write(answer->dialogue, piece.data, piece.length, err) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 static int hear(void *listener, const struct code_event *event, struct error *err)
