@@ -177,6 +177,13 @@ main({
     await assert.rejects(run('1', { context }), /was not found/)
     await sandbox.removeCodeContext('python')
     assert.equal((await run('x')).error.name, 'NameError')
+
+    // A kill reads the same to the SDK when the interpreter is still starting.
+    await sandbox.removeCodeContext('python')
+    await sandbox.files.write('/tmp/hide/IPython.py', 'import time; open("/tmp/starting", "w"); time.sleep(600)')
+    await Promise.all([
+      assert.rejects(run('1'), /sandbox was killed while the request was in progress/),
+      eventually('Python is starting', () => sandbox.files.exists('/tmp/starting')).then(() => sandbox.kill())])
   }),
 
   timeouts: () => withSandbox('plain', async (run, sandbox) => {

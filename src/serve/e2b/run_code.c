@@ -193,9 +193,11 @@ static int execute(struct e2b_call *call, struct error *err)
 	if (context_run(call->tenancy, &request, err) == 0)
 		return 0;
 	/* A broken connection is how the SDK learns that its sandbox was killed. */
-	if (!dialogue_has_answered(call->dialogue) || err->code == UNKNOWN_WORKSPACE)
+	if (err->code == UNKNOWN_WORKSPACE) {
+		begin(&answer);
 		return -1;
-	return report(&answer, err);
+	}
+	return dialogue_has_answered(call->dialogue) ? report(&answer, err) : -1;
 }
 
 static int answer_with(struct e2b_call *call, const struct json_type *type, const void *value)
