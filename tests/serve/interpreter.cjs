@@ -58,6 +58,7 @@ main({
     assert.equal(value(await run('\ufeffif x:\r\n    y = """a\r\nb"""\r\nlen(y)\r\n')), '3')
     assert.deepEqual((await run('x;')).results, [])
     assert.equal((await run('')).executionCount, 5)
+    assert.equal(value(await run('\n    if x:\n        y = """a\nb"""\n\n    len(y)\n  ')), '3')
     assert.equal(stdout(await run('print(1, end=""); sys.stdout.flush(); _ = os.system("printf \'2\\\\377\'"); print(3, end="")')), '12\ufffd3')
     assert.equal(value(await run('os.getcwd(), os.getuid()')), "('/home/user', 1000)")
     assert.equal(value(await run('os.environ["GREETING"]', { envs: { GREETING: 'of the call' } })), 'of the call')
@@ -103,6 +104,7 @@ main({
     assert.deepEqual(await widths('import subprocess; subprocess.check_call(["python3", "-c", "import matplotlib.pyplot as p; p.plot([1])"])'), [])
     assert.deepEqual(await widths('plt.switch_backend("agg"); kept = chart(2)'), [])
     assert.equal(value(await run('plt.gcf() is kept')), 'True')
+    assert.deepEqual(await widths('from PIL import Image; Image.new("RGB", (180, 1)).show()'), [2])
     const [table] = (await run('import pandas\npandas.DataFrame({"a": [1, None], "b": pandas.to_datetime(["2020-01-02", None])})')).results
     assert.deepEqual(table.data, { a: [1, null], b: ['2020-01-02T00:00:00', null] })
     assert.match(table.html, /<table/)

@@ -15,6 +15,7 @@ import io
 import json
 import linecache
 import os
+import re
 import signal
 import sys
 import tempfile
@@ -152,27 +153,51 @@ def show_figures(*_: object, **__: object) -> None:
         pyplot.close("all")
 
 
-class MatplotlibFinder:
-    """Gives matplotlib our backend once it is imported. MPLBACKEND would break child processes."""
+def adapt_matplotlib(module: Any) -> None:
+    """Gives it our backend. MPLBACKEND would break child processes."""
+    if "MPLBACKEND" in os.environ:
+        return
+    backend = sys.modules[BACKEND] = types.ModuleType(BACKEND)
+    agg = importlib.import_module("matplotlib.backends.backend_agg")
+    vars(backend).update({key: value for key, value in vars(agg).items()
+                          if not key.startswith("__")}, show=show_figures)
+    module.rcParams["backend"] = "module://" + BACKEND
+
+
+def adapt_pillow(module: Any) -> None:
+    """An image's show() would look for a desktop's viewer."""
+    def show(image: object, **_: object) -> bool:
+        vars(builtins)["display"](image)
+        return True
+
+    module.register(types.SimpleNamespace(show=show), 0)
+
+
+class AdaptingFinder:
+    """Adapts a library once the code imports it."""
+
+    ADAPTERS = {"matplotlib": adapt_matplotlib, "PIL.ImageShow": adapt_pillow}
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> Any:
-        if name != "matplotlib" or "MPLBACKEND" in os.environ:
+        if name not in self.ADAPTERS:
             return None
         spec: Any = importlib.machinery.PathFinder.find_spec(name, path)
         if not spec or not spec.loader:
             return None
         load = spec.loader.exec_module
 
-        def load_with_backend(module: Any) -> None:
+        def load_and_adapt(module: Any) -> None:
             load(module)
-            backend = sys.modules[BACKEND] = types.ModuleType(BACKEND)
-            agg = importlib.import_module("matplotlib.backends.backend_agg")
-            vars(backend).update({key: value for key, value in vars(agg).items()
-                                  if not key.startswith("__")}, show=show_figures)
-            module.rcParams["backend"] = "module://" + BACKEND
+            self.ADAPTERS[name](module)
 
-        spec.loader.exec_module = load_with_backend
+        spec.loader.exec_module = load_and_adapt
         return spec
+
+
+def dedent(code: str) -> str:
+    """Takes the first statement's indentation off each line that has it, as IPython does."""
+    first = re.search(r"^([ \t]*)[^\s#]", code, re.MULTILINE)
+    return re.sub("(?m)^" + first[1], "", code) if first and first[1] else code
 
 
 class PlainShell:
@@ -207,7 +232,7 @@ class PlainShell:
             task.cancel()
 
     def run(self, code: str, count: int) -> None:
-        name = f"<code {count}>"
+        code, name = dedent(code), f"<code {count}>"
         linecache.cache[name] = (len(code), None, code.splitlines(True), name)
         tree = ast.parse(code, name)
         last = tree.body[-1] if tree.body else None
@@ -323,7 +348,7 @@ def serve() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace", line_buffering=True)
     sys.modules["redoubt_kernel"] = sys.modules["__main__"]
-    sys.meta_path.insert(0, MatplotlibFinder())
+    sys.meta_path.insert(0, AdaptingFinder())
     shell = open_shell()
     sys.argv, sys.path[0], count = [""], "", 0
     for line in open(REQUESTS, "rb"):
