@@ -239,5 +239,6 @@ void posting_serve(const struct posting *posting)
 	close(posting->channel);
 	malloc_trim(0);
 	serve_until_end(&station);
+	switchboard_wind_down(&station.board);
 	_exit(0);
 }

@@ -14,6 +14,7 @@
 #include "base/socket.h"
 #include "keeper/aside.h"
 #include "proxy/posting.h"
+#include "proxy/switchboard.h"
 
 #define PROXY_SOCKET "proxy.sock"
 #define PATIENCE (30 * NS_PER_SECOND)
@@ -79,6 +80,11 @@ int proxy_start(const struct proxy_request *request, struct error *err)
 				 PUBLISHED_PORTS_MAX);
 	pidfd = spawn(request, err);
 	return pidfd < 0 ? fail_context(err, "start the container's proxy") : pidfd;
+}
+
+void proxy_await_end(int pidfd)
+{
+	process_await_end(pidfd, deadline_after(2 * WIND_DOWN_PATIENCE));
 }
 
 void proxy_stop(int *pidfd)

@@ -43,6 +43,9 @@ static inline bool proxy_is_needed(const struct host_access *access,
  */
 int proxy_start(const struct proxy_request *request, struct error *err);
 
+/* Once the container has ended: waits a few seconds at most, while its last bytes are passed on. */
+void proxy_await_end(int pidfd);
+
 /* For its parent: ends and reaps it, so that its ports are free, and closes *pidfd, unless -1. */
 void proxy_stop(int *pidfd);
 

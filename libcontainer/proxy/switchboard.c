@@ -11,6 +11,7 @@
 #define STACK_BYTES MIB
 #define KEEPERS_RATIONS 5 /* the proxy gets this many times what a keeper does */
 #define CHARGE_GAP (10 * NS_PER_MS)
+#define WIND_DOWN_GAP (2 * NS_PER_MS)
 
 static void unlock(struct switchboard **board)
 {
@@ -194,6 +195,36 @@ void switchboard_replace_access(struct switchboard *board, const struct host_acc
 	board->access = *access;
 	for (struct proxy_call *call = board->calls; call; call = call->next)
 		end_unless_permitted(call);
+}
+
+/* Its thread then finds the end of the peer's input, and so waits for no peer to hang up. */
+static void stop_hearing(int socket)
+{
+	shutdown(socket, SHUT_RD);
+}
+
+/* Applies `step` to each connected call's socket outside the container. Returns how many. */
+static size_t visit_peers(struct switchboard *board, void (*step)(int socket))
+{
+	size_t count = 0;
+	WHILE_LOCKED(board);
+
+	for (const struct proxy_call *call = board->calls; call; call = call->next) {
+		if (call->callee < 0)
+			continue;
+		step(call->direction == CALL_OUTWARD ? call->callee : call->caller);
+		count++;
+	}
+	return count;
+}
+
+void switchboard_wind_down(struct switchboard *board)
+{
+	const uint64_t deadline = deadline_after(WIND_DOWN_PATIENCE);
+
+	while (visit_peers(board, stop_hearing) && clock_now() < deadline)
+		poll_until(NULL, 0, deadline_after(WIND_DOWN_GAP));
+	visit_peers(board, tcp_abort_on_close);
 }
 
 static uint64_t charge(struct switchboard *board, uint64_t now)

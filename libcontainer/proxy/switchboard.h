@@ -12,6 +12,9 @@
 
 #define CALLS_MAX 256 /* in each direction */
 
+/* How long peers have to take what a container sent before it ended. */
+#define WIND_DOWN_PATIENCE (5 * NS_PER_SECOND)
+
 enum call_direction { CALL_OUTWARD, CALL_INWARD, CALL_DIRECTIONS };
 
 struct switchboard {
@@ -75,6 +78,12 @@ void switchboard_connect(struct proxy_call *call, int callee,
 /* Takes new lists with the arena that holds them, and ends the calls that they do not allow. */
 void switchboard_replace_access(struct switchboard *board, const struct host_access *access,
 				struct arena *arena);
+
+/*
+ * For a container that has ended. Returns once its last bytes are passed on, or else after
+ * WIND_DOWN_PATIENCE. The peers of the calls that are left then get a reset when the process exits.
+ */
+void switchboard_wind_down(struct switchboard *board);
 
 /* Sleeps while the process is over its ration: a burst of a second, then a quarter of one CPU. */
 void switchboard_pace(struct switchboard *board);

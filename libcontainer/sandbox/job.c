@@ -192,6 +192,8 @@ int job_destroy(struct job *job, struct error *err)
 
 	streams_close(&job->execution.streams);
 	execution_drop_count(&job->execution);
+	if (job->proxy >= 0 && job->container.wait_status.set)
+		proxy_await_end(job->proxy);
 	proxy_stop(&job->proxy);
 	ports_close(&job->ports);
 	for (int i = 0; i < SCRATCH_PLACES; i++)

@@ -232,6 +232,45 @@ for server in servers:
 	job 0 --publish 8080 true
 }
 
+# A job that sends on `connection` until no buffer on the way has room, and then ends.
+FILL_AND_END='
+import select
+connection.setblocking(False)
+size = 0
+while select.select([], [connection], [], 0.1)[1]:
+    size += connection.send(bytes(65536))
+print("sent", size)'
+
+await_sender() {
+	wait_until has_text job.out sent
+	wait_until has_text result.json verdict
+	SENT=$(sed -n 's/^sent //p' job.out)
+}
+
+@test "network: what a job sent before it ended still arrives, in both directions" {
+	start_job --publish 8080 python3 -c 'import socket
+server = socket.create_server(("127.0.0.1", 8080))
+print("ready", flush=True)
+connection = server.accept()[0]'"$FILL_AND_END"
+	exec 7<>/dev/tcp/127.0.0.1/8080
+	await_sender
+	expect "$(wc -c <&7)" "$SENT"
+	await_job 0
+	mkfifo upload
+	exec 7<>upload
+	spawn sink.out socat -d -d -u TCP-LISTEN:9000,bind=127.0.0.2 OPEN:upload 7<&-
+	wait_until has_text sink.out listening
+	exec 8<upload 7<&-
+	start_job --allow-host 127.0.0.2:9000 python3 -c 'import socket
+connection = socket.create_connection(("127.0.0.1", 3128))
+connection.sendall(b"CONNECT 127.0.0.2:9000 HTTP/1.1\r\n\r\n")
+connection.recv(1000)
+print("ready", flush=True)'"$FILL_AND_END"
+	await_sender
+	expect "$(wc -c <&8)" "$SENT"
+	await_job 0
+}
+
 @test "network: without a list or a port there is no proxy, and it ends with a killed job" {
 	start_job sh -c 'env | grep -i proxy; echo ready; sleep 100'
 	expect "$(<job.out)" ready
