@@ -8,8 +8,8 @@
 static const char *const proxy_names[] = {"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY",
 					  "http_proxy", "https_proxy", "all_proxy"};
 
-/* What programs call the container's own loopback. */
-static const char *const own_names[] = {"localhost", "127.0.0.1", "::1", "0.0.0.0"};
+/* What programs call the container's own loopback. The last is its host name. */
+static const char *const own_names[] = {"localhost", "127.0.0.1", "::1", "0.0.0.0", "sandbox"};
 
 static const char **find_variable(const struct strings *env, const char *name)
 {

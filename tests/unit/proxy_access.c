@@ -214,7 +214,7 @@ TEST(the_environment_replaces_an_images_proxy_and_keeps_its_java_options)
 		assert_contains(text_join(arena, &env, "\n"), arena_printf(arena, "%s=", *name));
 	assert_string_equal(env.items[0], "http_proxy=http://127.0.0.1:3128");
 	assert_contains(env.items[1], "=-Xmx1g -Dhttp.proxyHost=127.0.0.1 ");
-	assert_true(strings_contain(&env, "no_proxy=localhost,::1,0.0.0.0"));
+	assert_true(strings_contain(&env, "no_proxy=localhost,::1,0.0.0.0,sandbox"));
 }
 
 RUN_TESTS(cmocka_unit_test(no_wide_entry_opens_a_private_address_in_any_spelling),
