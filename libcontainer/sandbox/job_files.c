@@ -289,6 +289,8 @@ int job_copy_out(struct job *job, const char *path, const struct job_target *tar
 	AUTO_CLOSE int from = open_in_scratch(job, path, err);
 	int result;
 
+	if (is_bound(job, absolute))
+		return fail(err, "%s is a bind, and not scratch space", path);
 	if (from < 0)
 		return -1;
 	if (contents && !entry_is_directory(from, ""))

@@ -181,6 +181,13 @@ load lib/sandbox
 	expect "$(ls open)" made
 }
 
+@test "sandbox: a copy out of a bind is an error, and no empty directory" {
+	mkdir bound
+	job 125 --rw bound:/work/out --copy-out out --copy-out out/made touch out/made
+	expect_in "$stderr" "out is a bind" "out/made is a bind"
+	expect "$(ls -d bound/made out 2>/dev/null)" bound/made
+}
+
 @test "sandbox: a job's hard link does not give an old file another's mode" {
 	(umask 077 && echo old >private)
 	ln private alias
