@@ -40,7 +40,7 @@ start_built_in() { launch --listen 127.0.0.1:8750 --state state --tokens tokens 
 	answered 200 '.stdout == "sum 42"' '.verdict == "signaled"' '.compile.peak_memory_bytes > 16 * 1048576'
 }
 
-@test "java: several files, input, an exception and a compile error" {
+@test "java: several files, input, an exception, endless recursion and a compile error" {
 	[ -x /usr/bin/javac ] || skip "needs /usr/bin/javac"
 	start_built_in
 	run_in java $'\xef\xbb\xbf''public class Main { public static void main(String[] args) {
@@ -48,6 +48,9 @@ start_built_in() { launch --listen 127.0.0.1:8750 --state state --tokens tokens 
 			throw new IllegalStateException("late"); } }' \
 		'stdin: "21", files: {"Twice.java": "class Twice { static int of(int n) { return 2 * n; } }"}'
 	answered 200 '.stdout == "42 é"' '.verdict == "exited"' '.exit_code == 1' '.stderr | contains("late")'
+	run_in java 'public class Main { static int f(int n) { return f(n + 1) + 1; }
+		public static void main(String[] args) { f(0); } }'
+	answered 200 '.verdict == "exited"' '.stderr | contains("StackOverflowError")'
 	run_in java 'public class Main { int a = "b"; }'
 	answered 200 '.verdict == "compile_error"' '.compile_output | contains("Main.java:1: error")'
 }
