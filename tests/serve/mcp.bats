@@ -161,6 +161,32 @@ on_stdio() { "$SERVE" mcp "$@" --state state 3>&-; }
 	expect_in "$output" 'takes no --listen'
 }
 
+@test "mcp: on stdio, the error for a request that cannot be read has its id" {
+	{
+		printf '{"method": "ping", "params": {"id": ["}\\"%9000000s"]}, "jsonrpc": "2.0", "id": 1}\n' ''
+		ID=2 message ping '"half": "\ud83d"'
+		ID=3 message ping $'"bytes": "\xff"'
+	} | on_stdio >answers
+	expect_json "$(jq -s . answers)" 'map([.id, .error.code]) == [[1, -32600], [2, -32700], [3, -32700]]'
+	wait_until none_named redoubt-warden
+}
+
+@test "mcp: a killed Python's output is kept, and code behind a stuck one is told the way out" {
+	start
+	tool run_command '"command": "python3 -c \"import os; print(42); os.kill(os.getpid(), 9)\""'
+	expect "$TEXT" $'42\n[killed by signal 9]'
+	tool_message run_code '"code": "import os; os.system(\"sleep 607\")"' >stuck
+	curl --silent --data-binary @stuck -H 'Authorization: Bearer token-of-alice-0123456789' "$URL/mcp" 3>&- &
+	wait_until pgrep -fx 'sleep 607'
+	tool run_code '"code": "1", "timeout": 0.01'
+	expect_in "$TEXT" 'not run' /.redoubt/kernel
+	tool run_command '"command": "pkill -9 -f /.redoubt/[k]ernel; pkill sleep"'
+	wait $!
+	tool run_code '"code": "6 * 7"'
+	expect "$TEXT" 42
+	tool reset
+}
+
 @test "mcp: programs on stdio share a service, which ends after the last, however that one ends" {
 	mkfifo input
 	"$SERVE" mcp --state state <input >answers 3>&- &

@@ -1,5 +1,6 @@
 /* run_code */
 #include "serve/common/base64.h"
+#include "serve/inside/inside.h"
 #include "serve/interpreter/contexts.h"
 #include "serve/mcp/tool_call.h"
 
@@ -10,6 +11,7 @@ struct cell {
 	struct excerpt output, errors;
 	struct pairs images; /* each type, with its base64 */
 	size_t image_bytes, images_dropped;
+	bool begun;
 };
 
 static void add_line(struct excerpt *excerpt, const char *line)
@@ -74,6 +76,7 @@ static int hear(void *listener, const struct code_event *event, struct error *er
 	struct cell *cell = listener;
 
 	(void)err;
+	cell->begun |= event->news == CODE_BEGUN;
 	if (event->news == CODE_STDOUT || event->news == CODE_STDERR)
 		excerpt_add(event->news == CODE_STDOUT ? &cell->output : &cell->errors, event->text,
 			    event->size);
@@ -111,6 +114,14 @@ int tool_run_code(struct tool_call *call, struct error *err)
 		tool_put_text(call, &text);
 	FOR_EACH(image, &cell.images)
 		tool_put_image(call, image->key, image->value);
+	if (result < 0 && err->code == ETIMEDOUT && !cell.begun)
+		return fail(
+			err,
+			"[not run: the interpreter was busy for all of %g seconds. If earlier "
+			"code is stuck, find the interpreter with run_command and kill -9 it; its "
+			"command line has " INSIDE_DIRECTORY
+			"/kernel. Variables are then lost, and files stay.]",
+			(double)timeout_ms / 1000);
 	if (result < 0 && err->code == ETIMEDOUT)
 		return fail(err, "[interrupted at its timeout of %g seconds]",
 			    (double)timeout_ms / 1000);

@@ -4,12 +4,14 @@
 #include "base/process.h"
 #include "serve/mcp/tool_call.h"
 
-/* Some images have no bash. */
-#define IN_LOGIN_SHELL "command -v bash >/dev/null && exec bash -l -c \"$1\"; exec sh -l -c \"$1\""
+/* What Python holds in its buffer is lost at a timeout. Some images have no bash. */
+static const char in_login_shell[] =
+	"export PYTHONUNBUFFERED=\"${PYTHONUNBUFFERED-1}\"; "
+	"command -v bash >/dev/null && exec bash -l -c \"$1\"; exec sh -l -c \"$1\"";
 
 static int start(struct tool_call *call, struct remote_command *command, struct error *err)
 {
-	const char *args[] = {"/bin/sh", "-c", IN_LOGIN_SHELL, "sh",
+	const char *args[] = {"/bin/sh", "-c", in_login_shell, "sh",
 			      jsonrpc_string(call->arguments, "command")};
 	const struct command_plan plan = {
 		.args = {args, ARRAY_SIZE(args)},

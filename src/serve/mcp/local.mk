@@ -11,6 +11,7 @@ libserve_a_SOURCES += \
 	src/serve/mcp/file_tools.c \
 	src/serve/mcp/jsonrpc.c src/serve/mcp/jsonrpc.h \
 	src/serve/mcp/methods.c src/serve/mcp/methods.h \
+	src/serve/mcp/outline.c src/serve/mcp/outline.h \
 	src/serve/mcp/running.c src/serve/mcp/running.h \
 	src/serve/mcp/tool_call.c src/serve/mcp/tool_call.h \
 	src/serve/mcp/tools.c src/serve/mcp/tools.h \

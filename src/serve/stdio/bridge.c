@@ -7,6 +7,7 @@
 #include "base/socket.h"
 #include "serve/common/base64.h"
 #include "serve/mcp/jsonrpc.h"
+#include "serve/mcp/outline.h"
 #include "serve/stdio/own_service.h"
 
 #define CROSSINGS_MAX 64
@@ -26,7 +27,8 @@ struct bridge {
 	struct own_service service;
 	const char *target; /* of each request */
 	struct crossing crossings[CROSSINGS_MAX];
-	struct text line; /* as far as it has come */
+	struct text line;	/* as far as it has come */
+	struct outline outline; /* of the whole line */
 	bool overlong;
 	bool input_ended, output_ended;
 };
@@ -112,25 +114,38 @@ static void cancel(struct bridge *bridge, const char *id)
 			crossing_close(&bridge->crossings[i]);
 }
 
+/* A client goes on waiting after an error that lacks its request's id. */
+static void refuse_line(struct bridge *bridge, struct error *err)
+{
+	AUTO_FREE struct arena arena = {0};
+	struct jsonrpc_request request;
+	struct error ignored;
+
+	jsonrpc_parse(&arena, bridge->outline.bytes, bridge->outline.length, &request, &ignored);
+	say_failure(bridge, &request, err);
+}
+
 static void take_line(struct bridge *bridge)
 {
 	AUTO_FREE struct arena arena = {0};
 	const char *line = text_string(&bridge->line);
-	struct jsonrpc_request request = {0};
+	struct jsonrpc_request request;
 	struct error err;
 
 	if (bridge->overlong) {
 		error_set(&err, JSONRPC_INVALID_REQUEST, "a message may have at most %zu bytes",
 			  JSON_MAX_BYTES);
-		say_failure(bridge, &request, &err);
+		refuse_line(bridge, &err);
 	} else if (strspn(line, " \t\r") < bridge->line.length) {
-		if (jsonrpc_parse(&arena, line, bridge->line.length, &request, &err) < 0 ||
-		    (request.id && send_request(bridge, &arena, &request, &err) < 0))
+		if (jsonrpc_parse(&arena, line, bridge->line.length, &request, &err) < 0)
+			refuse_line(bridge, &err);
+		else if (request.id && send_request(bridge, &arena, &request, &err) < 0)
 			say_failure(bridge, &request, &err);
 		else
 			cancel(bridge, jsonrpc_cancelled_id(&arena, &request));
 	}
 	bridge->line.length = 0;
+	bridge->outline = (struct outline){0};
 	bridge->overlong = false;
 }
 
@@ -148,6 +163,7 @@ static void read_input(struct bridge *bridge)
 		const char *end = memchr(buffer + at, '\n', (size_t)(got - at));
 		const size_t size = (size_t)((end ? end : buffer + got) - (buffer + at));
 
+		outline_add(&bridge->outline, buffer + at, size);
 		bridge->overlong |= bridge->line.length + size > JSON_MAX_BYTES;
 		if (!bridge->overlong)
 			text_add_bytes(&bridge->line, buffer + at, size);
