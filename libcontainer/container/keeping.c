@@ -5,6 +5,7 @@
 
 #include "base/fd.h"
 #include "base/log.h"
+#include "container/kernel.h"
 
 bool keeping_is_needed(const struct hardening *hardening, const struct confinement *confinement)
 {
@@ -183,7 +184,8 @@ int keeping_connect_stdio(struct container *container, const struct process *pro
 
 	if (options->stdio || process->terminal || runs_as_caller(container, process))
 		return 0;
-	hired = courier_hire(container->dir, &container->summary.cgroup, courier, err);
+	hired = courier_hire(container->dir, &container->summary.cgroup,
+			     kernel_backend(container) != NULL, courier, err);
 	if (hired > 0)
 		options->stdio = courier->stdio;
 	return hired < 0 ? -1 : 0;

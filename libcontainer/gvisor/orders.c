@@ -2,7 +2,9 @@
 
 #include <linux/audit.h>
 #include <linux/capability.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include "confine/credentials.h"
 #include "confine/filter.h"
@@ -97,6 +99,7 @@ int order_plan(const struct guest_request *request, struct order_plan *plan, str
 		.relayed_port = request->options->relayed_port,
 	};
 	plan->filter = for_gvisor(request->arena, filter, plan->head.flags & ORDER_TRACE);
+	plan->descriptors = 3 + (int)request->options->extra_fds;
 	plan->capabilities = GUEST_CAPABILITIES | sets.bounding | sets.permitted | sets.inheritable;
 	return 0;
 }
@@ -104,6 +107,15 @@ int order_plan(const struct guest_request *request, struct order_plan *plan, str
 static void add_string(struct text *order, const char *string)
 {
 	text_add_bytes(order, string, strlen(string) + 1);
+}
+
+static void add_offset(struct text *order, int fd)
+{
+	struct stat status;
+	const int64_t offset =
+		fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? lseek(fd, 0, SEEK_CUR) : -1;
+
+	text_add_bytes(order, &offset, sizeof(offset));
 }
 
 struct text order_write(struct arena *arena, const struct order_plan *plan,
@@ -117,6 +129,8 @@ struct text order_write(struct arena *arena, const struct order_plan *plan,
 	FOR_EACH(limit, &process->rlimits)
 		text_add_bytes(&order, &(struct order_limit){limit->type, limit->soft, limit->hard},
 			       sizeof(struct order_limit));
+	for (int fd = 0; fd < plan->descriptors; fd++)
+		add_offset(&order, fd);
 	for (size_t i = 0; i < plan->filter.length; i++)
 		text_add_bytes(&order, &plan->filter.code[i], sizeof(struct sock_filter));
 	FOR_EACH(group, &process->user.additional_gids)

@@ -8,6 +8,7 @@
 struct order_plan {
 	struct guest_order head; /* but for its strings */
 	struct bpf_program filter;
+	int descriptors;       /* how many of the stand-in's the program gets */
 	uint64_t capabilities; /* that the guest program needs to carry it out */
 };
 

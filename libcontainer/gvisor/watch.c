@@ -151,6 +151,8 @@ int watch_until_end(struct attendant *self)
 			continue;
 		if (!watch_read_report(self, &report))
 			events[0].fd = -1;
+		else if (report.kind == REPORT_OFFSET && report.value < self->order.descriptors)
+			lseek(report.value, (off_t)report.detail, SEEK_SET);
 		else if (report.kind == REPORT_ENDED)
 			break;
 	}

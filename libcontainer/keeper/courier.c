@@ -32,12 +32,14 @@ void courier_close(struct courier *courier)
 }
 
 /* Reading ahead from anything but a regular file would take input that is not the container's. */
-static bool needs_pipe(int fd)
+static bool needs_pipe(int fd, bool every_file)
 {
 	struct stat status;
 
 	if (fstat(fd, &status) < 0 || stdio_is_passable(fd))
 		return false;
+	if (every_file && S_ISREG(status.st_mode))
+		return true;
 	if (fd == STDIN_FILENO)
 		return S_ISREG(status.st_mode) && !(status.st_mode & S_IROTH);
 	return !(status.st_mode & S_IWOTH);
@@ -156,13 +158,14 @@ __attribute__((noinline)) static int send_off(int dir, const struct cgroup *cgro
 	return pid < 0 ? -1 : 0;
 }
 
-int courier_hire(int dir, const struct cgroup *cgroup, struct courier *courier, struct error *err)
+int courier_hire(int dir, const struct cgroup *cgroup, bool every_file, struct courier *courier,
+		 struct error *err)
 {
 	bool needed[STREAMS];
 	bool any = false;
 
 	for (int fd = 0; fd < STREAMS; fd++)
-		any |= needed[fd] = needs_pipe(fd);
+		any |= needed[fd] = needs_pipe(fd, every_file);
 	if (any && send_off(dir, cgroup, needed, courier, err) < 0)
 		return fail_context(err, "start the process that copies its output");
 	return any;

@@ -20,8 +20,12 @@ void courier_close(struct courier *courier);
 
 #define AUTO_COURIER __attribute__((cleanup(courier_close)))
 
-/* For a process of another user's. Returns 1 where one of our three needed a courier, else 0. */
-int courier_hire(int dir, const struct cgroup *cgroup, struct courier *courier, struct error *err);
+/*
+ * For a process of another user's. Returns 1 where one of our three needed a courier, else 0.
+ * `every_file` is for another kernel, which would not share a file's offset with its other users.
+ */
+int courier_hire(int dir, const struct cgroup *cgroup, bool every_file, struct courier *courier,
+		 struct error *err);
 
 /* Once the container's processes have ended: gives its couriers a moment to deliver the rest. */
 void courier_await_all(int dir);

@@ -46,6 +46,31 @@ load helpers
 	expect "$(sort log | xargs)" "err 1 err 2 err 3 out 1 out 2 out 3"
 }
 
+@test "a file that anyone may open is read and written from where the caller is in it" {
+	install -m 666 /dev/null log
+	printf '%s\n' first second >input
+	chmod 644 input
+	main 'cat; echo error >&2; echo last'
+	{
+		read -r
+		echo before
+		"${RT[@]}" run --detach --pid-file pid "$ID" 3>&-
+	} <input >log 2>&1
+	wait_until gone "$(<pid)"
+	rt delete "$ID"
+	expect "$(xargs <log)" "before second error last"
+}
+
+@test "a preserved file goes on from the caller's offset, and the caller from the program's" {
+	launch
+	{
+		echo before >&3
+		"${RT[@]}" exec --preserve-fds 1 "$ID" sh -c 'echo inside >&3'
+		echo after >&3
+	} 3>log
+	expect "$(xargs <log)" "before inside after"
+}
+
 @test "signals reach the workload, and not gVisor" {
 	main 'probe idle >/tmp/second & until [ -s /tmp/second ]; do :; done; exec probe idle'
 	launch

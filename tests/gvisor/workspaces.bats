@@ -22,6 +22,20 @@ on_gvisor() {
 	expect_json "$(jq -s . audit)" 'length == 2' 'all(.layers | .kernel == "gvisor" and .network_stack == "gvisor")'
 }
 
+@test "a job and an execution leave what they did not read of a file, and no more" {
+	local script='read -r line; echo "$line"' rest
+	printf '%s\n' first second third >input
+	on_gvisor
+	{
+		rt sandbox --kernel gvisor --rootfs rootfs --timeout 5m sh -c "$script"
+		expect_lines first
+		inside 0 "$script"
+		expect_lines second
+		read -r rest
+	} <input
+	expect "$rest" third
+}
+
 @test "the file that Node is told to load is there, where output goes to a file" {
 	local script='grep -c setBlocking "${NODE_OPTIONS#--require=}"'
 	rt sandbox --kernel gvisor --rootfs rootfs --timeout 5m sh -c "$script"

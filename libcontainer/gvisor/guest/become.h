@@ -9,6 +9,7 @@
 struct workload_order {
 	struct guest_order head;
 	const struct order_limit *limits;
+	const int64_t *offsets;
 	struct sock_filter *filter;
 	const uint32_t *groups;
 	const char *directory, *program;

@@ -78,6 +78,7 @@ static void receive_order(int channel, struct workload_order *order)
 	next = allocate(head->size);
 	read_exactly(channel, next, head->size);
 	order->limits = take_array(&next, head->limit_count * sizeof(*order->limits));
+	order->offsets = take_array(&next, (size_t)channel * sizeof(*order->offsets));
 	order->filter = take_array(&next, head->filter_length * sizeof(*order->filter));
 	order->groups = take_array(&next, head->group_count * sizeof(*order->groups));
 	order->directory = take_string(&next);
@@ -100,6 +101,9 @@ void guest_main(const char *const *stack)
 	CALL(SYS_fcntl, channel, F_SETFL, 0);
 	report(channel, (struct guest_report){REPORT_HELLO, 0, GUEST_PROTOCOL_VERSION});
 	receive_order(channel, &order);
+	for (int fd = 0; fd < channel; fd++)
+		if (order.offsets[fd] > 0)
+			CALL(SYS_lseek, fd, order.offsets[fd], SEEK_SET);
 	if (order.head.flags & ORDER_SUPERVISE)
 		supervise(&order, channel);
 	become_workload(&order, channel);

@@ -6,6 +6,7 @@
  *        |  order -->              |   when the runtime lets the process go
  *        |  <-- STARTED or FAILED  |   unsupervised, the program's exec closes the socket instead
  *        |  [<-- DENIED, TASKS]    |
+ *        |  [<-- OFFSET]           |
  *        |  <-- ENDED              |
  *        |  <-- end of file        |
  *
@@ -19,7 +20,7 @@
 
 #define GUEST_NAME "redoubt-guest"
 #define GUEST_CGROUPS "/sys/fs/cgroup/"
-#define GUEST_PROTOCOL_VERSION 1
+#define GUEST_PROTOCOL_VERSION 2
 
 enum {
 	ORDER_SUPERVISE = 1,
@@ -33,8 +34,11 @@ struct order_limit {
 };
 
 /*
- * After it come the limits, the filter and the groups, and then strings: the working directory,
- * the program's file, its arguments and its environment.
+ * After it come the limits, the offsets, the filter and the groups, and then strings: the working
+ * directory, the program's file, its arguments and its environment.
+ *
+ * gVisor keeps an offset of its own for a file of the host's, and begins at 0. So each descriptor
+ * below the channel has the host's offset here, as an int64_t, or -1 if it is no regular file.
  */
 struct guest_order {
 	uint64_t size; /* of all that follows */
@@ -51,6 +55,7 @@ enum report_kind {
 	REPORT_DENIED,	/* value: an errno; detail: the call's number */
 	REPORT_TASKS,	/* value: a new peak of the container's; detail: their limit, or 0 */
 	REPORT_ENDED,	/* value: the wait status; detail: the peak resident size in KiB */
+	REPORT_OFFSET,	/* value: a descriptor; detail: the offset to which the program moved it */
 };
 
 enum guest_step {

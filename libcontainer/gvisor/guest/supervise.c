@@ -53,7 +53,8 @@ static void start_program(struct supervisor *self)
 	}
 	CALL(SYS_close, pair[1]);
 	for (int fd = 0; fd < self->channel; fd++)
-		CALL(SYS_close, fd);
+		if (self->order->offsets[fd] < 0)
+			CALL(SYS_close, fd);
 	if (flags & ORDER_TRACE)
 		require(self, trace_begin(self->program));
 	CALL(SYS_write, pair[0], &go, 1);
@@ -79,12 +80,28 @@ static bool has_children(void)
 	return CALL(SYS_waitid, P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL) != -ECHILD;
 }
 
+static void report_offsets(const struct supervisor *self)
+{
+	for (int fd = 0; fd < self->channel; fd++) {
+		long offset;
+
+		if (self->order->offsets[fd] < 0)
+			continue;
+		offset = CALL(SYS_lseek, fd, 0, SEEK_CUR);
+		if (offset >= 0 && offset != self->order->offsets[fd])
+			report(self->channel,
+			       (struct guest_report){REPORT_OFFSET, 0, fd, (uint64_t)offset});
+		CALL(SYS_close, fd);
+	}
+}
+
 static void report_end(struct supervisor *self, int status)
 {
 	static struct rusage used;
 	bool stays = (self->order->head.flags & ORDER_OWN_DESCENDANTS) && has_children();
 
 	report_start(self);
+	report_offsets(self);
 	trace_count_tasks(self->channel);
 	CALL(SYS_getrusage, RUSAGE_CHILDREN, &used);
 	report(self->channel,
