@@ -11,8 +11,11 @@ static int check_allowed(const struct blueprint *blueprint, struct error *err)
 {
 	if (blueprint->transient)
 		return fail(err, "a job or a workspace cannot be checkpointed");
-	if (blueprint->hardening.checkpoint || (text_equal(blueprint->policy.name, "compat") &&
-						blueprint->hardening.isolation == ISOLATION_HOST))
+	if (blueprint->hardening.isolation != ISOLATION_HOST)
+		return fail_code(err, EPERM,
+				 "kernel.isolation: a container on a second kernel cannot be "
+				 "checkpointed or restored");
+	if (blueprint->hardening.checkpoint || text_equal(blueprint->policy.name, "compat"))
 		return 0;
 	return fail_code(
 		err, EPERM,

@@ -166,6 +166,14 @@ load helpers
 	TABLE
 }
 
+@test "a checkpoint is refused for the kernel, and not for a key that cannot help" {
+	mkdir bin
+	ln -s /bin/false bin/criu
+	launch
+	PATH=$WORK/bin:$PATH rt_fails 1 "kernel.isolation: a container on a second kernel" checkpoint "$ID"
+	expect_state running
+}
+
 @test "without a runsc that works, nothing starts" {
 	local dir
 	main 'touch /shared/ran'
