@@ -1,6 +1,8 @@
 /* Which layers this host can give. Each is tried alone, on a container that is thrown away. */
 #include <inttypes.h>
+#include <linux/capability.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -255,6 +257,11 @@ static struct finding try_criu(struct runtime *runtime, const struct policy *pol
 	if (!finding.available) {
 		finding.problem = arena_strdup(runtime->arena, gap.text);
 		finding.fix = "run as root, with CRIU 3.19 or later installed";
+	} else if (policy->checkpoint && policy->remap &&
+		   prctl(PR_CAPBSET_READ, CAP_SYS_RESOURCE) != 1) {
+		finding.available = false;
+		finding.problem = "CRIU needs CAP_SYS_RESOURCE to save a remapped container";
+		finding.fix = "run with that capability, or add \"remap\": false to the policy";
 	}
 	return finding;
 }

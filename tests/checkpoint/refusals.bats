@@ -234,6 +234,13 @@ image_digest() {
 	done
 }
 
+@test "check finds that CRIU could not save a remapped container without CAP_SYS_RESOURCE" {
+	keyed hardened
+	capture setpriv --bounding-set -sys_resource "${RT[@]}" check --format json
+	expect_json "$output" '.met == false' '.layers[] | select(.name == "checkpoint") | .available == false'
+	expect_in "$output" CAP_SYS_RESOURCE
+}
+
 @test "help, features and check tell whether CRIU is installed" {
 	local absent=(unshare --mount sh -c 'mount -t tmpfs none /usr/local/sbin && exec "$@"' - "${RT[@]}")
 	rt checkpoint --help
