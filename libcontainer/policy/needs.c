@@ -111,6 +111,8 @@ void needs_add(const struct pass *pass, struct needs needs, struct advice *advic
 
 	if (needs.all & NEED_HOST_IDS && pass->remaps)
 		advice_set(arena, advice, "remap", "false", needs.why);
+	if (needs.all & NEED_HOST_IDS && pass->remaps && policy->kernel.isolation != ISOLATION_HOST)
+		advice_set(arena, advice, "kernel.isolation", "host", NULL);
 	if (needs.all & NEED_ROOT && policy->non_root)
 		advice_set(arena, advice, "non_root", "false", needs.why);
 	if (needs.all & NEED_APPARMOR && policy->apparmor != APPARMOR_AS_CONFIGURED)

@@ -166,6 +166,15 @@ load helpers
 	TABLE
 }
 
+@test "advice that gives up the remap gives up the second kernel too, and then works" {
+	config '.linux.namespaces |= map(select(.type != "network"))'
+	main 'echo ran'
+	rt_fails 1 '"kernel.isolation": host' --log /dev/null run "$ID"
+	own_policy "{${stderr#*'--policy FILE): {'}"
+	rt run "$ID"
+	expect "$output" ran
+}
+
 @test "a checkpoint is refused for the kernel, and not for a key that cannot help" {
 	mkdir bin
 	ln -s /bin/false bin/criu
