@@ -46,6 +46,8 @@ static void read_usage(struct execution *execution)
 	usage->denied_hosts = denied_hosts(execution);
 	if (execution->tally)
 		usage_add_denials(execution->arena, &execution->tally->denials, usage);
+	/* Without a filter there may be no keeper to count, and nothing can have been denied. */
+	usage->denied_calls.set |= !execution->container->blueprint->hardening.syscalls.profile;
 	if (execution->count)
 		execution_take_count(execution);
 	note_limit(execution, execution->ran_into_pids, "pids");
