@@ -168,8 +168,13 @@ int harden_with_facts(struct arena *arena, const struct policy *policy,
 		      const struct host_facts *facts, struct spec *spec,
 		      struct hardening *hardening, struct changes *changes, struct error *err)
 {
-	const struct pass pass = {arena,   policy,    facts,
-				  changes, hardening, will_remap(policy, facts, spec)};
+	const struct pass pass = {arena,
+				  policy,
+				  facts,
+				  changes,
+				  hardening,
+				  will_remap(policy, facts, spec),
+				  spec->root.is_jobs};
 
 	*hardening = (struct hardening){.isolation = policy->kernel.isolation};
 

@@ -105,8 +105,8 @@ int pass_verdict(const struct pass *pass, struct error *err)
 {
 	FOR_EACH(change, pass->changes)
 		if (change->refused)
-			return fail_code(
-				err, EPERM, "%s",
-				refusals_message(pass->arena, pass->policy, pass->changes));
+			return fail_code(err, EPERM, "%s",
+					 refusals_message(pass->arena, pass->policy, pass->changes,
+							  pass->is_jobs));
 	return 0;
 }

@@ -11,6 +11,7 @@ struct pass {
 	struct changes *changes;
 	const struct hardening *hardening; /* as far as the earlier steps have filled it in */
 	bool remaps;			   /* what hardening->remap is, or will be */
+	bool is_jobs; /* a sandbox's or a workspace's container, and no engine's */
 };
 
 /* Records a change. */

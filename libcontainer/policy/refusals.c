@@ -70,16 +70,27 @@ static const char *compose(struct arena *arena, const struct policy *policy,
 	return text_string(&out);
 }
 
-const char *refusals_message(struct arena *arena, const struct policy *policy,
-			     const struct changes *changes)
+/* A job has no engine, and lists in its policy that were added for its own mounts. */
+static const char *make_ending(struct arena *arena, const struct policy *policy,
+			       const struct changes *changes, bool is_jobs)
 {
 	struct advice advice = {0};
-	const bool helps = refusals_advice(arena, changes, &advice);
-	const char *file = helps ? advice_policy(arena, policy, &advice, NULL) : "";
-	const char *ending = !helps ? ""
-			     : strlen(file) > MAX_OWN_POLICY
-				     ? SEE_EXPLAIN
-				     : arena_printf(arena, OWN_POLICY "%s", file);
+	const char *file;
+
+	if (!refusals_advice(arena, changes, &advice))
+		return "";
+	if (is_jobs)
+		return arena_printf(arena, ". That takes a policy file which extends \"%.200s\"",
+				    policy->name);
+	file = advice_policy(arena, policy, &advice, NULL);
+	return strlen(file) > MAX_OWN_POLICY ? SEE_EXPLAIN
+					     : arena_printf(arena, OWN_POLICY "%s", file);
+}
+
+const char *refusals_message(struct arena *arena, const struct policy *policy,
+			     const struct changes *changes, bool is_jobs)
+{
+	const char *ending = make_ending(arena, policy, changes, is_jobs);
 
 	return compose(arena, policy, changes, true, ending, false)
 		       ?: compose(arena, policy, changes, false, ending, false)

@@ -11,4 +11,4 @@ bool refusals_advice(struct arena *arena, const struct changes *changes, struct 
 
 /* One line that fits in an error. Where there is too much to say, the ways out give way first. */
 const char *refusals_message(struct arena *arena, const struct policy *policy,
-			     const struct changes *changes) NEVER_NULL;
+			     const struct changes *changes, bool is_jobs) NEVER_NULL;

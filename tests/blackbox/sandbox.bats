@@ -192,3 +192,11 @@ tempfile.TemporaryFile().write(b"x")'
 	job 137 --memory 32m --cpus 2 tail /dev/zero
 	expect_result '.verdict == "memory"'
 }
+
+@test "sandbox: a refused bind names its way out, and nothing of an engine's or of the job's own" {
+	use_policy untrusted
+	job 125 --ro /root:/mnt true
+	expect_in "$stderr" 'list it under mounts.allow_read_only' 'a policy file which extends "untrusted"'
+	expect_not_in "$stderr" redoubt-compat
+	expect_not_in "$stderr" /etc/
+}
