@@ -12,6 +12,19 @@ const struct mount_entry *mount_beneath_views(const struct mount_table *table,
 	return top;
 }
 
+const struct mount_entry *mount_behind_stand_in(const struct mount_table *table,
+						const struct mount_entry *top, const char *rootfs)
+{
+	if (!top || !text_equal(top->point, rootfs) ||
+	    !text_after(path_name(rootfs), "intermediate-mountpoint-"))
+		return NULL;
+	FOR_EACH(entry, table)
+		if (entry->device == top->device && text_equal(entry->root, top->root) &&
+		    !text_after(path_name(entry->point), "intermediate-mountpoint-"))
+			return entry;
+	return NULL;
+}
+
 bool is_whole_overlay(const struct mount_entry *mount, const char *rootfs)
 {
 	return text_equal(mount->point, rootfs) && text_equal(mount->type, "overlay") &&

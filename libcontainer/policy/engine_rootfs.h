@@ -13,6 +13,14 @@
 const struct mount_entry *mount_beneath_views(const struct mount_table *table,
 					      const struct mount_entry *top, const char *rootfs);
 
+/*
+ * For a container with a user namespace, Podman binds its own mount of the root on a path that it
+ * unmounts after the start, and uses again for the next container. Returns that own mount where
+ * `top` is such a bind, and otherwise NULL.
+ */
+const struct mount_entry *mount_behind_stand_in(const struct mount_table *table,
+						const struct mount_entry *top, const char *rootfs);
+
 /* Whether the rootfs is a whole overlay, with or without an upper directory. */
 bool is_whole_overlay(const struct mount_entry *mount, const char *rootfs);
 

@@ -172,6 +172,23 @@ int rootfs_spell_out_submounts(struct arena *arena, struct host *host, struct sp
 	return 0;
 }
 
+/* Scratch space is saved after a stand-in has gone, and must reach no other container's layer. */
+static int leave_stand_in(struct host *host, struct rootfs_plan *plan, uint64_t *mount_id,
+			  struct error *err)
+{
+	const struct mount_table *table = host_mounts(host, err);
+	const struct mount_entry *own;
+
+	if (!table)
+		return -1;
+	own = mount_behind_stand_in(table, mount_table_find(table, *mount_id), plan->path);
+	if (own) {
+		plan->path = own->point;
+		*mount_id = own->id;
+	}
+	return 0;
+}
+
 static int find_layer(struct arena *arena, struct host *host, struct rootfs_plan *plan,
 		      uint64_t mount_id, struct error *err)
 {
@@ -179,7 +196,8 @@ static int find_layer(struct arena *arena, struct host *host, struct rootfs_plan
 	bool loses_writes = hardening->rootfs == ROOTFS_EPHEMERAL ||
 			    (hardening->scratch_paths.count && !hardening->keep_scratch);
 
-	if (engine_layer_find(arena, host, plan->spec, plan->bundle, plan->path, mount_id,
+	if (leave_stand_in(host, plan, &mount_id, err) < 0 ||
+	    engine_layer_find(arena, host, plan->spec, plan->bundle, plan->path, mount_id,
 			      &plan->layer, err) < 0)
 		return -1;
 	FOR_EACH(entry, &host->mounts)
