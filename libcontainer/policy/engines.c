@@ -48,6 +48,13 @@ enum engine_mount engine_mount_kind(struct arena *arena, const struct mount *mou
 	return matches_any(volumes, source) ? ENGINE_VOLUME : ENGINE_NONE;
 }
 
+bool is_buildahs_source(const char *source)
+{
+	static const char *const sources[] = {"*/buildah*/mnt/buildah-bind-target-*", NULL};
+
+	return matches_any(sources, source);
+}
+
 bool is_engines_name(const char *name)
 {
 	return is_id(name) || text_equal(name, "_data") || text_after(name, "io.containerd.");

@@ -39,6 +39,22 @@ static const char *safer_way(struct review *review, const struct source_facts *s
 	return S_ISDIR(source->mode) ? "bind only the part that is needed" : NULL;
 }
 
+static struct way_out way_out_of_bind(struct review *review, const struct source_facts *source,
+				      struct bind_use use)
+{
+	const char *key = use.writable ? "mounts.allow_writable" : "mounts.allow_read_only";
+	const char *safer = safer_way(review, source, use);
+
+	if (is_buildahs_source(source->place.path))
+		return (struct way_out){
+			key, .verb = arena_printf(review->pass->arena,
+						  "no policy can list a name that changes at each "
+						  "step, so %s, or build under redoubt-compat",
+						  safer ?: "pass a file with --secret")};
+	return LIST_IT(key, source->place.path, safer,
+		       .needs = needs_of_source(review->pass, source, use));
+}
+
 static void judge_source(struct review *review, const struct source_facts *source,
 			 struct bind_use use)
 {
@@ -51,11 +67,8 @@ static void judge_source(struct review *review, const struct source_facts *sourc
 	danger = bind_danger(review->judge, source, use);
 	if (!danger)
 		return;
-	pass_refuse(pass,
-		    LIST_IT(use.writable ? "mounts.allow_writable" : "mounts.allow_read_only", path,
-			    safer_way(review, source, use),
-			    .needs = needs_of_source(pass, source, use)),
-		    "%s \"%.200s\"%s, which %s", use.as_rootfs ? "the rootfs" : "to bind", path,
+	pass_refuse(pass, way_out_of_bind(review, source, use), "%s \"%.200s\"%s, which %s",
+		    use.as_rootfs ? "the rootfs" : "to bind", path,
 		    text_equal(path, source->given)
 			    ? ""
 			    : arena_printf(pass->arena, " (given as \"%.200s\")", source->given),
@@ -144,11 +157,30 @@ static void check_propagation(const struct pass *pass, int propagation, const ch
 			    destination);
 }
 
+/* Buildah marks the bind of each RUN --mount=type=cache as "shared", which no cache needs. */
+static void unshare_build_cache(const struct pass *pass, struct mount *mount)
+{
+	if (pass->policy->mounts.allow_shared || !mount->source ||
+	    !is_buildahs_source(mount->source))
+		return;
+	FOR_EACH(option, &mount->options) {
+		if (!text_equal(*option, "shared"))
+			continue;
+		*option = "private";
+		pass_note(pass, "mounts.allow_shared",
+			  "the build's bind on %s is private, so that it carries no mount to the "
+			  "host",
+			  mount->destination);
+	}
+}
+
 static void restrict_mount(struct review *review, struct mount *mount)
 {
 	const struct pass *pass = review->pass;
-	struct mount_options options = mount_options_parse(pass->arena, mount);
+	struct mount_options options;
 
+	unshare_build_cache(pass, mount);
+	options = mount_options_parse(pass->arena, mount);
 	FOR_EACH(propagation, &options.propagation)
 		check_propagation(pass, *propagation, mount->destination);
 	if ((options.flags.set & MS_REMOUNT) &&

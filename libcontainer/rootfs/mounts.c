@@ -48,7 +48,7 @@ static int take_source(struct rootfs *rootfs, const struct mount_step *step, mod
 	if (text_equal(step->mount.destination, "/proc") && !is_procfs(tree))
 		return fail(err, "it cannot be mounted because it is not of type proc");
 	if (!S_ISDIR(status.st_mode))
-		*mode = S_IFREG | 0755;
+		*mode = S_IFREG | 0644;
 	return fd_take(&tree);
 }
 

@@ -39,6 +39,31 @@ mount_tree() {
 	done
 }
 
+@test "the empty file that a bind leaves in another bind is not executable" {
+	next_policy hardened
+	echo content >file
+	config 'bind("shared"; "/app"; "rbind") | bind("file"; "/app/.env"; "bind ro")'
+	run_script 'cat /app/.env'
+	expect_lines content
+	expect "$(stat -c %a:%s shared/.env)" 644:0
+}
+
+@test "Buildah's cache is bound privately, and a refusal lists none of its passing names" {
+	next_policy hardened
+	local source=buildah1/mnt/buildah-bind-target
+	mkdir -p $source-{0,1}
+	host_mount --bind --make-shared "$WORK/shared" "$WORK/$source-0"
+	host_mount --bind /etc "$WORK/$source-1"
+	config --arg source "$WORK/$source-0" 'bind($source; "/cache"; "shared rw bind rbind")'
+	run_script 'echo kept >/cache/file; grep " /cache " /proc/self/mountinfo | grep -c shared: || true'
+	expect_lines 0
+	expect "$(cat shared/file)" kept
+	expect_refusals <<-TABLE
+		bind("$source-0"; "/mnt"; "rbind rshared") => mounts.allow_shared
+		bind("$source-1"; "/mnt"; "rbind ro") => /etc; no policy can list a name that changes at each step
+	TABLE
+}
+
 @test "mounts are made in order, so a later one may lie in or cover an earlier one" {
 	while next_policy; do
 		echo bound >shared/file
