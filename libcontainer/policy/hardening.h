@@ -85,6 +85,7 @@ struct change {
 
 	/* Of a refusal. */
 	const char *what, *way_out; /* the two halves of its text */
+	const char *instead;	    /* a way that opens nothing, where there is one */
 	struct advice advice;	    /* empty where no policy would do */
 };
 

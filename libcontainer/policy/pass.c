@@ -79,7 +79,7 @@ static const char *tell_way_out(struct arena *arena, const struct way_out *way,
 
 void pass_refuse(const struct pass *pass, struct way_out way, const char *format, ...)
 {
-	struct change refusal = {.setting = way.key, .refused = true};
+	struct change refusal = {.setting = way.key, .refused = true, .instead = way.instead};
 	char what[MAX_SENTENCE];
 	va_list arguments;
 

@@ -66,8 +66,9 @@ static int check_refusals(struct fitting *fitting, struct error *err)
 		return 0;
 	FOR_EACH(change, &changes)
 		if (change->refused)
-			obstruct_printf(fitting, OBSTACLE_REFUSAL, NULL, "it refuses %s",
-					change->what);
+			obstruct_printf(fitting, OBSTACLE_REFUSAL, NULL, "it refuses %s%s%s",
+					change->what, change->instead ? "; " : "",
+					change->instead ?: "");
 	fitting->beyond_advice |= !refusals_advice(arena, &changes, &fitting->advice);
 	return fitting->of_kind[OBSTACLE_REFUSAL] ? 0 : -1;
 }

@@ -34,6 +34,8 @@ static const char *const never_known[] = {
 	"socket or mknod; one run under redoubt-learn shows the calls",
 	"what it will write or start later, and a file that it made and removed at the top of its "
 	"root",
+	"whether a server knows it by its uid on a Unix socket, as PostgreSQL's peer "
+	"authentication does",
 	"whether it needs more memory than half of the host's, which is the default limit",
 };
 

@@ -32,6 +32,14 @@ supervise() {
 		'.containers[0].stricter[1].own_policy | .pids.default > 2200 and .scratch.size == "512MiB"'
 }
 
+@test "explain --all names the way that opens nothing" {
+	engine_overlay 1
+	main 'exec probe idle'
+	supervise 'bind("/etc/passwd"; "/mnt/passwd"; "bind")'
+	rt explain --all
+	expect_in "$output" "is writable and reaches the host's /etc; make the bind read-only"
+}
+
 @test "explain --all sees a 32-bit program, which then runs under the policy that it offers" {
 	require x86_64
 	# An ELF header, one segment, and a loop around pause().
