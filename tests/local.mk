@@ -36,7 +36,7 @@ lint-layers: libcontainer.a
 
 .PHONY: stress fuzz coverage
 stress: all
-	STRESS=1 BOX_SECONDS=3600 BATS_TEST_TIMEOUT=1200 $(srcdir)/tests/run reliability
+	STRESS=1 BOX_SECONDS=21600 BATS_TEST_TIMEOUT=3600 $(srcdir)/tests/run reliability
 
 fuzz:
 	$(srcdir)/tests/fuzz/run
