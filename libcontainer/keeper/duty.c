@@ -410,6 +410,7 @@ void duty_run(const struct charge *charge, struct tally *tally, int creator, int
 			    .usage = USAGE_WATCH_NONE};
 	struct error err;
 	const struct error *failure;
+	bool has_creator = true;
 
 	duty.hearing = hearing_begin(&duty.arena, charge, attempts_file);
 	failure = settle_in(&duty, creator, &err) < 0 ? &err : NULL;
@@ -417,12 +418,17 @@ void duty_run(const struct charge *charge, struct tally *tally, int creator, int
 		_exit(1);
 
 	/* Until it has a container, it is of no use without its creator. */
-	while (duty.init < 0)
-		if (!hears_from(creator, door) ||
-		    (!reply_to(&duty, creator, &(struct asked){.fd = -1}, failure) &&
-		     duty.init < 0))
-			_exit(1);
-	watch(&duty, creator, (struct task){serve_command});
+	while (duty.init < 0 && has_creator)
+		has_creator = hears_from(creator, door) &&
+			      reply_to(&duty, creator, &(struct asked){.fd = -1}, failure);
+	if (duty.init < 0)
+		_exit(1);
+
+	/* One that got no reply must not go on waiting for it. */
+	if (has_creator)
+		watch(&duty, creator, (struct task){serve_command});
+	else
+		close(creator);
 
 	/* What the runtime needed to make the container would else stay for as long as that lives.
 	 */

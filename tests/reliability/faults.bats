@@ -76,8 +76,9 @@ fail_each_call() {
 	use_policy untrusted
 	main 'echo ran'
 	note_host
-	# Only the keeper makes these calls: the first as it adopts the container, the others at the start.
-	for fault in landlock_create_ruleset:signal=KILL timer_create:error=EAGAIN timer_settime:signal=KILL; do
+	# Only the keeper makes these calls: to adopt the container, to reply, and at the start.
+	for fault in landlock_create_ruleset:signal=KILL sendto:error=ENOBUFS:when={1..3} \
+		timer_create:error=EAGAIN timer_settime:signal=KILL; do
 		attempt strace --follow-forks -o /dev/null -e "inject=$fault" "${RT[@]}" run "$ID"
 		expect_match "$fault $status $output $stderr" " 1  .*the container's keeper: "
 		expect_clean_host "$fault"
