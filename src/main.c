@@ -38,14 +38,17 @@ static const struct flag global_flags[] = {
 };
 
 static int failure_status = EXIT_FAILURE;
+static pid_t own_pid;
 
+/* A child of ours inherits this handler, but not the container that we are making. */
 static void exit_for_memory(void)
 {
 	static const char message[] = "out of memory\n";
 
 	fd_write_all(STDERR_FILENO, message, sizeof(message) - 1);
 	on_out_of_memory(NULL);
-	container_abandon();
+	if (getpid() == own_pid)
+		container_abandon();
 	_exit(failure_status);
 }
 
@@ -185,6 +188,7 @@ int main(int argc, char **argv)
 	if (argc < 1 || fd_fill_stdio() < 0)
 		return EXIT_FAILURE;
 	call.program = path_name(argv[0]);
+	own_pid = getpid();
 	on_out_of_memory(exit_for_memory);
 	mallopt(M_TOP_PAD, MIB); /* or the heap grows and shrinks with each arena */
 	signal(SIGPIPE, SIG_IGN);

@@ -78,8 +78,10 @@ pid_t aside_fork(const struct cgroup *cgroup, int flags, int *channel, struct er
 			fd_close(&entry.clone_fd);
 		pid = fork_into(&entry, flags, channel, err);
 	}
-	if (pid == 0)
+	if (pid == 0) {
+		on_out_of_memory(NULL);
 		cgroup_entry_join(&entry, &ignored);
+	}
 	cgroup_entry_close(&entry);
 	return pid;
 }
@@ -89,7 +91,6 @@ int aside_detach(const char *name, const int *keep, size_t keep_count, struct er
 	sigset_t all;
 
 	log_set_sink(NULL, LOG_LEVEL_ERROR);
-	on_out_of_memory(NULL);
 	prctl(PR_SET_NAME, name);
 	sigfillset(&all);
 	if (sigprocmask(SIG_BLOCK, &all, NULL) < 0 || setsid() < 0 || chdir("/") < 0 ||

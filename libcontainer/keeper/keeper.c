@@ -179,6 +179,10 @@ int keeper_connect(struct keeper *keeper, int dir, const char *path, struct erro
 	found = tally_read(dir, &tally, err);
 	if (found <= 0)
 		return found;
+
+	/* The door may then be open in this very process, which failed before the fork. */
+	if (!tally.keeper_pid)
+		return fail_code(err, ESRCH, "the container's keeper was never started");
 	signal_keeper(&tally, SIGCONT);
 	keeper->connection = socket_connect(arena_printf(&arena, "%s/" KEEPER_SOCKET, path),
 					    SOCK_SEQPACKET, err);

@@ -56,7 +56,7 @@ fail_each_call() {
 @test "each allocation of a start fails" {
 	while next_policy; do
 		note_layers
-		sweep 15 failing_allocation
+		sweep 200 failing_allocation
 	done
 }
 
