@@ -17,8 +17,8 @@
 struct header {
 	uint64_t version;
 	uint64_t key_bytes, program_bytes;
-	uint64_t checksum; /* of the program, its size and the path; the key is compared whole */
-	uint64_t library_stamp;
+	uint64_t checksum;   /* of the program, its size and the path; the key is compared whole */
+	uint64_t libseccomp; /* its stamp */
 };
 
 static const char *entry_name(struct arena *arena, const struct text *key)
@@ -71,7 +71,7 @@ static bool parse_entry(struct arena *arena, const struct text *entry, const str
 	    header.checksum != checksum(&header, body, entry->length - start) ||
 	    header.program_bytes == 0 || header.program_bytes > entry->length - start ||
 	    header.program_bytes % sizeof(*program->code) != 0 ||
-	    header.library_stamp != library_stamp(body + header.program_bytes))
+	    header.libseccomp != library_stamp(body + header.program_bytes))
 		return false;
 	program->code = arena_copy(arena, body, header.program_bytes);
 	program->length = header.program_bytes / sizeof(*program->code);
@@ -149,7 +149,7 @@ void filter_cache_write(const char *directory, const struct text *key, const cha
 		.version = ENTRY_VERSION,
 		.key_bytes = key->length,
 		.program_bytes = program->length * sizeof(*program->code),
-		.library_stamp = library_stamp(library ? library : ""),
+		.libseccomp = library_stamp(library ? library : ""),
 	};
 	struct error err;
 

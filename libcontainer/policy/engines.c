@@ -8,7 +8,7 @@
 #define HEX4 "[0-9a-f][0-9a-f][0-9a-f][0-9a-f]"
 #define HEX8 HEX4 HEX4
 
-static bool is_id(const char *name)
+bool is_engines_id(const char *name)
 {
 	return strlen(name) == ID_LENGTH && !name[strspn(name, "0123456789abcdef")];
 }
@@ -20,7 +20,7 @@ static const char *with_ids_marked(struct arena *arena, const char *path)
 	struct strings names = text_split(arena, path, "/");
 
 	FOR_EACH(name, &names)
-		*name = is_id(*name) ? "ID" : text_equal(*name, "ID") ? "id" : *name;
+		*name = is_engines_id(*name) ? "ID" : text_equal(*name, "ID") ? "id" : *name;
 	return arena_printf(arena, "/%s", text_join(arena, &names, "/"));
 }
 
@@ -57,7 +57,8 @@ bool is_buildahs_source(const char *source)
 
 bool is_engines_name(const char *name)
 {
-	return is_id(name) || text_equal(name, "_data") || text_after(name, "io.containerd.");
+	return is_engines_id(name) || text_equal(name, "_data") ||
+	       text_after(name, "io.containerd.");
 }
 
 const char *engine_root_above(struct arena *arena, const char *path)
@@ -160,7 +161,7 @@ bool is_pause_container(const struct spec *spec)
 		const char *id = pairs_get(&spec->annotations, engines[i].sandbox_id);
 
 		if (text_equal(pairs_get(&spec->annotations, engines[i].type), "sandbox") && id &&
-		    is_id(id) && spec->platform.cgroups_path &&
+		    is_engines_id(id) && spec->platform.cgroups_path &&
 		    text_ends_with(spec->platform.cgroups_path, id))
 			return true;
 	}

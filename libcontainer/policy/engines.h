@@ -20,6 +20,9 @@ enum engine_mount engine_mount_kind(struct arena *arena, const struct mount *mou
 /* Buildah, and so `podman build`, binds each source again, under a name that lasts for one step. */
 bool is_buildahs_source(const char *source);
 
+/* Whether it has the form of the random ids that engines give. */
+bool is_engines_id(const char *name);
+
 /* A quick test of a directory's name: whether it could complete a layout of engine_root_above(). */
 bool is_engines_name(const char *name);
 

@@ -109,10 +109,11 @@ void needs_add(const struct pass *pass, struct needs needs, struct advice *advic
 	const struct policy *policy = pass->policy;
 	struct arena *arena = pass->arena;
 
-	if (needs.all & NEED_HOST_IDS && pass->remaps)
+	if (needs.all & NEED_HOST_IDS && pass->remaps) {
 		advice_set(arena, advice, "remap", "false", needs.why);
-	if (needs.all & NEED_HOST_IDS && pass->remaps && policy->kernel.isolation != ISOLATION_HOST)
-		advice_set(arena, advice, "kernel.isolation", "host", NULL);
+		if (policy->kernel.isolation != ISOLATION_HOST)
+			advice_set(arena, advice, "kernel.isolation", "host", NULL);
+	}
 	if (needs.all & NEED_ROOT && policy->non_root)
 		advice_set(arena, advice, "non_root", "false", needs.why);
 	if (needs.all & NEED_APPARMOR && policy->apparmor != APPARMOR_AS_CONFIGURED)

@@ -4,9 +4,10 @@
 #include <stdlib.h>
 
 #include "container/engine_name.h"
+#include "policy/engines.h"
 #include "state/roots.h"
 
-enum { MOST_NAMED = 5, SHORT_ID = 12, ENGINES_ID = 64 };
+enum { MOST_NAMED = 5, SHORT_ID = 12 };
 
 struct lookup {
 	struct invocation *call;
@@ -237,6 +238,6 @@ bool run_is_restart_of(const struct outcome *run, const struct outcome *earlier)
 {
 	AUTO_FREE struct arena arena = {0};
 
-	return strlen(run->id) == ENGINES_ID && !could_be_name(run->id) &&
+	return is_engines_id(run->id) &&
 	       text_equal(policy_of(&arena, run), policy_of(&arena, earlier));
 }

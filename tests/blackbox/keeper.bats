@@ -15,7 +15,6 @@ deadline() {
 	RT+=(--audit-log "$WORK/audit.log")
 }
 
-# Sets $KEEPER, of the only container.
 # expect_ending CONDITION...: deletes the container, and checks its last audit line.
 expect_ending() {
 	rt delete "$ID"
